@@ -1,0 +1,16 @@
+# Flags for kantor's own tests, examples and benchmarks. None reaches a user of kantor::kantor.
+
+add_library(kantor_warnings INTERFACE)
+
+if(MSVC)
+  target_compile_options(kantor_warnings INTERFACE /W4 $<$<BOOL:${KANTOR_WERROR}>:/WX>)
+  return()
+endif()
+
+target_compile_options(kantor_warnings INTERFACE -Wall -Wextra -Wshadow -Wconversion
+                                                 $<$<BOOL:${KANTOR_WERROR}>:-Werror>)
+
+# Unless told otherwise, build as most users do: -O2, assertions on, no -march.
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_CXX_FLAGS MATCHES "(^| )-O")
+  add_compile_options($<$<STREQUAL:$<CONFIG>,>:-O2>)
+endif()

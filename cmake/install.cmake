@@ -1,0 +1,31 @@
+# The relocatable package: headers, CMake files and the licence.
+
+include(CMakePackageConfigHelpers)
+
+set(package_dir ${CMAKE_INSTALL_DATADIR}/cmake/kantor)
+
+configure_file(cmake/kantor-config.cmake.in package/kantor-config.cmake @ONLY)
+write_basic_package_version_file(${PROJECT_BINARY_DIR}/package/kantor-config-version.cmake
+                                 COMPATIBILITY SameMajorVersion ARCH_INDEPENDENT)
+
+install(TARGETS kantor EXPORT kantor-targets)
+install(EXPORT kantor-targets NAMESPACE kantor:: DESTINATION ${package_dir})
+install(DIRECTORY include/ DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(FILES ${PROJECT_BINARY_DIR}/package/kantor-config.cmake
+              ${PROJECT_BINARY_DIR}/package/kantor-config-version.cmake
+              cmake/kantor-dependencies.cmake
+        DESTINATION ${package_dir})
+install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/kantor)
+
+if(PROJECT_IS_TOP_LEVEL)
+  set(CPACK_GENERATOR TGZ)
+  set(CPACK_SOURCE_GENERATOR TGZ)
+  set(CPACK_SOURCE_IGNORE_FILES "/\\.git/" "/__pycache__/" "^${PROJECT_SOURCE_DIR}/build/")
+  set(CPACK_VERBATIM_VARIABLES ON)
+  set(CPACK_RESOURCE_FILE_LICENSE ${PROJECT_SOURCE_DIR}/LICENSE)
+  # Only an archive that holds programs is named after a system.
+  if(NOT KANTOR_BUILD_EXAMPLES)
+    set(CPACK_PACKAGE_FILE_NAME kantor-${PROJECT_VERSION})
+  endif()
+  include(CPack)
+endif()

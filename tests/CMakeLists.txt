@@ -1,0 +1,30 @@
+# No version is requested, since Catch2 2 and 3 reject each other's; support/catch.hpp serves both.
+find_package(Catch2 REQUIRED)
+if(Catch2_VERSION VERSION_LESS 2.13)
+  message(FATAL_ERROR "The tests need Catch2 2.13 or later, and found ${Catch2_VERSION}.")
+endif()
+find_package(nlohmann_json REQUIRED)
+include(Catch)
+
+add_library(kantor_test_main STATIC main.cpp)
+target_include_directories(kantor_test_main PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_compile_features(kantor_test_main PUBLIC cxx_std_20)
+target_link_libraries(kantor_test_main PUBLIC Catch2::Catch2 PRIVATE kantor_warnings)
+# With Catch2 2 this file holds the whole framework, which is slow to optimise and gains nothing.
+target_compile_options(kantor_test_main PRIVATE $<$<CXX_COMPILER_ID:GNU,Clang,AppleClang>:-O0>)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp support/*.cpp)
+list(REMOVE_ITEM sources ${CMAKE_CURRENT_SOURCE_DIR}/main.cpp)
+if(sources)
+  add_executable(kantor_tests ${sources})
+  target_link_libraries(kantor_tests PRIVATE kantor::kantor kantor_test_main kantor_warnings
+                                             nlohmann_json::nlohmann_json)
+  target_compile_definitions(kantor_tests
+                             PRIVATE KANTOR_CASES_DIR="${CMAKE_CURRENT_SOURCE_DIR}/cases")
+  # Tests run side by side, so idle threads must sleep rather than spin.
+  catch_discover_tests(kantor_tests PROPERTIES ENVIRONMENT OMP_WAIT_POLICY=passive)
+endif()
+
+if(KANTOR_BUILD_EXAMPLES)
+  add_subdirectory(programs)
+endif()
