@@ -1,0 +1,80 @@
+#include "io/input.hpp"
+
+#include <cerrno>
+#include <cmath>
+#include <fstream>
+#include <iterator>
+#include <string>
+#include <system_error>
+
+#include "io/delimited.hpp"
+#include "io/error.hpp"
+#include "io/npy.hpp"
+#include "io/text.hpp"
+
+namespace kantor::programs {
+namespace {
+
+namespace fs = std::filesystem;
+using Eigen::Index;
+
+Table load(const fs::path& path) {
+  std::ifstream stream(path, std::ios::binary);
+  if (!stream) throw UserError("cannot be opened: {}", std::generic_category().message(errno));
+  if (fs::is_directory(path)) throw UserError("is a folder, not a file");
+  if (has_extension(path, ".npy")) return {.values = read_npy(stream)};
+  return read_delimited(std::string(std::istreambuf_iterator<char>(stream), {}));
+}
+
+Matrix read_checked(const fs::path& path, std::ostream& messages, bool (*allowed)(double),
+                    std::string_view requirement) {
+  Matrix values = read_table(path, messages);
+  for (Index i = 0; i < values.rows(); ++i) {
+    for (Index j = 0; j < values.cols(); ++j) {
+      if (allowed(values(i, j))) continue;
+      throw UserError("{}: the value at [{}, {}], counting from 0, is {}; {}", path.string(), i, j,
+                      values(i, j), requirement);
+    }
+  }
+  return values;
+}
+
+}  // namespace
+
+Matrix read_table(const fs::path& path, std::ostream& messages) {
+  try {
+    Table table = load(path);
+    for (const std::string& note : table.notes) messages << path.string() << ": " << note << '\n';
+    return std::move(table.values);
+  } catch (const UserError& error) {
+    throw UserError("{}: {}", path.string(), error.what());
+  }
+}
+
+Matrix read_points(const fs::path& path, std::ostream& messages) {
+  return read_checked(
+      path, messages, [](double x) { return std::isfinite(x); }, "coordinates must be finite");
+}
+
+Matrix read_costs(const fs::path& path, std::ostream& messages) {
+  return read_checked(
+      path, messages, [](double x) { return std::isfinite(x) || x > 0; },
+      "a cost must be finite, or inf to forbid the pair");
+}
+
+Eigen::VectorXd read_weights(const fs::path& path, Index count, std::string_view side,
+                             std::ostream& messages) {
+  if (path.empty()) return Eigen::VectorXd::Constant(count, 1 / static_cast<double>(count));
+  const Matrix table = read_checked(
+      path, messages, [](double x) { return std::isfinite(x) && x >= 0; },
+      "weights must be finite and not negative");
+  if (table.size() != count) {
+    const bool split = table.size() == 2 * count && !has_extension(path, ".npy");
+    throw UserError("{}: holds {} weights ({} x {}) for {} {} points{}", path.string(),
+                    table.size(), table.rows(), table.cols(), count, side,
+                    split ? "; remove any index column, and write decimal commas as points" : "");
+  }
+  return Eigen::Map<const Eigen::VectorXd>(table.data(), count);
+}
+
+}  // namespace kantor::programs

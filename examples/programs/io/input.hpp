@@ -1,0 +1,27 @@
+#pragma once
+
+#include <filesystem>
+#include <iosfwd>
+#include <string_view>
+
+#include "io/table.hpp"
+
+// Each function writes the reader's notes to `messages`, and throws a UserError that starts with
+// the name of the file.
+namespace kantor::programs {
+
+/// A NumPy array if the name ends in `.npy`, in any letter case, and otherwise delimited text.
+[[nodiscard]] Matrix read_table(const std::filesystem::path& path, std::ostream& messages);
+
+/// A table of finite numbers, with a point in each row.
+[[nodiscard]] Matrix read_points(const std::filesystem::path& path, std::ostream& messages);
+
+/// A table of finite numbers and `inf`.
+[[nodiscard]] Matrix read_costs(const std::filesystem::path& path, std::ostream& messages);
+
+/// `count` weights in row order from a table of any shape, or `1 / count` each if `path` is empty.
+/// `side` is "source" or "target".
+[[nodiscard]] Eigen::VectorXd read_weights(const std::filesystem::path& path, Eigen::Index count,
+                                           std::string_view side, std::ostream& messages);
+
+}  // namespace kantor::programs
