@@ -1,0 +1,132 @@
+#include "picture/cloud_picture.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <random>
+#include <vector>
+
+#include "picture/projection.hpp"
+#include "picture/style.hpp"
+
+namespace kantor::programs {
+namespace {
+
+using Eigen::Index;
+
+/// Scales both axes alike to fill `box`, with y pointing up.
+Eigen::MatrixX2d fit(Eigen::MatrixX2d points, const Box& box) {
+  const Eigen::RowVector2d low = points.colwise().minCoeff();
+  const Eigen::RowVector2d extent = points.colwise().maxCoeff() - low;
+  const double per_pixel = std::max(
+      {extent.x() / box.width, extent.y() / box.height, std::numeric_limits<double>::min()});
+  points.rowwise() -= low + extent / 2;
+  points /= per_pixel;
+  points.col(1) *= -1;
+  points.rowwise() += box.centre().transpose();
+  return points;
+}
+
+/// A move between two points, numbered as in `project`, and its share of the plan's mass.
+struct Stroke {
+  Index from;
+  Index to;
+  double share;
+};
+
+struct Sample {
+  std::vector<Stroke> strokes;
+  /// The whole plan's marginals, the source's first.
+  Eigen::VectorXd moved;
+};
+
+/// Keeps every entry of at least a quantum. A smaller one is kept with probability
+/// entry / quantum and then stands for a whole quantum, so no region gains or loses mass.
+Sample sample(const PlanRows& plan, double mass) {
+  constexpr double quantum = 1.0 / 30000;
+  std::minstd_rand random;  // The same picture each time.
+  Sample kept{{}, Eigen::VectorXd::Zero(plan.rows + plan.cols)};
+  for (Index i = 0; i < plan.rows; ++i) {
+    for (const Move& move : plan.row(i)) {
+      const Index j = plan.rows + move.target;
+      kept.moved[i] += move.mass;
+      kept.moved[j] += move.mass;
+      const double share = move.mass / mass;
+      if (share * std::minstd_rand::max() >= quantum * static_cast<double>(random())) {
+        kept.strokes.push_back({i, j, std::max(share, quantum)});
+      }
+    }
+  }
+  return kept;
+}
+
+void draw_strokes(Canvas& canvas, const Box& box, const Eigen::MatrixX2d& at,
+                  const std::vector<Stroke>& strokes, double width) {
+  // The ink that the lines share is limited, so that many long ones shade rather than blot.
+  constexpr double inked_part = 0.1;
+  constexpr double darkest = 0.55;
+  double typical_share = 0;  // Of the line that a random unit of mass travels on.
+  double mean_length = 0;
+  for (const Stroke& stroke : strokes) {
+    typical_share += stroke.share * stroke.share;
+    mean_length += stroke.share * (at.row(stroke.from) - at.row(stroke.to)).norm();
+  }
+  if (mean_length == 0) return;
+  const double opacity_per_share = std::min(
+      darkest / typical_share, inked_part * box.width * box.height / (width * mean_length));
+  for (const Stroke& stroke : strokes) {
+    canvas.line(at.row(stroke.from), at.row(stroke.to), width, ink(),
+                std::min(0.9, opacity_per_share * stroke.share));
+  }
+}
+
+void draw_point(Canvas& canvas, const Position& at, double radius, double moved_part,
+                const Colour& colour) {
+  canvas.ring(at, radius, std::min(1.5, 0.3 * radius), colour);
+  canvas.disc(at, radius * std::sqrt(moved_part), colour, 0.8);
+}
+
+}  // namespace
+
+void draw_clouds(Canvas& canvas, const Box& box, const Matrix& source, const Matrix& target,
+                 const Eigen::VectorXd& source_weights, const Eigen::VectorXd& target_weights,
+                 const PlanRows& plan, double mass) {
+  Eigen::VectorXd weights(plan.rows + plan.cols);
+  weights << source_weights, target_weights;
+  const double spacing = std::sqrt(box.width * box.height / static_cast<double>(weights.size()));
+  const double usual_radius = std::clamp(0.25 * spacing, 1.0, 5.5);
+  const double usual_weight =
+      weights.sum() / static_cast<double>(std::max<Index>(1, (weights.array() > 0).count()));
+
+  const Eigen::MatrixX2d at = fit(project(source, target), box.inset(margin));
+  const Sample kept = sample(plan, mass);
+  canvas.fill(box, paper());
+  draw_strokes(canvas, box, at, kept.strokes, std::max(1.0, usual_radius / 4));
+
+  // Large points go first, so that where the clouds share a grid the heavier side shows as a rim.
+  std::vector<Index> order;
+  for (Index k = 0; k < weights.size(); ++k) {
+    if (weights[k] > 0) order.push_back(k);
+  }
+  std::shuffle(order.begin(), order.end(), std::minstd_rand());  // Neither cloud buries the other.
+  std::stable_sort(order.begin(), order.end(),
+                   [&](Index k, Index l) { return weights[k] > weights[l]; });
+  for (const Index k : order) {
+    const double size = std::clamp(std::sqrt(weights[k] / usual_weight), 0.3, 2.5);
+    draw_point(canvas, at.row(k), usual_radius * size, std::min(1.0, kept.moved[k] / weights[k]),
+               k < plan.rows ? source_colour() : target_colour());
+  }
+}
+
+void draw_cloud_legend(Canvas& canvas, Position at) {
+  const auto entry = [&](std::string_view label, double moved_part, const Colour& colour) {
+    draw_point(canvas, at + Position(6, 7), 6, moved_part, colour);
+    at.x() += 44 + canvas.text(at + Position(20, 0), label, text_scale, faint_ink());
+  };
+  entry("source", 1, source_colour());
+  entry("target", 1, target_colour());
+  entry("partly moved", 0.3, faint_ink());
+  entry("not moved", 0, faint_ink());
+}
+
+}  // namespace kantor::programs
