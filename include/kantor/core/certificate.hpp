@@ -1,0 +1,38 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+
+#include "kantor/core/problem.hpp"
+
+namespace kantor::detail {
+
+/// What the marginal terms of a problem contribute to the proof of a solution.
+struct Certificate {
+  Sum penalty;
+  Sum dual;
+  /// L1 distance from the marginals that the potentials call for.
+  double violation = 0;
+  /// The size of the terms that `dual` adds up, which bounds its rounding error.
+  double magnitude = 0;
+
+  void add(const Side& side, int i, double u, double marginal) {
+    const double term = side.dual(i, u);
+    penalty += side.penalty(i, u, marginal);
+    dual += term;
+    magnitude += std::abs(term);
+    violation += std::abs(marginal - side.required(i, u, marginal));
+  }
+
+  void add_mass(double required, double potential, double mass) {
+    dual += required * potential;
+    magnitude += std::abs(required * potential);
+    violation += std::abs(mass - required);
+  }
+
+  [[nodiscard]] double marginal_error(const Problem& problem, double mass) const {
+    return violation > 0 ? violation / std::max(problem.larger_total(), mass) : 0;
+  }
+};
+
+}  // namespace kantor::detail

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <array>
+#include <charconv>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <type_traits>
+
+namespace kantor {
+
+/// A caller's mistake. The message names the argument, the position and the value found.
+class InvalidInput : public std::invalid_argument {
+ public:
+  using std::invalid_argument::invalid_argument;
+};
+
+namespace detail {
+
+/// Numbers are written with the fewest digits that identify them, whatever the locale.
+template <class Part>
+void append(std::string& text, const Part& part) {
+  if constexpr (std::is_arithmetic_v<Part>) {
+    std::array<char, 32> digits{};
+    text.append(digits.data(), std::to_chars(digits.data(), digits.data() + 32, part).ptr);
+  } else {
+    text += std::string_view(part);
+  }
+}
+
+/// Throws `InvalidInput` with the concatenation of `parts` as its message.
+template <class... Parts>
+[[noreturn]] void reject(Parts... parts) {
+  std::string message;
+  (append(message, parts), ...);
+  throw InvalidInput(message);
+}
+
+[[noreturn]] inline void reject_overflow() {
+  reject("the optimum overflows: the cost or the weights are too large in magnitude for this rule");
+}
+
+}  // namespace detail
+}  // namespace kantor

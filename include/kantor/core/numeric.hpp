@@ -1,0 +1,110 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <utility>
+#include <vector>
+
+#if defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__
+#error "kantor relies on infinities and exact rounding: compile without -ffast-math"
+#endif
+
+namespace kantor::detail {
+
+inline constexpr double infinity = std::numeric_limits<double>::infinity();
+inline constexpr double machine_epsilon = std::numeric_limits<double>::epsilon();
+
+/// A std::vector that is sized and indexed by signed integers, as nodes and rows are numbered.
+template <class T>
+class Array {
+ public:
+  using Index = std::ptrdiff_t;
+
+  T& operator[](Index i) { return items_[static_cast<std::size_t>(i)]; }
+  const T& operator[](Index i) const { return items_[static_cast<std::size_t>(i)]; }
+  [[nodiscard]] Index size() const { return static_cast<Index>(items_.size()); }
+  [[nodiscard]] bool empty() const { return items_.empty(); }
+  [[nodiscard]] T* data() { return items_.data(); }
+  [[nodiscard]] const T* data() const { return items_.data(); }
+  [[nodiscard]] T* begin() { return data(); }
+  [[nodiscard]] T* end() { return data() + size(); }
+  [[nodiscard]] const T* begin() const { return data(); }
+  [[nodiscard]] const T* end() const { return data() + size(); }
+
+  void assign(Index count, const T& value) {
+    items_.assign(static_cast<std::size_t>(count), value);
+  }
+  void resize(Index count) { items_.resize(static_cast<std::size_t>(count)); }
+  void reserve(Index count) { items_.reserve(static_cast<std::size_t>(count)); }
+  void clear() { items_.clear(); }
+  void push_back(const T& value) { items_.push_back(value); }
+  T pop_back() {
+    T last = std::move(items_.back());
+    items_.pop_back();
+    return last;
+  }
+
+ private:
+  std::vector<T> items_;
+};
+
+/// A sum that carries its own rounding error along (Knuth's two-sum): about 32 digits.
+class Sum {
+ public:
+  Sum() = default;
+  explicit Sum(double value) : high_(value) {}
+
+  Sum& operator+=(double term) {
+    const double total = high_ + term;
+    const double taken = total - high_;
+    low_ += (high_ - (total - taken)) + (term - taken);
+    high_ = total;
+    return *this;
+  }
+  Sum& operator+=(const Sum& other) {
+    low_ += other.low_;
+    return *this += other.high_;
+  }
+  /// Not finite if the sum overflowed.
+  [[nodiscard]] double value() const { return high_ + low_; }
+
+ private:
+  double high_ = 0;
+  double low_ = 0;
+};
+
+inline double sum_of(const Array<double>& terms) {
+  Sum sum;
+  for (const double term : terms) sum += term;
+  return sum.value();
+}
+
+/// SplitMix64: small, quick, and the same sequence with every standard library.
+class Random {
+ public:
+  explicit Random(std::uint64_t seed = 0) : state_(seed) {}
+
+  std::uint64_t next() {
+    std::uint64_t z = state_ += 0x9e3779b97f4a7c15U;
+    z = (z ^ (z >> 30U)) * 0xbf58476d1ce4e5b9U;
+    z = (z ^ (z >> 27U)) * 0x94d049bb133111ebU;
+    return z ^ (z >> 31U);
+  }
+  /// Uniform on [0, 1).
+  double unit() { return static_cast<double>(static_cast<std::int64_t>(next() >> 11U)) * 0x1p-53; }
+  /// Uniform on 0, ..., count - 1.
+  template <class Integer>
+  Integer below(Integer count) {
+    return static_cast<Integer>(unit() * static_cast<double>(count));
+  }
+
+ private:
+  std::uint64_t state_;
+};
+
+}  // namespace kantor::detail
+#ifndef TUNE
+#define TUNE(name, value) (value)
+#define TRACE(...)
+#endif

@@ -1,0 +1,145 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <optional>
+#include <utility>
+
+#include "kantor/core/error.hpp"
+#include "kantor/core/rules.hpp"
+#include "kantor/core/side.hpp"
+#include "kantor/core/weights.hpp"
+
+namespace kantor::detail {
+
+/// Weights and a rule, as data for a back end.
+struct Problem {
+  Side source, target;
+  /// Set under Partial.
+  std::optional<double> mass;
+  /// Set under Elastic.
+  std::optional<Elastic> elastic;
+  /// Relative rounding error of the caller's weights.
+  double rounding = machine_epsilon;
+
+  [[nodiscard]] bool balanced() const { return source.exact() && target.exact(); }
+  [[nodiscard]] bool smooth() const { return source.smooth() || target.smooth(); }
+  /// Whether the rule fixes the total mass of the plan, so that it may be out of reach.
+  [[nodiscard]] bool closed() const { return balanced() || mass.has_value(); }
+  [[nodiscard]] double larger_total() const { return std::max(source.total, target.total); }
+  /// The fraction of a total that may be missing because summing the weights rounds.
+  [[nodiscard]] double allowance() const {
+    return (static_cast<double>(source.size()) + target.size()) * rounding;
+  }
+  void transpose() { std::swap(source, target); }
+};
+
+/// Potentials in a back end's coordinates (see `Side`).
+struct Potentials {
+  Array<double> f, g;
+  double mass = 0;
+};
+
+template <class Source, class Target>
+void read_weights(const Eigen::DenseBase<Source>& source, const Eigen::DenseBase<Target>& target,
+                  Problem& problem) {
+  const auto read = [](const char* name, const auto& weights, Side& side) {
+    side = Side{.weights = std::move(side.weights)};
+    read_vector(name, weights, side.weights);
+    side.total = checked_total(name, side.weights);
+  };
+  read("source", source, problem.source);
+  read("target", target, problem.target);
+  problem.mass.reset();
+  problem.elastic.reset();
+  problem.rounding =
+      std::max(rounding_of<typename Source::Scalar>, rounding_of<typename Target::Scalar>);
+}
+
+inline void apply_rule(Balanced /*rule*/, Problem& problem) {
+  const double a = problem.source.total;
+  const double b = problem.target.total;
+  if (a == b) return;
+  // A float total that was used to normalise is off by up to a rounding error for each term.
+  const double accepted = std::min(1e-6 + problem.allowance(), 0.01);
+  if (std::abs(a - b) > accepted * std::max(a, b)) {
+    reject("source sums to ", a, " and target to ", b,
+           ", but Balanced needs equal totals: normalise them, or choose Partial or Unbalanced");
+  }
+  for (double& weight : problem.target.weights) weight *= a / b;
+  problem.target.total = a;
+}
+
+inline void apply_rule(Partial rule, Problem& problem) {
+  if (!(rule.mass >= 0 && rule.mass < infinity)) {
+    reject("Partial::mass is ", rule.mass, ", but must be finite and not negative");
+  }
+  problem.source.upper = problem.target.upper = 0;
+  const double most = std::min(problem.source.total, problem.target.total);
+  const bool within_rounding = rule.mass <= most * (1 + problem.allowance());
+  problem.mass = within_rounding ? std::min(rule.mass, most) : rule.mass;
+}
+
+inline void apply_rule(Elastic rule, Problem& problem) {
+  problem.source.upper = problem.target.upper = 0;
+  problem.elastic = rule;
+}
+
+/// The t at which potentials f = t and g = -t call for equal totals, were all costs zero.
+inline double balancing_shift(const Side& source, const Side& target, Divergence divergence) {
+  const double excess = source.total - target.total;
+  const double softness = 1 / source.tau + 1 / target.tau;
+  if (source.total == 0 || target.total == 0 || softness == infinity) return 0;
+  if (std::abs(excess) <= 4 * machine_epsilon * source.total) return 0;
+  if (divergence == Divergence::tv) return std::copysign(std::min(source.tau, target.tau), excess);
+  if (divergence == Divergence::kl) {
+    return (std::log(source.total) - std::log(target.total)) / softness;
+  }
+  // L2: Newton's method on a piecewise-linear equation; only the heavier side has kinks.
+  double t = 0;
+  for (int round = 0; round < 16; ++round) {
+    double surplus = 0;
+    double rate = 0;
+    for (const auto& [side, sign] : {std::pair{&source, 1.0}, std::pair{&target, -1.0}}) {
+      for (const double weight : side->weights) {
+        const double marginal = weight - sign * t / side->tau;
+        if (marginal <= 0) continue;
+        surplus += sign * marginal;
+        rate += 1 / side->tau;
+      }
+    }
+    if (!(rate > 0) || std::abs(surplus) <= 1e-14 * std::abs(excess)) break;
+    t += surplus / rate;
+  }
+  return t;
+}
+
+inline void apply_rule(Unbalanced rule, Problem& problem) {
+  if (rule.divergence < Divergence::kl || rule.divergence > Divergence::tv) {
+    reject("Unbalanced::divergence is ", static_cast<int>(rule.divergence), ", not a Divergence");
+  }
+  const auto penalise = [&](const char* name, double tau, Side& side) {
+    if (!(tau >= 0)) reject("Unbalanced::", name, " is ", tau, ", but must not be negative or NaN");
+    side.tau = tau;
+    if (rule.divergence == Divergence::tv || tau == 0 || tau == infinity) {
+      side.lower = -tau;
+      side.upper = tau;
+    } else {
+      side.kind = rule.divergence == Divergence::kl ? Side::Kind::kl : Side::Kind::l2;
+    }
+  };
+  penalise("tau_source", rule.tau_source, problem.source);
+  penalise("tau_target", rule.tau_target, problem.target);
+  if (problem.balanced()) return apply_rule(Balanced{}, problem);
+
+  const double shift = balancing_shift(problem.source, problem.target, rule.divergence);
+  if (!std::isfinite(shift)) reject_overflow();
+  for (auto [side, origin] :
+       {std::pair{&problem.source, shift}, std::pair{&problem.target, -shift}}) {
+    side->origin = origin;
+    side->lower -= origin;
+    side->upper -= origin;
+  }
+}
+
+}  // namespace kantor::detail

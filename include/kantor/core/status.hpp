@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+namespace kantor {
+
+/// Why a solve ended.
+enum class Status {
+  /// The result was checked against the optimality conditions.
+  converged,
+  /// The iterations ran out, or rounding error prevents further progress.
+  iteration_limit,
+  /// The input is valid but no plan satisfies it. The objective is infinite.
+  infeasible,
+  /// The progress callback returned false.
+  stopped,
+};
+
+[[nodiscard]] constexpr std::string_view to_string(Status status) {
+  switch (status) {
+    case Status::converged:
+      return "converged";
+    case Status::iteration_limit:
+      return "iteration_limit";
+    case Status::infeasible:
+      return "infeasible";
+    case Status::stopped:
+      return "stopped";
+  }
+  return "unknown";
+}
+
+/// What a back end tells its progress callback.
+struct Progress {
+  /// Pivots of the simplex, or sweeps of Sinkhorn, so far.
+  std::int64_t iterations = 0;
+  /// Mass that is not yet where it should be, as a fraction of the total.
+  double marginal_error = 0;
+  /// The epsilon that Sinkhorn has reached on its way down to the requested one; 0 for the simplex.
+  double epsilon = 0;
+};
+
+}  // namespace kantor

@@ -1,0 +1,195 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <optional>
+
+#include "kantor/core/numeric.hpp"
+#include "kantor/kernels/dispatch.hpp"
+#include "kantor/kernels/parallel.hpp"
+
+namespace kantor::detail {
+
+/// The allowed pairs of one source.
+struct Row {
+  const double* values = nullptr;
+  /// Increasing; null when the row has every column.
+  const int* columns = nullptr;
+  int size = 0;
+
+  [[nodiscard]] int column(int k) const { return columns != nullptr ? columns[k] : k; }
+
+  /// `by_column` in the order of this row's entries, copied to `scratch` only if need be.
+  const double* align(const double* by_column, Array<double>& scratch) const {
+    if (columns == nullptr) return by_column;
+    if (scratch.size() < size) scratch.resize(size);
+    for (int k = 0; k < size; ++k) scratch[k] = by_column[columns[k]];
+    return scratch.data();
+  }
+
+  /// by_column += `entries`, which are in the order of this row's.
+  void scatter(const double* entries, double* by_column) const {
+    for (int k = 0; k < size; ++k) by_column[column(k)] += entries[k];
+  }
+};
+
+/// All that a back end knows of a cost. Every member may be called from several threads at once.
+class CostRows {
+ public:
+  CostRows(int rows, int cols) : rows_(rows), cols_(cols) {}
+  CostRows(const CostRows&) = delete;
+  CostRows& operator=(const CostRows&) = delete;
+  virtual ~CostRows() = default;
+
+  [[nodiscard]] int rows() const { return rows_; }
+  [[nodiscard]] int cols() const { return cols_; }
+
+  /// Points `out[0..count)` at the rows from `first` on, in place or in `buffer`.
+  virtual void read(int first, int count, Row* out, Array<double>& buffer) const = 0;
+  [[nodiscard]] virtual double at(int i, int j) const = 0;
+  /// out[k] = at(i, columns[k]).
+  virtual void gather(int i, const Array<int>& columns, double* out) const {
+    for (const int j : columns) *out++ = at(i, j);
+  }
+  /// Some rows and columns as a cost of their own, where that is quicker to read than `gather`.
+  [[nodiscard]] virtual std::unique_ptr<CostRows> subset(const Array<int>& /*rows*/,
+                                                         const Array<int>& /*cols*/) const {
+    return nullptr;
+  }
+
+  /// The number of entries in the rows before row i.
+  [[nodiscard]] virtual std::int64_t entries_before(int i) const { return std::int64_t{i} * cols_; }
+  [[nodiscard]] std::int64_t entries() const { return entries_before(rows_); }
+  [[nodiscard]] bool sparse() const { return entries() < std::int64_t{rows_} * cols_; }
+  /// Whether the costs are in memory, so that a back end may take as much again.
+  [[nodiscard]] virtual bool resident() const { return false; }
+  /// Set if, by construction, every cost is finite and at least this.
+  [[nodiscard]] virtual std::optional<double> known_floor() const { return std::nullopt; }
+
+ protected:
+  /// Implements `read` for rows that `fill(i, values)` computes one at a time.
+  template <class Fill>
+  void read_filled(int first, int count, Row* out, Array<double>& buffer, const Fill& fill) const {
+    buffer.resize(std::int64_t{count} * cols_);
+    for (int r = 0; r < count; ++r) {
+      double* values = buffer.data() + std::int64_t{r} * cols_;
+      fill(first + r, values);
+      out[r] = {.values = values, .size = cols_};
+    }
+  }
+
+ private:
+  int rows_;
+  int cols_;
+};
+
+/// One thread's scratch space.
+struct Worker {
+  Array<double> tile, aligned, values;
+  Array<int> indices;
+
+  void make_room(std::ptrdiff_t count) {
+    if (values.size() < count) values.resize(count);
+    if (indices.size() < count) indices.resize(count);
+  }
+};
+
+/// Splits the rows of a cost into blocks and runs over them on threads. The blocks depend on the
+/// cost alone, so sums that are taken block by block do not depend on the number of threads.
+class RowPasses {
+ public:
+  /// Rows are read this many at a time.
+  static constexpr int tile_rows = 2 * fused_rows;
+
+  void bind(const CostRows& cost, int threads) {
+    cost_ = &cost;
+    threads_ = threads_for(cost.entries(), threads);
+    // A block may own a vector of all the columns, which must be small beside its entries.
+    const std::int64_t least_entries =
+        std::max<std::int64_t>(1 << 17, 16 * std::int64_t{cost.cols()});
+    const int wanted =
+        static_cast<int>(std::clamp<std::int64_t>(cost.entries() / least_entries, 1, 32));
+    const int tiles = (cost.rows() + tile_rows - 1) / tile_rows;
+    block_rows_ = std::max((tiles + wanted - 1) / wanted, 1) * tile_rows;
+    blocks_ = (cost.rows() + block_rows_ - 1) / block_rows_;
+    if (workers_.size() < threads_) workers_.resize(threads_);
+  }
+
+  [[nodiscard]] const CostRows& cost() const { return *cost_; }
+  [[nodiscard]] int threads() const { return threads_; }
+  [[nodiscard]] int blocks() const { return blocks_; }
+  [[nodiscard]] int first_row(int block) const {
+    return std::min(block * block_rows_, cost_->rows());
+  }
+
+  /// Calls `body(block, worker)`; `work` estimates the multiplications of the whole pass.
+  template <class Body>
+  void each_block(std::int64_t work, const Body& body) {
+    parallel_for(blocks_, threads_for(work, threads_),
+                 [&](int block, int worker) { body(block, workers_[worker]); });
+  }
+
+  /// Calls `body(i, row, block, worker)`, in order within each block.
+  template <class Body>
+  void each_row(const Body& body) {
+    each_block(cost_->entries(), [&](int block, Worker& worker) {
+      std::array<Row, tile_rows> tile{};
+      const int end = first_row(block + 1);
+      for (int first = first_row(block); first < end; first += tile_rows) {
+        const int count = std::min(tile_rows, end - first);
+        cost_->read(first, count, tile.data(), worker.tile);
+        for (int r = 0; r < count; ++r) body(first + r, tile.data()[r], block, worker);
+      }
+    });
+  }
+
+  /// Gives each block a vector over the columns, filled with `value`.
+  void open_columns(double value) { columns_.assign(std::int64_t{blocks_} * cost_->cols(), value); }
+  double* columns(int block) { return columns_.data() + std::int64_t{block} * cost_->cols(); }
+
+  /// out[j] = the sum of the blocks' vectors, taken in order.
+  void sum_columns(Array<double>& out) {
+    out.assign(cost_->cols(), 0);
+    for (int block = 0; block < blocks_; ++block) {
+      const double* part = columns(block);
+      for (int j = 0; j < cost_->cols(); ++j) out[j] += part[j];
+    }
+  }
+
+  /// f[i] = min_j C[i, j] - g[j]. A column with g = -inf takes no part.
+  void row_minima(const Array<double>& g, Array<double>& f) {
+    f.resize(cost_->rows());
+    each_row([&](int i, const Row& row, int /*block*/, Worker& worker) {
+      f[i] = kernels().least_difference(row.values, row.align(g.data(), worker.aligned), row.size);
+    });
+  }
+
+  /// g[j] = min_i C[i, j] - f[i]. A row with f = -inf takes no part.
+  void column_minima(const Array<double>& f, Array<double>& g) {
+    open_columns(infinity);
+    each_row([&](int i, const Row& row, int block, Worker& /*worker*/) {
+      if (f[i] == -infinity) return;
+      double* least = columns(block);
+      if (row.columns == nullptr) return kernels().lower_to(row.values, f[i], row.size, least);
+      for (int k = 0; k < row.size; ++k) {
+        least[row.columns[k]] = std::min(least[row.columns[k]], row.values[k] - f[i]);
+      }
+    });
+    g.assign(cost_->cols(), infinity);
+    for (int block = 0; block < blocks_; ++block) {
+      kernels().lower_to(columns(block), 0, cost_->cols(), g.data());
+    }
+  }
+
+ private:
+  const CostRows* cost_ = nullptr;
+  int threads_ = 1;
+  int blocks_ = 0;
+  int block_rows_ = tile_rows;
+  Array<Worker> workers_;
+  Array<double> columns_;
+};
+
+}  // namespace kantor::detail

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <Eigen/SparseCore>
+#include <algorithm>
+#include <cstdint>
+
+#include "kantor/cost/rows.hpp"
+
+namespace kantor::detail {
+
+/// The stored entries of a sparse matrix, one outer vector to a row. The others are forbidden.
+class SparseRows final : public CostRows {
+ public:
+  template <class Matrix>
+  explicit SparseRows(const Matrix& matrix)
+      : CostRows(static_cast<int>(matrix.outerSize()), static_cast<int>(matrix.innerSize())) {
+    starts_.reserve(matrix.outerSize() + 1);
+    columns_.reserve(matrix.nonZeros() + 1);  // never null, which would mean a full row
+    values_.reserve(matrix.nonZeros());
+    for (Eigen::Index i = 0; i < matrix.outerSize(); ++i) {
+      starts_.push_back(values_.size());
+      for (typename Matrix::InnerIterator entry(matrix, i); entry; ++entry) {
+        columns_.push_back(static_cast<int>(entry.index()));
+        values_.push_back(static_cast<double>(entry.value()));
+      }
+    }
+    starts_.push_back(values_.size());
+  }
+
+  void read(int first, int count, Row* out, Array<double>& /*buffer*/) const override {
+    for (int r = 0; r < count; ++r) out[r] = row(first + r);
+  }
+
+  [[nodiscard]] double at(int i, int j) const override {
+    const Row entries = row(i);
+    const int* end = entries.columns + entries.size;
+    const int* found = std::lower_bound(entries.columns, end, j);
+    return found != end && *found == j ? entries.values[found - entries.columns] : infinity;
+  }
+
+  [[nodiscard]] std::int64_t entries_before(int i) const override { return starts_[i]; }
+  [[nodiscard]] bool resident() const override { return true; }
+
+  [[nodiscard]] Row row(int i) const {
+    return {.values = values_.data() + starts_[i],
+            .columns = columns_.data() + starts_[i],
+            .size = static_cast<int>(starts_[i + 1] - starts_[i])};
+  }
+
+ private:
+  Array<std::int64_t> starts_;
+  Array<int> columns_;
+  Array<double> values_;
+};
+
+}  // namespace kantor::detail

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+
+#include "kantor/core/memory.hpp"
+#include "kantor/cost/dense.hpp"
+
+namespace kantor::detail {
+
+/// Whether a computed cost is small enough to be stored during a solve: at most 32 MB, or at most
+/// four times the memory of its points, whose distances are then also slow to compute again.
+inline bool worth_storing(const CostRows& cost, int dimension) {
+  const std::int64_t coordinates = (std::int64_t{cost.rows()} + cost.cols()) * dimension;
+  return cost.entries() <= std::max<std::int64_t>(1 << 22, 4 * coordinates);
+}
+
+/// A computed cost, evaluated once into the caller's buffer.
+class StoredRows final : public DenseRows<double> {
+ public:
+  StoredRows(const CostRows& cost, int threads, Buffer& buffer)
+      : DenseRows(evaluate(cost, threads, buffer), cost.rows(), cost.cols(), cost.cols(), 1),
+        floor_(cost.known_floor()) {}
+
+  [[nodiscard]] std::optional<double> known_floor() const override { return floor_; }
+
+ private:
+  static const double* evaluate(const CostRows& cost, int threads, Buffer& buffer) {
+    // Tall tiles fetch the target points from memory less often.
+    constexpr int tile_rows = 32;
+    double* const data = buffer.reserve(cost.entries());
+    RowPasses passes;
+    passes.bind(cost, threads);
+    passes.each_block(cost.entries(), [&](int block, Worker& worker) {
+      std::array<Row, tile_rows> tile{};
+      const int end = passes.first_row(block + 1);
+      for (int first = passes.first_row(block); first < end; first += tile_rows) {
+        const int count = std::min(tile_rows, end - first);
+        cost.read(first, count, tile.data(), worker.tile);
+        for (int r = 0; r < count; ++r) {
+          std::copy_n(tile.data()[r].values, cost.cols(), data + cost.entries_before(first + r));
+        }
+      }
+    });
+    return data;
+  }
+
+  std::optional<double> floor_;
+};
+
+}  // namespace kantor::detail

@@ -1,0 +1,128 @@
+#pragma once
+
+// The types that a caller may pass as a cost, and how each becomes `CostRows`.
+
+#include <Eigen/Core>
+#include <Eigen/SparseCore>
+#include <concepts>
+#include <memory>
+#include <type_traits>
+
+#include "kantor/cost/callable.hpp"
+#include "kantor/cost/dense.hpp"
+#include "kantor/cost/point_cloud.hpp"
+#include "kantor/cost/sparse.hpp"
+#include "kantor/cost/stored.hpp"
+
+namespace kantor {
+namespace detail {
+
+// Segments and the like derive from the base of another type than their own, so deduction is the
+// test.
+template <class Derived>
+void as_dense(const Eigen::DenseBase<Derived>&);
+template <class Derived>
+void as_sparse(const Eigen::SparseMatrixBase<Derived>&);
+
+template <class C>
+concept DenseCost = requires(const C& cost) {
+  detail::as_dense(cost);
+};
+template <class C>
+concept SparseCost = requires(const C& cost) {
+  detail::as_sparse(cost);
+};
+template <class C>
+concept CloudCost = std::same_as<C, PointCloud<float>> || std::same_as<C, PointCloud<double>>;
+template <class C>
+concept MatrixCost = DenseCost<C> || SparseCost<C>;
+template <class C>
+concept CallableCost =
+    !MatrixCost<C> && !CloudCost<C> &&
+    std::is_arithmetic_v<std::remove_cvref_t<std::invoke_result_t<const C&, int, int>>>;
+
+template <class C>
+struct NumberOf {
+  using Type = typename C::Scalar;
+};
+template <CallableCost C>
+struct NumberOf<C> {
+  using Type = std::remove_cvref_t<std::invoke_result_t<const C&, int, int>>;
+};
+
+}  // namespace detail
+
+/// A dense or sparse Eigen matrix, a `PointCloud`, or a function (i, j) -> cost. A function is
+/// called on several threads at once unless the back end's `threads` is 1.
+template <class C>
+concept Cost = detail::MatrixCost<C> || detail::CloudCost<C> || detail::CallableCost<C>;
+
+/// The scalar type of the plan and the potentials: `float` for a `float` cost, otherwise `double`.
+template <Cost C>
+using ScalarOf = detail::RealOf<typename detail::NumberOf<C>::Type>;
+
+namespace detail {
+
+/// Back ends read along the storage, so they solve a column-major problem transposed.
+template <class C>
+inline constexpr bool is_transposed = false;
+template <MatrixCost C>
+inline constexpr bool is_transposed<C> = !C::IsRowMajor;
+
+template <class C>
+using DenseLike = Eigen::Matrix<ScalarOf<C>, Eigen::Dynamic, Eigen::Dynamic,
+                                is_transposed<C> ? Eigen::ColMajor : Eigen::RowMajor>;
+
+template <class C>
+void check_shape(const C& cost, int n, int m) {
+  if constexpr (!CallableCost<C>) {
+    if (cost.rows() != n || cost.cols() != m) {
+      reject("cost is ", cost.rows(), " x ", cost.cols(), ", but source has ", n,
+             " weights and target has ", m);
+    }
+  }
+}
+
+/// Calls `use(rows)` with an n x m cost. `buffer` holds a computed cost that is worth storing.
+template <Cost C, class Use>
+void with_rows(const C& cost, int n, int m, int threads, Buffer& buffer, const Use& use) {
+  const auto use_computed = [&](const CostRows& rows, int dimension) {
+    if (!worth_storing(rows, dimension)) return use(rows);
+    use(StoredRows(rows, threads, buffer));
+  };
+  if constexpr (CallableCost<C>) {
+    use_computed(CallableRows<const C&>(cost, n, m), 0);
+  } else if constexpr (CloudCost<C>) {
+    const CloudRows& rows = *CloudAccess::rows(cost);
+    use_computed(rows, rows.dimension());
+  } else if constexpr (SparseCost<C>) {
+    using Stored = Eigen::SparseMatrix<typename C::Scalar,
+                                       is_transposed<C> ? Eigen::ColMajor : Eigen::RowMajor,
+                                       typename C::StorageIndex>;
+    const Stored& stored = cost;
+    use(SparseRows(stored));
+  } else if constexpr ((C::Flags & Eigen::DirectAccessBit) != 0 &&
+                       std::is_same_v<typename C::Scalar, ScalarOf<C>>) {
+    const bool turned = is_transposed<C>;
+    use(DenseRows<ScalarOf<C>>(cost.data(), turned ? m : n, turned ? n : m,
+                               turned ? cost.colStride() : cost.rowStride(),
+                               turned ? cost.rowStride() : cost.colStride()));
+  } else {
+    // An expression has no storage to read, and would be evaluated again on every pass.
+    const DenseLike<C> evaluated = cost.template cast<ScalarOf<C>>().matrix();
+    with_rows(evaluated, n, m, threads, buffer, use);
+  }
+}
+
+/// A copy of a computed cost, for a plan that outlives the caller's.
+template <class C>
+std::shared_ptr<const CostRows> owned_rows(const C& cost, int n, int m) {
+  if constexpr (CloudCost<C>) {
+    return CloudAccess::rows(cost);
+  } else {
+    return std::make_shared<const CallableRows<std::decay_t<C>>>(cost, n, m);
+  }
+}
+
+}  // namespace detail
+}  // namespace kantor

@@ -1,0 +1,127 @@
+#pragma once
+
+#include <Eigen/SparseCore>
+#include <cstddef>
+#include <span>
+#include <type_traits>
+
+#include "kantor/cost/inspect.hpp"
+#include "kantor/cost/pattern.hpp"
+#include "kantor/front/statement.hpp"
+#include "kantor/simplex/engine.hpp"
+#include "kantor/sinkhorn/engine.hpp"
+#include "kantor/sinkhorn/lazy_plan.hpp"
+
+namespace kantor::detail {
+
+template <class C>
+struct EntropicPlan {
+  using Type = LazyPlan<ScalarOf<C>>;
+};
+template <DenseCost C>
+struct EntropicPlan<C> {
+  using Type = DenseLike<C>;
+};
+template <SparseCost C>
+struct EntropicPlan<C> {
+  using Type = Eigen::SparseMatrix<ScalarOf<C>>;
+};
+
+/// Takes a stated problem through Sinkhorn to a result.
+class EntropicDriver {
+ public:
+  template <class C>
+  using Plan = typename EntropicPlan<C>::Type;
+
+  Statement statement;
+
+  void reset() { engine_.reset(); }
+
+  template <class C>
+  void solve(const C& cost, const Sinkhorn& options, Result<Plan<C>>& result) {
+    using Scalar = ScalarOf<C>;
+    const double tolerance = checked_tolerance(options, std::is_same_v<Scalar, float>);
+    const int threads = thread_count("Sinkhorn::threads", options.threads);
+    const int n = statement.n();
+    const int m = statement.m();
+    with_rows(cost, n, m, threads, stored_cost_, [&](const CostRows& rows) {
+      const bool solvable = feasible(rows, options, threads);
+      const auto run = [&](const PlanStorage& storage) {
+        if (!solvable) return statement.report_infeasible(result);
+        const Summary summary = engine_.solve(rows, statement.problem(), options, tolerance,
+                                              statement.start(), storage);
+        statement.report(summary, engine_.solution().potentials, result);
+      };
+      if constexpr (DenseCost<C>) {
+        result.plan.resize(n, m);
+        run(storage_at(result.plan.data(), result.plan.size()));
+        if (!solvable) result.plan.setZero();
+      } else if constexpr (SparseCost<C>) {
+        Eigen::SparseMatrix<Scalar, is_transposed<C> ? Eigen::ColMajor : Eigen::RowMajor> plan(n,
+                                                                                               m);
+        if (solvable) copy_pattern(rows, plan);
+        run(storage_at(plan.valuePtr(), plan.nonZeros()));
+        result.plan = plan;
+      } else {
+        run({});
+        result.plan = LazyPlan<Scalar>(owned_rows(cost, n, m),
+                                       solvable ? engine_.solution().factors : no_plan(), threads);
+      }
+    });
+  }
+
+ private:
+  /// Iteration cannot tell an infeasible problem from a slow one, so a maximum flow decides.
+  bool feasible(const CostRows& rows, const Sinkhorn& options, int threads) {
+    const Problem& problem = statement.problem();
+    const Inspector::Settings settings{.threads = threads,
+                                       .transposed = statement.transposed(),
+                                       .regularised = true,
+                                       .empty_points_carry = options.entropy == Entropy::plain};
+    const Inspector::Findings findings = inspector_.inspect(rows, problem, settings);
+    if (findings.plainly_infeasible) return false;
+    if (!findings.has_forbidden_pairs || !problem.closed()) return true;
+    return max_flow_.solve(PatternRows(rows), problem, {.threads = threads}, nullptr).status !=
+           Status::infeasible;
+  }
+
+  template <class Scalar>
+  static PlanStorage storage_at(Scalar* data, Eigen::Index size) {
+    const std::span<Scalar> entries(data, static_cast<std::size_t>(size));
+    prefer_huge_pages(data, entries.size_bytes());
+    if constexpr (std::is_same_v<Scalar, float>) {
+      return {.floats = entries};
+    } else {
+      return {.doubles = entries};
+    }
+  }
+
+  template <class Sparse>
+  static void copy_pattern(const CostRows& rows, Sparse& plan) {
+    plan.reserve(rows.entries());
+    Array<double> unused;
+    for (int i = 0; i < rows.rows(); ++i) {
+      Row row;
+      rows.read(i, 1, &row, unused);
+      plan.startVec(i);
+      for (int k = 0; k < row.size; ++k) plan.insertBackByOuterInner(i, row.column(k)) = 0;
+    }
+    plan.finalize();
+  }
+
+  [[nodiscard]] PlanFactors no_plan() const {
+    PlanFactors factors;
+    factors.beta.assign(statement.m(), -infinity);
+    factors.column_sums.assign(statement.m(), 0);
+    factors.row_factors.assign(statement.n(), 0);
+    factors.row_sums = factors.row_factors;
+    return factors;
+  }
+
+  Buffer stored_cost_;
+  Inspector inspector_;
+  SimplexEngine max_flow_;
+  SinkhornEngine engine_;
+};
+
+}  // namespace kantor::detail

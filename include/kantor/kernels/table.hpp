@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstddef>
+
+namespace kantor::detail {
+
+/// Rows that one call of the matrix-vector kernels handles, to share loads of the vector.
+inline constexpr int fused_rows = 4;
+/// Target points are stored in panels of this many: all first coordinates, then all second ones...
+inline constexpr int panel_width = 16;
+
+/// Cost = offset + scale * (sum of squared differences, its root, or sum of absolute differences).
+struct Geometry {
+  enum class Form { squares, root_of_squares, absolutes };
+
+  Form form = Form::squares;
+  int dimension = 0;
+  double scale = 1;
+  double offset = 0;
+};
+
+/// `fused_rows` consecutive rows K of `n` entries each.
+template <class T>
+struct FusedKernels {
+  /// dots = K v.
+  void (*multiply)(const T* k, int n, const double* v, double* dots);
+  /// sums += K' u, while the same amount of memory at `next` is fetched into the cache.
+  void (*accumulate)(const T* k, int n, const double* u, double* sums, const T* next);
+};
+
+/// The vector loops of one instruction set. Arrays have `n` entries and need no alignment.
+struct Kernels {
+  const char* name;
+
+  /// The least entry, or NaN if there is one; `greatest` receives the greatest.
+  double (*extremes)(const double* c, int n, double* greatest);
+  void (*widen)(const float* in, int n, double* out);
+  void (*narrow)(const double* in, int n, float* out);
+  /// Costs from `count` row-major points to the `panels` panels at `y`; rows are `stride` apart.
+  void (*distances)(const Geometry& geometry, const double* x, int count, const double* y,
+                    int panels, double* out, std::ptrdiff_t stride);
+
+  /// min_j c[j] - g[j].
+  double (*least_difference)(const double* c, const double* g, int n);
+  /// minima[b] = min of c[j] - g[j] over j = b modulo `buckets`, a multiple of 8. Returns the
+  /// least.
+  double (*bucket_minima)(const double* c, const double* g, int n, double* minima, int buckets);
+  /// Lists, in order, the j with c[j] - g[j] <= bound, and returns how many there are.
+  int (*select_at_most)(const double* c, const double* g, int n, double bound, int* selected);
+  /// least[j] = min(least[j], c[j] - f).
+  void (*lower_to)(const double* c, double f, int n, double* least);
+
+  /// out[j] = exp(((f - c[j]) + g[j]) * rate), flushed to zero below exp(floor). Returns the sum.
+  /// Needs -708 <= floor; exponents above 709 are treated as 709.
+  double (*exponentiate)(const double* c, double f, const double* g, double rate, double floor,
+                         int n, double* out);
+  /// Lists, in order, the j with k[j] > bound, and returns how many there are.
+  int (*select_above)(const double* k, int n, double bound, int* selected);
+  /// p *= u and sums += p. Returns the sum of p[j] c[j], to which forbidden pairs add nothing.
+  double (*scale_row)(double* p, double u, const double* c, int n, double* sums);
+  FusedKernels<float> fused_float;
+  FusedKernels<double> fused_double;
+};
+
+}  // namespace kantor::detail

@@ -1,0 +1,86 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <utility>
+
+#include "kantor/simplex/tree.hpp"
+
+namespace kantor::detail {
+
+/// The short list of arcs that pivots choose from, in random order.
+class Candidates {
+ public:
+  void clear() {
+    arcs_.clear();
+    cursor_ = 0;
+    random_ = Random();
+  }
+  void reserve(std::ptrdiff_t count) { arcs_.reserve(count); }
+  [[nodiscard]] std::ptrdiff_t size() const { return arcs_.size(); }
+
+  void add(const Arc& arc) {
+    arcs_.push_back(arc);
+    std::swap(arcs_[size() - 1], arcs_[random_.below(size())]);
+  }
+
+  /// Keeps the `count` or so arcs of least reduced cost, and those for which `essential` holds.
+  template <class Predicate>
+  void prune(const SpanningTree& tree, std::ptrdiff_t count, const Predicate& essential) {
+    if (size() <= count) return;
+    const double bound = quantile(tree, static_cast<double>(count) / static_cast<double>(size()));
+    const auto stale = [&](const Arc& arc) {
+      return tree.reduced_cost(arc) >= bound && !essential(arc);
+    };
+    arcs_.resize(std::remove_if(arcs_.begin(), arcs_.end(), stale) - arcs_.begin());
+    cursor_ = 0;
+  }
+
+  /// Estimates a quantile of the positive reduced costs; 0 if there are none.
+  [[nodiscard]] double quantile(const SpanningTree& tree, double fraction) {
+    sample_.clear();
+    for (const Arc& arc : arcs_) {
+      const double reduced = tree.reduced_cost(arc);
+      if (reduced > tree.margin(arc.tail) + tree.margin(arc.head)) sample_.push_back(reduced);
+      if (sample_.size() == 256) break;
+    }
+    if (sample_.empty()) return 0;
+    double* chosen =
+        sample_.begin() + static_cast<int>(fraction * static_cast<double>(sample_.size()));
+    std::nth_element(sample_.begin(), chosen, sample_.end());
+    return *chosen;
+  }
+
+  /// Block search: the most negative reduced cost in the next block that has one beyond rounding
+  /// error. Null when no candidate does.
+  const Arc* select(const SpanningTree& tree) {
+    const auto block =
+        static_cast<std::ptrdiff_t>(TUNE(BLK, 0.3) * std::sqrt(static_cast<double>(size()))) + 8;
+    const Arc* best = nullptr;
+    double least = 0;
+    for (std::ptrdiff_t left = size(); left > 0 && best == nullptr;) {
+      const std::ptrdiff_t count = std::min({block, left, size() - cursor_});
+      const Arc* const end = arcs_.begin() + cursor_ + count;
+      for (const Arc* arc = arcs_.begin() + cursor_; arc != end; ++arc) {
+        const double reduced = tree.reduced_cost(*arc);
+        if (reduced < least && reduced < -(tree.margin(arc->tail) + tree.margin(arc->head)))
+            [[unlikely]] {
+          least = reduced;
+          best = arc;
+        }
+      }
+      left -= count;
+      cursor_ = end == arcs_.end() ? 0 : cursor_ + count;
+    }
+    return best;
+  }
+
+ private:
+  Array<Arc> arcs_;
+  std::ptrdiff_t cursor_ = 0;
+  Random random_;
+  Array<double> sample_;
+};
+
+}  // namespace kantor::detail

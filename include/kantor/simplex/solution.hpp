@@ -1,0 +1,196 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+
+#include "kantor/core/certificate.hpp"
+#include "kantor/core/result.hpp"
+#include "kantor/simplex/network.hpp"
+#include "kantor/simplex/tree.hpp"
+
+namespace kantor::detail {
+
+struct Shipment {
+  int source = 0;
+  int target = 0;
+  double mass = 0;
+  double cost = 0;
+};
+
+/// The plan and the potentials that a basis stands for, with their proof.
+class ExactSolution {
+ public:
+  Array<Shipment> shipments;
+  Potentials potentials;
+
+  void read(const Network& network, const SpanningTree& tree) {
+    shipments.clear();
+    shipments.reserve(2 * std::int64_t{network.points()});
+    potentials.f.resize(network.sources());
+    potentials.g.resize(network.targets());
+    potentials.mass = tree.potential(network.source_hub()) - tree.potential(network.target_hub());
+    for (int v = 0; v < network.points(); ++v) {
+      const double u = network.sign(v) * (tree.potential(v) - tree.potential(network.hub(v)));
+      potential(network, v) = network.active(v) ? network.side(v).clamp(u) : -infinity;
+      const Arc arc = tree.arc(v);
+      if (network.is_pair(arc) && tree.flow(v) > 0) {
+        shipments.push_back({arc.tail, network.index(arc.head), tree.flow(v), arc.cost});
+      }
+    }
+    add_up_marginals(network);
+  }
+
+  /// Gives each inactive point the highest potential that the others allow, and sends what it must
+  /// ship to the partner that sets that bound. An exact marginal that rounding left empty is filled
+  /// in the same way, so that even a weight of 1e-300 has its place in the plan.
+  void attach_loose_points(const Network& network, RowPasses& passes) {
+    for (int v = 0; v < network.points(); ++v) {
+      if (network.side(v).exact() && marginals_[v] == 0) potential(network, v) = -infinity;
+    }
+    // Empty sources come last, so that no target picks one as its partner.
+    attach_sources(network, passes, false);
+    attach_targets(network, passes);
+    attach_sources(network, passes, true);
+    add_up_marginals(network);
+    if (network.problem().balanced()) centre();
+  }
+
+  /// Evaluates the objective and the optimality conditions other than dual feasibility, which the
+  /// last pricing pass has shown. `converged` stands only if they hold.
+  [[nodiscard]] Summary certify(const Network& network, Status status) {
+    const Problem& problem = network.problem();
+    Sum cost;
+    Sum mass;
+    double magnitude = 0;
+    for (const Shipment& shipment : shipments) {
+      cost += shipment.mass * shipment.cost;
+      mass += shipment.mass;
+      magnitude += std::abs(shipment.mass * shipment.cost);
+    }
+    Certificate certificate;
+    double largest_potential = std::abs(potentials.mass);
+    for (int v = 0; v < network.points(); ++v) {
+      certificate.add(network.side(v), network.index(v), potential(network, v), marginals_[v]);
+      largest_potential = std::max(largest_potential, std::abs(potential(network, v)));
+    }
+    if (problem.mass) certificate.add_mass(*problem.mass, potentials.mass, mass.value());
+
+    Summary summary{.status = status, .cost = cost.value(), .mass = mass.value()};
+    summary.objective = (cost += certificate.penalty).value();
+    summary.mass_potential = potentials.mass;
+    summary.marginal_error = certificate.marginal_error(problem, summary.mass);
+    summary.duality_gap = std::abs(summary.objective - certificate.dual.value());
+    if (!std::isfinite(summary.duality_gap)) reject_overflow();
+
+    constexpr double accuracy = 1e-9;
+    const bool proven = summary.marginal_error <= accuracy + 2 * problem.allowance() &&
+                        summary.duality_gap <= accuracy * (magnitude + certificate.magnitude) +
+                                                   certificate.violation * largest_potential;
+    if (status == Status::converged && !proven) summary.status = Status::iteration_limit;
+    return summary;
+  }
+
+ private:
+  double& potential(const Network& network, int v) {
+    return network.is_source(v) ? potentials.f[v] : potentials.g[network.index(v)];
+  }
+
+  void add_up_marginals(const Network& network) {
+    marginals_.assign(network.points(), 0);
+    for (const Shipment& shipment : shipments) {
+      marginals_[shipment.source] += shipment.mass;
+      marginals_[network.sources() + shipment.target] += shipment.mass;
+    }
+  }
+
+  /// The best partner of a loose point so far. Ties go to the lowest index.
+  struct Offer {
+    double bound = infinity;
+    int partner = -1;
+    double cost = 0;
+
+    void consider(double its_cost, double its_potential, int its_index) {
+      if (its_cost - its_potential < bound) *this = {its_cost - its_potential, its_index, its_cost};
+    }
+  };
+
+  void accept(const Network& network, int v, const Offer& offer) {
+    const Side& side = network.side(v);
+    const int i = network.index(v);
+    const double none = side.smooth() ? side.lone_potential(i) : side.clamp(0);
+    double u = offer.partner < 0 ? none : side.clamp(offer.bound - potentials.mass);
+    if (side.smooth()) u = std::min(u, none);
+    potential(network, v) = u;
+    const double mass = side.exact() || side.smooth() ? side.slope(i, u) : 0;
+    if (offer.partner < 0 || !(mass > 0) || (side.smooth() && u == none)) return;
+    const int partner = network.is_source(v) ? network.sources() + offer.partner : offer.partner;
+    if (network.side(partner).weights[offer.partner] == 0 && !network.side(partner).creates_mass())
+      return;
+    shipments.push_back(network.is_source(v) ? Shipment{i, offer.partner, mass, offer.cost}
+                                             : Shipment{offer.partner, i, mass, offer.cost});
+  }
+
+  void attach_sources(const Network& network, RowPasses& passes, bool last_call) {
+    const auto loose = [&](int i) {
+      return potentials.f[i] == -infinity && (last_call || network.problem().source.weights[i] > 0);
+    };
+    int count = 0;
+    for (int i = 0; i < network.sources(); ++i) count += loose(i) ? 1 : 0;
+    if (count == 0) return;
+    offers_.assign(network.sources(), {});
+    passes.each_row([&](int i, const Row& row, int /*block*/, Worker& /*worker*/) {
+      if (!loose(i)) return;
+      Offer offer;
+      for (int k = 0; k < row.size; ++k) {
+        offer.consider(row.values[k], potentials.g[row.column(k)], row.column(k));
+      }
+      offers_[i] = offer;
+    });
+    for (int i = 0; i < network.sources(); ++i) {
+      if (loose(i) && (last_call || offers_[i].partner >= 0)) accept(network, i, offers_[i]);
+    }
+  }
+
+  void attach_targets(const Network& network, RowPasses& passes) {
+    const int m = network.targets();
+    loose_.clear();
+    for (int j = 0; j < m; ++j) {
+      if (potentials.g[j] == -infinity) loose_.push_back(j);
+    }
+    if (loose_.empty()) return;
+    offers_.assign(std::int64_t{passes.blocks() + 1} * m, {});
+    passes.each_row([&](int i, const Row& row, int block, Worker& /*worker*/) {
+      Offer* const offers = offers_.data() + std::int64_t{block + 1} * m;
+      if (row.columns == nullptr) {
+        for (const int j : loose_) offers[j].consider(row.values[j], potentials.f[i], i);
+        return;
+      }
+      for (int k = 0; k < row.size; ++k)
+        offers[row.columns[k]].consider(row.values[k], potentials.f[i], i);
+    });
+    for (const int j : loose_) {
+      for (int block = 1; block <= passes.blocks(); ++block) {
+        const Offer& offer = offers_[std::int64_t{block} * m + j];
+        if (offer.bound < offers_[j].bound) offers_[j] = offer;
+      }
+      accept(network, network.sources() + j, offers_[j]);
+    }
+  }
+
+  /// Balanced potentials are unique only up to a shift; this one makes the median of g zero.
+  void centre() {
+    if (potentials.g.empty()) return;
+    sorted_ = potentials.g;
+    double* const median = sorted_.begin() + sorted_.size() / 2;
+    std::nth_element(sorted_.begin(), median, sorted_.end());
+    for (double& f : potentials.f) f += *median;
+    for (double& g : potentials.g) g -= *median;
+  }
+
+  Array<double> marginals_, sorted_;
+  Array<Offer> offers_;
+  Array<int> loose_;
+};
+
+}  // namespace kantor::detail

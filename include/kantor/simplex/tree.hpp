@@ -1,0 +1,374 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <utility>
+
+#include "kantor/core/error.hpp"
+#include "kantor/core/numeric.hpp"
+
+namespace kantor::detail {
+
+/// An arc of unlimited capacity. Its reduced cost is cost - potential[tail] + potential[head].
+struct Arc {
+  int tail = 0;
+  int head = 0;
+  double cost = 0;
+};
+
+/// A basis of the network simplex: a tree whose root is the last node, in flat arrays.
+///
+/// Each other node owns the arc to its parent. An arc to the root may be *artificial*: no part of
+/// the network, it holds flow that has found no route yet, and its cost sets the level of the
+/// potentials below it. An artificial arc that leaves the tree is gone.
+///
+/// The tree is kept strongly feasible (an arc without flow points towards the root), which rules
+/// out cycling; see Ahuja, Magnanti and Orlin, Network Flows, section 11.6. Nodes are threaded in
+/// preorder on a ring, so the subtree of v is the stretch from v to last(v).
+class SpanningTree {
+ public:
+  /// Hangs all nodes from the root by empty artificial arcs, at potential 0.
+  void reset(int nodes) {
+    root_ = nodes - 1;
+    nodes_.assign(nodes, {.flow = 0, .parent = root_, .size = 1});
+    cost_.assign(nodes, 0);
+    potential_.assign(nodes, 0);
+    margin_.assign(nodes, 0);
+    upward_.assign(nodes, 1);
+    artificial_.assign(nodes, 1);
+    for (Array<int>* list : {&next_, &previous_, &last_, &tail_path_, &head_path_}) {
+      list->resize(nodes);
+    }
+    pieces_.reserve(2 * std::int64_t{nodes});
+    for (int v = 0; v < nodes; ++v) link(v, v == root_ ? 0 : v + 1);
+    rethread();
+  }
+
+  [[nodiscard]] int node_count() const { return root_ + 1; }
+  [[nodiscard]] int root() const { return root_; }
+  [[nodiscard]] int parent(int v) const { return nodes_[v].parent; }
+  [[nodiscard]] int size(int v) const { return nodes_[v].size; }
+  [[nodiscard]] int next(int v) const { return next_[v]; }
+  /// The node that follows the subtree of v.
+  [[nodiscard]] int after(int v) const { return next_[last_[v]]; }
+  [[nodiscard]] double flow(int v) const { return nodes_[v].flow; }
+  [[nodiscard]] bool upward(int v) const { return upward_[v] != 0; }
+  [[nodiscard]] bool artificial(int v) const { return artificial_[v] != 0; }
+  [[nodiscard]] Arc arc(int v) const {
+    return upward(v) ? Arc{v, parent(v), cost_[v]} : Arc{parent(v), v, cost_[v]};
+  }
+  /// potential(v) - potential(parent(v)).
+  [[nodiscard]] double rise(int v) const { return upward(v) ? cost_[v] : -cost_[v]; }
+  [[nodiscard]] double potential(int v) const { return potential_[v]; }
+  /// A bound on the rounding error in potential(v). It follows the largest potential on the way
+  /// from the root, so a huge cost blurs nothing but the nodes below it.
+  [[nodiscard]] double margin(int v) const { return margin_[v]; }
+  [[nodiscard]] double reduced_cost(const Arc& arc) const {
+    return arc.cost - potential_[arc.tail] + potential_[arc.head];
+  }
+  /// The child of the root that v descends from.
+  [[nodiscard]] int top(int v) const {
+    while (parent(v) != root_) v = parent(v);
+    return v;
+  }
+
+  void set_flow(int v, double flow) { nodes_[v].flow = flow; }
+  void set_cost(int v, double cost) { cost_[v] = cost; }
+  /// Records a potential whose parent's is already set; the root's child fixes its arc's cost.
+  void set_potential(int v, double potential) {
+    potential_[v] = potential;
+    margin_[v] = std::max(margin_[parent(v)], relative_margin * std::abs(potential));
+    if (artificial(v)) cost_[v] = upward(v) ? potential : -potential;
+  }
+
+  /// Computes the potentials afresh from the costs, which clears the rounding of past pivots.
+  void refresh() {
+    sums_.resize(node_count());
+    sums_[root_] = Sum();
+    potential_[root_] = 0;
+    for (int v = next_[root_]; v != root_; v = next_[v]) {
+      sums_[v] = sums_[parent(v)];
+      sums_[v] += rise(v);
+      set_potential(v, sums_[v].value());
+      if (!std::isfinite(potential_[v])) reject_overflow();
+    }
+  }
+
+  /// Sends as much flow as possible round the cycle that `entering` closes, and exchanges it for
+  /// an arc that this empties.
+  void pivot(const Arc& entering) {
+    const double reduced = reduced_cost(entering);
+    const auto [tail_side, head_side] = paths_to_apex(entering.tail, entering.head);
+
+    // Flow runs from the apex down to the tail, and from the head up to the apex. Of the arcs that
+    // it empties, the last in that order leaves.
+    const Blocking down = first_to_empty(tail_side);
+    const Blocking up = last_to_empty(head_side);
+    const bool on_tail_side = down.flow < up.flow;
+    const Blocking leaving = on_tail_side ? down : up;
+    if (leaving.flow == infinity) return price_out(tail_side, head_side, reduced);
+    if (leaving.flow > 0) {
+      push(tail_side, -leaving.flow);
+      push(head_side, leaving.flow);
+    }
+
+    const Path& cut_side = on_tail_side ? tail_side : head_side;
+    const Path stem{cut_side.nodes, leaving.position + 1};
+    const int moved = size(cut_side.nodes[leaving.position]);
+    resize({cut_side.nodes + stem.length, cut_side.length - stem.length}, -moved);
+    resize(on_tail_side ? head_side : tail_side, moved);
+    regraft(stem, on_tail_side ? entering.head : entering.tail,
+            {leaving.flow, entering.cost, on_tail_side});
+    shift_subtree(stem.nodes[0], on_tail_side ? reduced : -reduced);
+  }
+
+  /// Replaces the arc of v by an empty artificial one. Potentials stay as they are.
+  void cut(int v) {
+    if (parent(v) != root_) {
+      for (int above = parent(v); above != root_; above = parent(above)) {
+        nodes_[above].size -= size(v);
+      }
+      regraft({&v, 1}, root_, {});
+    }
+    make_artificial(v, 0);
+  }
+
+  /// Makes v the top of its component, which must hang from an empty artificial arc.
+  void lift(int v) {
+    int length = 0;
+    for (int above = v; above != root_; above = parent(above)) tail_path_[length++] = above;
+    regraft({tail_path_.data(), length}, root_, {});
+    make_artificial(v, 0);
+  }
+
+  /// Cuts each arc for which `unwanted(v)` holds, in one pass.
+  template <class Predicate>
+  void cut_all(const Predicate& unwanted) {
+    for (int v = 0; v < root_; ++v) {
+      if (unwanted(v)) make_artificial(v, 0);
+    }
+    rethread();
+  }
+
+  /// Computes the flows that carry `supply`. A subtree whose arc points the wrong way for its
+  /// excess is cut off, and an excess within `rounding` of the subtree's own weights counts as
+  /// none.
+  void route(const Array<double>& supply, double rounding) {
+    sums_.resize(node_count());
+    gross_.resize(node_count());
+    for (int v = 0; v <= root_; ++v) {
+      sums_[v] = Sum(supply[v]);
+      gross_[v] = std::abs(supply[v]);
+    }
+    for (int v = previous_[root_]; v != root_; v = previous_[v]) {
+      double excess = sums_[v].value();
+      if (std::abs(excess) <= rounding * gross_[v]) excess = 0;
+      if (artificial(v) || upward(v) != (excess >= 0)) {
+        make_artificial(v, excess);
+        continue;
+      }
+      nodes_[v].flow = std::abs(excess);
+      if (excess == 0) continue;
+      sums_[parent(v)] += sums_[v];
+      gross_[parent(v)] += gross_[v];
+    }
+    rethread();
+  }
+
+ private:
+  static constexpr double relative_margin = 32 * machine_epsilon;
+
+  struct Node {
+    double flow = 0;
+    int parent = 0;
+    int size = 0;  // of the subtree
+  };
+  /// Consecutive ancestors, from the lowest.
+  struct Path {
+    const int* nodes;
+    int length;
+  };
+  struct Blocking {
+    double flow = infinity;
+    int position = 0;
+  };
+  struct Edge {
+    double flow = 0;
+    double cost = 0;
+    bool upward = true;
+  };
+
+  void link(int first, int second) {
+    next_[first] = second;
+    previous_[second] = first;
+  }
+
+  void make_artificial(int v, double excess) {
+    nodes_[v].parent = root_;
+    nodes_[v].flow = std::abs(excess);
+    upward_[v] = excess >= 0 ? 1 : 0;
+    artificial_[v] = 1;
+    cost_[v] = upward(v) ? potential_[v] : -potential_[v];
+  }
+
+  /// Rebuilds the thread after nodes were given to the root. The old one still has each parent
+  /// before its children.
+  void rethread() {
+    Array<int>& free_slot = head_path_;
+    Array<int>& order = tail_path_;
+    for (Node& node : nodes_) node.size = 1;
+    for (int v = previous_[root_]; v != root_; v = previous_[v]) nodes_[parent(v)].size += size(v);
+    order[0] = root_;
+    free_slot[root_] = 1;
+    for (int v = next_[root_]; v != root_; v = next_[v]) {
+      const int slot = std::exchange(free_slot[parent(v)], free_slot[parent(v)] + size(v));
+      order[slot] = v;
+      free_slot[v] = slot + 1;
+    }
+    for (int slot = 0; slot <= root_; ++slot) {
+      link(order[slot], order[slot == root_ ? 0 : slot + 1]);
+      last_[order[slot]] = order[slot + size(order[slot]) - 1];
+    }
+  }
+
+  /// The paths from u and from v to just below their nearest common ancestor.
+  std::pair<Path, Path> paths_to_apex(int u, int v) {
+    int u_length = 0;
+    int v_length = 0;
+    while (u != v) {
+      if (size(u) < size(v)) {
+        tail_path_[u_length++] = u;
+        u = parent(u);
+      } else {
+        head_path_[v_length++] = v;
+        v = parent(v);
+      }
+    }
+    return {{tail_path_.data(), u_length}, {head_path_.data(), v_length}};
+  }
+
+  [[nodiscard]] Blocking first_to_empty(const Path& descended) const {
+    Blocking blocking;
+    for (int k = 0; k < descended.length; ++k) {
+      const int v = descended.nodes[k];
+      if (upward(v) && flow(v) < blocking.flow) blocking = {flow(v), k};
+    }
+    return blocking;
+  }
+
+  [[nodiscard]] Blocking last_to_empty(const Path& ascended) const {
+    Blocking blocking;
+    for (int k = 0; k < ascended.length; ++k) {
+      const int v = ascended.nodes[k];
+      if (!upward(v) && flow(v) <= blocking.flow) blocking = {flow(v), k};
+    }
+    return blocking;
+  }
+
+  /// A cycle that nothing blocks gains only because an artificial arc on it is too cheap.
+  void price_out(const Path& tail_side, const Path& head_side, double reduced) {
+    for (const Path& path : {tail_side, head_side}) {
+      const int top = path.length > 0 ? path.nodes[path.length - 1] : root_;
+      if (top == root_ || !artificial(top)) continue;
+      cost_[top] -= reduced;
+      return shift_subtree(top, upward(top) ? -reduced : reduced);
+    }
+    reject("the optimum is unbounded");
+  }
+
+  void push(const Path& path, double upwards) {
+    for (int k = 0; k < path.length; ++k) {
+      const int v = path.nodes[k];
+      nodes_[v].flow += upward(v) ? upwards : -upwards;
+    }
+  }
+
+  void resize(const Path& path, int change) {
+    for (int k = 0; k < path.length; ++k) nodes_[path.nodes[k]].size += change;
+  }
+
+  /// Detaches the subtree of the stem's highest node, turns it so that the stem's lowest node is
+  /// its top, and hangs that from `new_parent` by `edge`.
+  void regraft(const Path& stem, int new_parent, Edge edge) {
+    const int new_top = stem.nodes[0];
+    const int old_top = stem.nodes[stem.length - 1];
+    const int before = previous_[old_top];
+    const int old_end = last_[old_top];
+    const int moved = size(old_top);
+
+    // In the new preorder each stem node follows the one below it, with what remains of its
+    // subtree: the pieces before and after that of its former child.
+    pieces_.clear();
+    for (int k = 1; k < stem.length; ++k) {
+      const int child = stem.nodes[k - 1];
+      const int v = stem.nodes[k];
+      pieces_.push_back({v, previous_[child]});
+      if (last_[v] != last_[child]) pieces_.push_back({after(child), last_[v]});
+    }
+    link(before, next_[old_end]);
+    replace_last(parent(old_top), old_end, before);
+    int end = last_[new_top];
+    for (const auto& [first, last] : pieces_) link(std::exchange(end, last), first);
+    link(end, next_[new_parent]);
+    link(new_parent, new_top);
+    replace_last(new_parent, new_parent, end);
+
+    // Each arc of the stem passes to the node that was its upper end.
+    int above = new_parent;
+    int size_above = 0;
+    for (int k = 0; k < stem.length; ++k) {
+      const int v = stem.nodes[k];
+      const Edge handed_on{flow(v), cost_[v], !upward(v)};
+      const int old_size = size(v);
+      nodes_[v] = {.flow = edge.flow, .parent = above, .size = moved - size_above};
+      cost_[v] = edge.cost;
+      upward_[v] = edge.upward ? 1 : 0;
+      last_[v] = end;
+      edge = handed_on;
+      above = v;
+      size_above = old_size;
+    }
+    artificial_[old_top] = 0;
+  }
+
+  /// Updates v and those of its ancestors whose subtree ended at `old_last`.
+  void replace_last(int v, int old_last, int new_last) {
+    for (; last_[v] == old_last; v = parent(v)) {
+      last_[v] = new_last;
+      if (v == root_) break;
+    }
+  }
+
+  /// Only differences matter, so the smaller side of the arc is the one that moves.
+  void shift_subtree(int top, double change) {
+    const int rest = node_count() - size(top);
+    if (size(top) <= rest) {
+      shift_stretch(top, last_[top], size(top), change);
+    } else {
+      shift_stretch(after(top), previous_[top], rest, -change);
+    }
+  }
+
+  /// Walks from both ends at once: two chains of loads take no longer than one.
+  void shift_stretch(int first, int last, int count, double change) {
+    for (; count > 1; count -= 2, first = next_[first], last = previous_[last]) {
+      potential_[first] += change;
+      potential_[last] += change;
+    }
+    if (count == 1) potential_[first] += change;
+  }
+
+  int root_ = -1;
+  Array<Node> nodes_;
+  Array<double> cost_, potential_, margin_;
+  Array<std::uint8_t> upward_, artificial_;
+  Array<int> next_, previous_, last_;
+
+  Array<int> tail_path_, head_path_;
+  Array<std::pair<int, int>> pieces_;
+  Array<Sum> sums_;
+  Array<double> gross_;
+};
+
+}  // namespace kantor::detail

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <Eigen/Core>
+#include <algorithm>
+#include <cmath>
+
+#include "kantor/core/numeric.hpp"
+
+namespace kantor::detail {
+
+/// Anderson acceleration of a fixed-point map G: the combination of its last few values whose
+/// residuals G(x) - x cancel best. See Walker and Ni, SIAM J. Numer. Anal. 49(4), 2011.
+class Anderson {
+ public:
+  /// Forgets the past. Residuals will be measured after scaling by `scales`.
+  void restart(const Array<double>& scales) {
+    scales_ = view(scales);
+    residual_steps_.resize(scales.size(), depth);
+    value_steps_.resize(scales.size(), depth);
+    seen_ = 0;
+  }
+
+  /// Records that G(x) = `value`, and replaces `value` by the extrapolation. Returns false if
+  /// there is nothing to extrapolate from yet.
+  bool extrapolate(const Array<double>& x, Array<double>& value) {
+    Eigen::Map<Eigen::VectorXd> next(value.data(), value.size());
+    const int slot = (seen_ + depth - 1) % depth;
+    const int count = std::min(seen_++, depth);
+    if (count > 0) {
+      residual_steps_.col(slot) = scales_.cwiseProduct(next - view(x)) - residual_;
+      value_steps_.col(slot) = next - value_;
+    }
+    residual_ = scales_.cwiseProduct(next - view(x));
+    value_ = next;
+    Small mix = Small::Zero();
+    for (int k = 0; k < count; ++k) {
+      gram_(slot, k) = gram_(k, slot) = residual_steps_.col(k).dot(residual_steps_.col(slot));
+      mix[k] = residual_steps_.col(k).dot(residual_);
+    }
+    if (count == 0 || !solve_normal_equations(count, mix)) return false;
+    for (int k = 0; k < count; ++k) next -= mix[k] * value_steps_.col(k);
+    return true;
+  }
+
+ private:
+  static constexpr int depth = 16;
+  using Small = Eigen::Matrix<double, depth, 1>;
+  using Square = Eigen::Matrix<double, depth, depth>;
+
+  static Eigen::Map<const Eigen::VectorXd> view(const Array<double>& values) {
+    return {values.data(), values.size()};
+  }
+
+  /// Gaussian elimination. A small ridge keeps nearly dependent steps from blowing up.
+  bool solve_normal_equations(int count, Small& rhs) const {
+    Square a = gram_;
+    for (int k = 0; k < count; ++k) a(k, k) *= 1 + 1e-10;
+    for (int k = 0; k < count; ++k) {
+      if (!(a(k, k) > 0)) return false;
+      for (int i = k + 1; i < count; ++i) {
+        const double factor = a(i, k) / a(k, k);
+        for (int j = k + 1; j < count; ++j) a(j, i) -= factor * a(j, k);
+        rhs[i] -= factor * rhs[k];
+      }
+    }
+    for (int k = count - 1; k >= 0; --k) {
+      for (int j = k + 1; j < count; ++j) rhs[k] -= a(j, k) * rhs[j];
+      rhs[k] /= a(k, k);
+    }
+    return rhs.allFinite();
+  }
+
+  int seen_ = 0;
+  Eigen::VectorXd scales_, residual_, value_;
+  Eigen::MatrixXd residual_steps_, value_steps_;
+  Square gram_ = Square::Zero();
+};
+
+}  // namespace kantor::detail

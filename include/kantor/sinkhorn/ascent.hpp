@@ -1,0 +1,144 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <utility>
+
+#include "kantor/sinkhorn/anderson.hpp"
+#include "kantor/sinkhorn/dual.hpp"
+#include "kantor/sinkhorn/newton.hpp"
+
+namespace kantor::detail {
+
+/// The scaling loop: climbs the dual at one epsilon.
+///
+/// Every step proposes something better than Sinkhorn's own, by Anderson's extrapolation or, once
+/// that crawls, by Newton's method. A proposal stands only if the dual rises.
+class Ascent {
+ public:
+  enum class Outcome { reached, stalled, out_of_sweeps, stopped };
+
+  /// The point reached; set its `x` before the first climb.
+  Iterate here;
+
+  /// Forgets that an earlier climb needed Newton's method.
+  void reset() { crawling_ = false; }
+
+  /// `here` must have been evaluated.
+  Outcome climb(SemiDual& dual, double tolerance, const Sinkhorn& options) {
+    restart_anderson(dual.rule().epsilon());
+    radius_ = 4;
+    double best_error = here.error;
+    double checkpoint_error = here.error;
+    int idle_steps = 0;
+    for (std::int64_t step = 1;; ++step) {
+      const Progress progress{dual.sweeps(), std::min(here.error, 1e300), dual.rule().epsilon()};
+      if (options.on_progress && !options.on_progress(progress)) return Outcome::stopped;
+      TRACE("eps=%g step=%ld sweeps=%ld err=%g val=%.15g rad=%g %d\n", dual.rule().epsilon(), step,
+            dual.sweeps(), here.error, here.value, radius_, crawling_);
+      if (here.error <= tolerance) return Outcome::reached;
+      if (idle_steps > patience) return Outcome::stalled;
+      sweep_limit_ = options.max_iterations;
+      if (dual.sweeps() >= sweep_limit_) return Outcome::out_of_sweeps;
+
+      const double value_before = here.value;
+      if (!crawling_) {
+        extrapolated_step(dual);
+      } else if (step % 2 == 1 || !newton_step(dual)) {
+        plain_step(dual);
+      }
+
+      const bool rose = here.value > value_before + 1000 * here.noise;
+      idle_steps = rose || here.error < 0.95 * best_error ? 0 : idle_steps + 1;
+      if (here.error < 0.95 * best_error) best_error = here.error;
+      if (!crawling_ && step % window == 0) {
+        // At the rate of the last window, would the rest take longer than Newton's method?
+        const double gained = std::log(std::exchange(checkpoint_error, best_error) / best_error);
+        crawling_ = window * std::log(best_error / tolerance) > gained * TUNE(NW, 100);
+      }
+    }
+  }
+
+ private:
+  static constexpr int window = 12;
+  static constexpr int patience = 200;
+
+  void restart_anderson(double epsilon) {
+    // Each potential counts by the mass that it governs.
+    direction_.resize(here.x.size());
+    const double total = std::max(here.mass(), here.negligible);
+    for (std::ptrdiff_t k = 0; k < here.x.size(); ++k) {
+      const double mass = std::max(here.actual[k], std::min(here.called_for[k], total));
+      direction_[k] = std::sqrt(mass / total) / epsilon;
+    }
+    anderson_.restart(direction_);
+  }
+
+  void plain_step(SemiDual& dual) {
+    if (dual.sweeps() >= sweep_limit_) return;
+    dual.plain_step(here, trial_.x);
+    dual.evaluate(trial_);
+    std::swap(here, trial_);
+  }
+
+  void extrapolated_step(SemiDual& dual) {
+    dual.plain_step(here, plain_);
+    direction_ = plain_;
+    if (anderson_.extrapolate(here.x, direction_)) {
+      for (std::ptrdiff_t k = 0; k < plain_.size(); ++k) direction_[k] -= plain_[k];
+      // A wild guess would have the kernel built twice, there and back.
+      const double reach = TUNE(AR, 0.5) * dual.max_drift() * dual.rule().epsilon();
+      if (try_step(dual, plain_, std::min(1.0, reach / length_of(direction_)))) return;
+      if (dual.sweeps() >= sweep_limit_) return;
+      if (TUNE(RS, 1)) restart_anderson(dual.rule().epsilon());
+    }
+    here.x = plain_;
+    dual.evaluate(here);
+  }
+
+  bool newton_step(SemiDual& dual) {
+    newton_.direction(dual, here, radius_, sweep_limit_ - dual.sweeps() - 1, direction_);
+    const double length = length_of(direction_) / dual.rule().epsilon();
+    for (double fraction = 1; fraction > 1e-3 && length > 0 && dual.sweeps() < sweep_limit_;
+         fraction /= 3) {
+      if (!try_step(dual, here.x, fraction)) continue;
+      radius_ = fraction == 1 ? std::max(radius_, TUNE(RG, 4) * length)
+                              : std::max(2 * fraction * length, 1.0);
+      return true;
+    }
+    radius_ = std::max(radius_ / 100, 0.5);
+    return false;
+  }
+
+  /// Moves to `from + fraction * direction`, within the rule's bounds, if the dual is higher there.
+  bool try_step(SemiDual& dual, const Array<double>& from, double fraction) {
+    trial_.x.resize(from.size());
+    for (std::ptrdiff_t k = 0; k < from.size(); ++k)
+      trial_.x[k] = from[k] + fraction * direction_[k];
+    for (int j = 0; j < trial_.targets(); ++j) trial_.x[j] = dual.rule().target.clamp(trial_.x[j]);
+    if (!std::all_of(trial_.x.begin(), trial_.x.end(), [](double x) { return std::isfinite(x); }))
+      return false;
+    dual.evaluate(trial_);
+    if (!trial_.improves_on(here)) return false;
+    std::swap(here, trial_);
+    return true;
+  }
+
+  static double length_of(const Array<double>& step) {
+    double length = 0;
+    for (const double change : step) length = std::max(length, std::abs(change));
+    return length;
+  }
+
+  Anderson anderson_;
+  Newton newton_;
+  bool crawling_ = false;
+  /// How many epsilons a Newton step may cover.
+  double radius_ = 4;
+  std::int64_t sweep_limit_ = 0;
+  Iterate trial_;
+  Array<double> plain_, direction_;
+};
+
+}  // namespace kantor::detail

@@ -1,0 +1,267 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <span>
+
+#include "kantor/sinkhorn/gibbs.hpp"
+#include "kantor/sinkhorn/rule.hpp"
+
+namespace kantor::detail {
+
+/// A point of the dual with the sources' potentials at their best, and what a sweep found there.
+struct Iterate {
+  /// The targets' potentials v, then the mass potential w.
+  Array<double> x;
+  /// The sources' potentials and marginals, and the factors that scale the kernel's rows.
+  Array<double> u, row_sums, row_factors;
+  /// The factors that scale the kernel's columns.
+  Array<double> column_factors;
+  /// Like x: the plan's marginals and its mass, and what the potentials call for. Their difference
+  /// is the gradient.
+  Array<double> actual, called_for;
+  double value = 0;
+  /// A bound on the rounding error of `value`.
+  double noise = 0;
+  /// L1 error of the marginals, as a fraction of the mass.
+  double error = infinity;
+  /// A marginal below this cannot matter at the tolerance.
+  double negligible = 0;
+
+  [[nodiscard]] int targets() const { return static_cast<int>(x.size()) - 1; }
+  [[nodiscard]] double w() const { return x[targets()]; }
+  [[nodiscard]] double mass() const { return actual[targets()]; }
+  [[nodiscard]] double gradient(std::ptrdiff_t k) const { return called_for[k] - actual[k]; }
+
+  /// Whether the dual is higher here than at `other`. Where rounding hides the difference, the
+  /// trapezoid rule gives it from the gradients.
+  [[nodiscard]] bool improves_on(const Iterate& other) const {
+    if (!std::isfinite(value)) return false;
+    if (std::abs(value - other.value) > noise + other.noise) return value > other.value;
+    double gain = 0;
+    for (std::ptrdiff_t k = 0; k < x.size(); ++k)
+      gain += (gradient(k) + other.gradient(k)) * (x[k] - other.x[k]);
+    return gain > 0;
+  }
+};
+
+/// The dual as a function of the targets' potentials alone, evaluated through the kernel.
+///
+/// The kernel holds the potentials as they were when it was built, and factors near 1 make up the
+/// difference. When those drift too far apart it is built again, so nothing over- or underflows.
+class SemiDual {
+ public:
+  void bind(RowPasses& passes, const EntropicRule& rule, std::span<std::byte> memory) {
+    passes_ = &passes;
+    rule_ = &rule;
+    kernel_.bind(passes, memory);
+    sweeps_ = 0;
+  }
+
+  /// Prepares for the rule's current epsilon and this tolerance.
+  void restart(double tolerance, bool precise) {
+    const double m = passes_->cost().cols();
+    negligible_fraction_ = tolerance / (100 * m);
+    const double floor = std::max(std::log(negligible_fraction_) - TUNE(FL, 8), -80.0);
+    settings_ = {.epsilon = rule_->epsilon(), .floor = floor, .precise = precise};
+    // Entries that were dropped may grow by this factor before they are looked at again.
+    max_drift_ = std::log(tolerance) - floor - 3;
+    built_ = false;
+  }
+
+  [[nodiscard]] const EntropicRule& rule() const { return *rule_; }
+  [[nodiscard]] GibbsKernel& kernel() { return kernel_; }
+  [[nodiscard]] std::int64_t sweeps() const { return sweeps_; }
+  [[nodiscard]] double max_drift() const { return max_drift_; }
+
+  /// Fills in all of `at` from `at.x`: one sweep.
+  void evaluate(Iterate& at) {
+    const int n = passes_->cost().rows();
+    const double offset = scale_columns(at);
+    for (Array<double>* list : {&at.u, &at.row_sums, &at.row_factors}) list->resize(n);
+    const auto scale_row = [&](int i, double dot) {
+      const double softmin =
+          dot > 0 ? kernel_.alpha(i) - rule_->epsilon() * (std::log(dot) + offset) : infinity;
+      const auto [potential, marginal] = rule_->source.respond(i, softmin);
+      at.u[i] = potential;
+      at.row_sums[i] = marginal;
+      return at.row_factors[i] = dot > 0 ? marginal / dot : 0;
+    };
+    sweep(at.column_factors, scale_row, at.actual);
+    for (int j = 0; j < at.targets(); ++j) at.actual[j] *= at.column_factors[j];
+    assess(at);
+  }
+
+  template <class Scale>
+  void sweep(const Array<double>& v, const Scale& scale, Array<double>& sums) {
+    kernel_.sweep(v, scale, sums);
+    ++sweeps_;
+  }
+
+  /// Whether target j is inactive, or both has and wants next to nothing. Its marginal may be lost
+  /// among the dropped entries, so its potential is left alone until the end.
+  [[nodiscard]] bool dormant(const Iterate& at, int j) const {
+    return !rule_->target.active(j) ||
+           std::max(at.actual[j], std::abs(at.called_for[j])) < at.negligible;
+  }
+
+  /// Sinkhorn's step: the best mass potential, then the best targets' potentials, then the best
+  /// common shift, each with the rest held still. It never lowers the dual.
+  void plain_step(const Iterate& at, Array<double>& next) {
+    const int m = at.targets();
+    const double epsilon = rule_->epsilon();
+    const double mass_step = rule_->mass_step(at.w(), at.mass());
+    next = at.x;
+    next[m] += epsilon * mass_step;
+    bool exact = false;
+    for (int j = 0; j < m && !exact; ++j) exact = beyond_kernel(at, j);
+    if (exact) exact_softmins(at);
+
+    Sum wanted;
+    for (int j = 0; j < m; ++j) {
+      if (!rule_->target.active(j) || (!exact && dormant(at, j))) continue;
+      const double log_ratio =
+          std::log(std::max(at.actual[j], 1e-300)) - rule_->target.log_reference(j);
+      const double softmin = exact ? softmins_[j] : at.x[j] - epsilon * log_ratio;
+      const auto [potential, marginal] = rule_->target.respond(j, softmin - epsilon * mass_step);
+      next[j] = potential;
+      wanted += marginal;
+    }
+    const double shift = rule_->common_shift(at.mass(), wanted.value());
+    for (int j = 0; j < m; ++j) next[j] -= shift;
+  }
+
+  /// Gives the dormant targets their exact potentials.
+  void settle_dormant(Iterate& at) {
+    const auto unsettled = [&](int j) {
+      const bool resting =
+          rule_->target.held(j, at.x[j], at.actual[j]) && at.called_for[j] >= at.negligible;
+      return dormant(at, j) && !resting;
+    };
+    int j = 0;
+    while (j < at.targets() && !unsettled(j)) ++j;
+    if (j == at.targets()) return;
+    exact_softmins(at);
+    for (; j < at.targets(); ++j) {
+      if (unsettled(j)) at.x[j] = rule_->target.respond(j, softmins_[j]).potential;
+    }
+  }
+
+  /// beta[j] = v[j] + w + eps log sigma[j], so that P[i, j] is exp((beta[j] - C) / eps) times a
+  /// factor of the row.
+  void column_potentials(const Array<double>& x, Array<double>& beta) const {
+    const auto m = static_cast<int>(x.size()) - 1;
+    beta.resize(m);
+    for (int j = 0; j < m; ++j)
+      beta[j] = (x[j] + x[m]) + rule_->epsilon() * rule_->target.log_reference(j);
+  }
+
+ private:
+  /// Sets the column factors, times exp(-offset), and returns that offset.
+  double scale_columns(Iterate& at) {
+    const int m = at.targets();
+    Array<double>& factors = at.column_factors;
+    factors.resize(m);
+    double lowest = infinity;
+    double highest = -infinity;
+    for (int j = 0; built_ && j < m; ++j) {
+      factors[j] = rule_->target.active(j)
+                       ? ((at.x[j] - built_at_[j]) + (at.w() - built_at_[m])) / rule_->epsilon()
+                       : -infinity;
+      if (rule_->target.active(j)) lowest = std::min(lowest, factors[j]);
+      highest = std::max(highest, factors[j]);
+    }
+    if (!built_ || !(highest - lowest <= max_drift_)) {
+      column_potentials(at.x, beta_);
+      kernel_.build(beta_, settings_, [&](int i) { return rule_->source.active(i); });
+      TRACE("  build work=%ld\n", kernel_.work());
+      built_at_ = at.x;
+      built_ = true;
+      factors.assign(m, 1);
+      return 0;
+    }
+    zeros_.assign(m, 0);
+    kernels().exponentiate(zeros_.data(), -highest, factors.data(), 1, -700, m, factors.data());
+    return highest;
+  }
+
+  void assess(Iterate& at) const {
+    const int m = at.targets();
+    double value = 0;
+    double magnitude = 0;
+    const auto add = [&](double term) {
+      value += term;
+      magnitude += std::abs(term);
+    };
+    Sum mass;
+    for (int i = 0; i < at.u.size(); ++i) {
+      if (rule_->source.active(i)) add(rule_->source.value(i, at.u[i], at.row_sums[i]));
+      mass += at.row_sums[i];
+    }
+    at.actual.push_back(mass.value());
+    at.called_for.resize(m + 1);
+    double violation = 0;
+    for (int j = 0; j < m; ++j) {
+      at.called_for[j] = 0;
+      if (!rule_->target.active(j)) continue;
+      at.called_for[j] = rule_->target.slope(j, at.x[j]);
+      add(rule_->target.value(j, at.x[j], at.called_for[j]));
+      if (!rule_->target.held(j, at.x[j], at.actual[j])) violation += std::abs(at.gradient(j));
+    }
+    at.called_for[m] = rule_->has_mass_potential() ? rule_->mass_slope(at.w()) : at.mass();
+    violation += std::abs(at.gradient(m));
+    add(rule_->mass_value(at.w()));
+    add(-rule_->epsilon() * at.mass());
+
+    // A plan that moves little is held to its own mass, as far as the weights' rounding allows.
+    const Problem& problem = rule_->problem();
+    const double scale = std::max(at.mass(), problem.mass.value_or(1e-6 * problem.larger_total()));
+    at.error = violation > 0 ? violation / scale : 0;
+    at.negligible = negligible_fraction_ * scale;
+    at.value = value;
+    at.noise = 256 * machine_epsilon * magnitude + 1e-7 * rule_->epsilon() * at.mass();
+  }
+
+  /// Whether the kernel's sum for a target that matters is too small or too large to be trusted.
+  [[nodiscard]] bool beyond_kernel(const Iterate& at, int j) const {
+    if (dormant(at, j) || rule_->target.held(j, at.x[j], at.actual[j])) return false;
+    return at.actual[j] < 1e-6 * at.called_for[j] || at.actual[j] > 1e200;
+  }
+
+  /// softmins[j] = -eps log sum_i rho[i] exp((u[i] + w - C[i, j]) / eps), from the cost itself.
+  void exact_softmins(const Iterate& at) {
+    const double epsilon = rule_->epsilon();
+    Array<double>& alpha = beta_;
+    alpha.resize(at.u.size());
+    for (int i = 0; i < alpha.size(); ++i)
+      alpha[i] = (at.u[i] + at.w()) + epsilon * rule_->source.log_reference(i);
+    passes_->column_minima(alpha, softmins_);
+    finite_minima_ = softmins_;
+    for (double& least : finite_minima_) least = least < infinity ? least : 0;
+    passes_->open_columns(0);
+    passes_->each_row([&](int i, const Row& row, int block, Worker& worker) {
+      if (alpha[i] == -infinity) return;
+      worker.make_room(row.size);
+      const double* least = row.align(finite_minima_.data(), worker.aligned);
+      kernels().exponentiate(row.values, alpha[i], least, 1 / epsilon, -50, row.size,
+                             worker.values.data());
+      row.scatter(worker.values.data(), passes_->columns(block));
+    });
+    passes_->sum_columns(zeros_);
+    for (int j = 0; j < at.targets(); ++j)
+      softmins_[j] -= epsilon * std::log(std::max(zeros_[j], 1.0));
+  }
+
+  RowPasses* passes_ = nullptr;
+  const EntropicRule* rule_ = nullptr;
+  GibbsKernel kernel_;
+  GibbsKernel::Settings settings_;
+  double negligible_fraction_ = 0;
+  double max_drift_ = 0;
+  bool built_ = false;
+  std::int64_t sweeps_ = 0;
+  Array<double> built_at_, beta_, softmins_, finite_minima_, zeros_;
+};
+
+}  // namespace kantor::detail

@@ -1,0 +1,222 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+
+#include "kantor/sinkhorn/ascent.hpp"
+#include "kantor/sinkhorn/options.hpp"
+#include "kantor/sinkhorn/solution.hpp"
+
+namespace kantor::detail {
+
+/// Checks the options and returns the tolerance, whose default follows the caller's scalar.
+inline double checked_tolerance(const Sinkhorn& options, bool single_precision) {
+  if (!(options.epsilon >= 1e-300 && options.epsilon <= 1e300)) {
+    reject("Sinkhorn::epsilon is ", options.epsilon,
+           ", but must be positive (from 1e-300 to 1e300)");
+  }
+  if (options.tolerance && !(*options.tolerance > 0 && *options.tolerance < infinity)) {
+    reject("Sinkhorn::tolerance is ", *options.tolerance, ", but must be positive and finite");
+  }
+  if (options.max_iterations < 0) {
+    reject("Sinkhorn::max_iterations is ", options.max_iterations, ", but must not be negative");
+  }
+  if (options.entropy != Entropy::relative && options.entropy != Entropy::plain) {
+    reject("Sinkhorn::entropy is ", static_cast<int>(options.entropy), ", not an Entropy");
+  }
+  return options.tolerance.value_or(single_precision ? 1e-4 : 1e-6);
+}
+
+/// The entropic back end: lowers epsilon in stages, climbs the dual at each, and checks the plan.
+class SinkhornEngine {
+ public:
+  /// The next solve starts from nothing.
+  void reset() { has_potentials_ = false; }
+
+  /// The problem must be feasible. Starts from `start` if given, or else from the last potentials
+  /// if they have the right shape. The kernel lives in `storage` until the plan replaces it.
+  Summary solve(const CostRows& cost, const Problem& problem, const Sinkhorn& options,
+                double tolerance, const Potentials* start, const PlanStorage& storage) {
+    const Potentials& last = solution_.potentials;
+    if (std::exchange(has_potentials_, false) && start == nullptr && last.f.size() == cost.rows() &&
+        last.g.size() == cost.cols()) {
+      start = &last;
+    }
+    options_ = &options;
+    passes_.bind(cost, thread_count("Sinkhorn::threads", options.threads));
+    rule_.bind(problem, options.entropy);
+    rule_.set_epsilon(options.epsilon);
+    dual_.bind(passes_, rule_, storage.bytes());
+
+    Summary summary = nothing_can_move() ? empty_plan(storage) : iterate(tolerance, start, storage);
+    summary.iterations = dual_.sweeps();
+    if (summary.status == Status::converged && !std::isfinite(summary.objective + summary.cost))
+      reject_overflow();
+    has_potentials_ = true;
+    return summary;
+  }
+
+  [[nodiscard]] const EntropicSolution& solution() const { return solution_; }
+
+ private:
+  using Outcome = Ascent::Outcome;
+
+  Summary iterate(double tolerance, const Potentials* start, const PlanStorage& storage) {
+    // The final check sees neither the kernel's dropped entries nor its floats; leave them room.
+    double aim = std::clamp(tolerance / 2, 1e-16, 0.1);
+    precise_ = aim < 1e-7 || passes_.cost().entries() <= 1 << 14;
+    Outcome outcome = start != nullptr ? resume(*start, aim) : Outcome::stalled;
+    if (outcome == Outcome::stalled) outcome = descend(aim);
+    for (int attempt = 0;; ++attempt) {
+      if (outcome == Outcome::reached) dual_.settle_dormant(ascent_.here);
+      rule_.set_epsilon(options_->epsilon);
+      Summary summary = read_solution(storage);
+      const bool interrupted = outcome == Outcome::stopped || outcome == Outcome::out_of_sweeps;
+      if (!interrupted && !(summary.mass < 1e250)) reject_overflow();
+      if (summary.marginal_error <= tolerance && !interrupted) summary.status = Status::converged;
+      if (outcome == Outcome::stopped) summary.status = Status::stopped;
+      if (summary.status == Status::converged || outcome != Outcome::reached || attempt == 2)
+        return summary;
+      precise_ = true;
+      aim /= 8;
+      outcome = stage(options_->epsilon, aim);
+    }
+  }
+
+  Summary read_solution(const PlanStorage& storage) {
+    dual_.column_potentials(ascent_.here.x, solution_.factors.beta);
+    return solution_.read(passes_, rule_, ascent_.here.x, storage);
+  }
+
+  [[nodiscard]] bool nothing_can_move() const {
+    const auto any_active = [](const EntropicSide& side) {
+      for (int i = 0; i < side.side().size(); ++i) {
+        if (side.active(i)) return true;
+      }
+      return false;
+    };
+    return rule_.problem().mass == 0 || !any_active(rule_.source) || !any_active(rule_.target);
+  }
+
+  Summary empty_plan(const PlanStorage& storage) {
+    const int m = passes_.cost().cols();
+    Array<double>& x = ascent_.here.x;
+    x.resize(m + 1);
+    for (int j = 0; j < m; ++j) x[j] = rule_.target.respond(j, infinity).potential;
+    // The mass potential at which nothing moves is infinite; these are as good.
+    x[m] = rule_.problem().mass ? -1e300 : (rule_.regularised_slack() ? 750 * rule_.epsilon() : 0);
+    solution_.factors.beta.assign(m, -infinity);
+    Summary summary = solution_.read(passes_, rule_, x, storage);
+    summary.status = Status::converged;
+    return summary;
+  }
+
+  Outcome stage(double epsilon, double aim) {
+    rule_.set_epsilon(epsilon);
+    if (dual_.sweeps() >= options_->max_iterations) return Outcome::out_of_sweeps;
+    dual_.restart(aim, precise_);
+    dual_.evaluate(ascent_.here);
+    return ascent_.climb(dual_, aim, *options_);
+  }
+
+  /// Climbs from given potentials, unless they turn out to be no help.
+  Outcome resume(const Potentials& start, double aim) {
+    const int m = passes_.cost().cols();
+    Array<double>& x = ascent_.here.x;
+    x.resize(m + 1);
+    for (int j = 0; j < m; ++j) x[j] = rule_.target.clamp(start.g[j]);
+    x[m] = rule_.problem().mass ? start.mass : 0;
+    if (rule_.regularised_slack()) unfold_corner(x);
+    if (options_->max_iterations == 0) return Outcome::out_of_sweeps;
+    ascent_.reset();
+    dual_.restart(aim, precise_);
+    dual_.evaluate(ascent_.here);
+    return ascent_.here.error < 0.5 ? ascent_.climb(dual_, aim, *options_) : Outcome::stalled;
+  }
+
+  /// Results hold g = v + w / 2. With z = exp(-w / 2 eps), the corner's mass z^2 and the targets'
+  /// slacks z sigma exp(g / eps) must add up to the targets' total, which gives w.
+  void unfold_corner(Array<double>& x) const {
+    const auto m = static_cast<int>(x.size()) - 1;
+    double slack = 0;
+    for (int j = 0; j < m; ++j) slack += rule_.target.slack(j, x[j]);
+    const double total = rule_.problem().target.total;
+    const double z = 2 * total / (slack + std::hypot(slack, 2 * std::sqrt(total)));
+    x[m] = -2 * rule_.epsilon() * std::log(std::max(z, 1e-150));
+    for (int j = 0; j < m; ++j) x[j] -= x[m] / 2;
+  }
+
+  /// Climbs from nothing, at an epsilon large enough for that to be easy, and works down.
+  Outcome descend(double aim) {
+    const double ratio = TUNE(SR, 4.0);
+    const double spread = survey_costs();
+    int stages = 0;
+    while (options_->epsilon * std::pow(ratio, stages) * TUNE(SE, 100.0) < spread) ++stages;
+
+    Array<double>& x = ascent_.here.x;
+    const int m = passes_.cost().cols();
+    x.assign(m + 1, rule_.target.clamp(0));
+    x[m] = rule_.problem().mass ? least_cost_ : 0;
+    ascent_.reset();
+    for (int left = stages;; --left) {
+      // An imbalance that a stage leaves takes more steps to mend, the further epsilon then falls.
+      const double above = std::pow(ratio, left);
+      const double stage_aim =
+          left == 0 ? aim
+                    : std::max(aim, std::min(TUNE(ST, 1e-2), TUNE(SQ, 1.0) / (above * above)));
+      const Outcome outcome = stage(options_->epsilon * above, stage_aim);
+      if (left == 0 || outcome == Outcome::stopped || outcome == Outcome::out_of_sweeps)
+        return outcome;
+      // For small epsilon the potentials are nearly linear in it.
+      if (left == stages) previous_ = x;
+      for (int k = 0; k <= m; ++k) x[k] += (x[k] - std::exchange(previous_[k], x[k])) / ratio;
+      for (int j = 0; j < m; ++j) x[j] = rule_.target.clamp(x[j]);
+    }
+  }
+
+  /// Estimates how far costs within a row differ, from a few rows. A cost far above all the others
+  /// is taken to be unused: an epsilon on its scale would blur the potentials for good.
+  double survey_costs() {
+    const CostRows& cost = passes_.cost();
+    constexpr int rows = 16;
+    constexpr int per_row = 32;
+    excesses_.clear();
+    excesses_.reserve(rows * per_row);
+    least_cost_ = infinity;
+    Random random;
+    for (int r = 0; r < std::min(rows, cost.rows()); ++r) {
+      Row row;
+      cost.read(static_cast<int>(std::int64_t{r} * cost.rows() / std::min(rows, cost.rows())), 1,
+                &row, tile_);
+      if (row.size == 0) continue;
+      const double least = *std::min_element(row.values, row.values + row.size);
+      least_cost_ = std::min(least_cost_, least);
+      for (int k = 0; k < std::min(per_row, row.size); ++k) {
+        const double excess = row.values[row.size <= per_row ? k : random.below(row.size)] - least;
+        if (excess > options_->epsilon && excess < 1e12 * options_->epsilon)
+          excesses_.push_back(excess);
+      }
+    }
+    if (!(std::abs(least_cost_) < 1e12 * options_->epsilon)) least_cost_ = 0;
+    std::sort(excesses_.begin(), excesses_.end());
+    const auto is_gap = [&](double low, double high) {
+      return high > 1e3 * low && high > 2e6 * options_->epsilon;
+    };
+    const double* last = std::adjacent_find(excesses_.begin(), excesses_.end(), is_gap);
+    return excesses_.empty() ? 0 : excesses_[(last - excesses_.begin()) * 9 / 10];
+  }
+
+  const Sinkhorn* options_ = nullptr;
+  RowPasses passes_;
+  EntropicRule rule_;
+  SemiDual dual_;
+  Ascent ascent_;
+  EntropicSolution solution_;
+  bool has_potentials_ = false;
+  bool precise_ = false;
+  double least_cost_ = 0;
+  Array<double> previous_, excesses_, tile_;
+};
+
+}  // namespace kantor::detail

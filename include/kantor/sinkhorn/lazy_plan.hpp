@@ -1,0 +1,135 @@
+#pragma once
+
+#include <Eigen/Core>
+#include <algorithm>
+#include <memory>
+#include <utility>
+
+#include "kantor/core/error.hpp"
+#include "kantor/sinkhorn/solution.hpp"
+
+namespace kantor {
+
+/// Sinkhorn's plan for a point cloud or a callable. It owns a copy of the cost and O(n + m)
+/// numbers, and computes its rows when they are needed.
+template <class Real>
+class LazyPlan {
+ public:
+  using Scalar = Real;
+  using Vector = Eigen::Matrix<Scalar, Eigen::Dynamic, 1>;
+  using Matrix = Eigen::Matrix<Scalar, Eigen::Dynamic, Eigen::Dynamic>;
+
+  LazyPlan() = default;
+  /// For the library's own use.
+  LazyPlan(std::shared_ptr<const detail::CostRows> cost, detail::PlanFactors factors, int threads)
+      : cost_(std::move(cost)), factors_(std::move(factors)), threads_(threads) {}
+
+  [[nodiscard]] Eigen::Index rows() const { return factors_.row_sums.size(); }
+  [[nodiscard]] Eigen::Index cols() const { return factors_.column_sums.size(); }
+
+  /// P 1, the mass that each source sends.
+  [[nodiscard]] Vector source_marginal() const { return vector_of(factors_.row_sums); }
+  /// P' 1, the mass that each target receives.
+  [[nodiscard]] Vector target_marginal() const { return vector_of(factors_.column_sums); }
+
+  /// P * values, for values with a row for each target.
+  template <class Values>
+  [[nodiscard]] Matrix apply(const Eigen::MatrixBase<Values>& values) const {
+    check_rows("apply", values.rows(), cols());
+    const Eigen::MatrixXd by_target = values.template cast<double>();
+    Matrix product(rows(), values.cols());
+    detail::RowPasses passes;
+    each_row(passes, [&](int i, const RowView& row, int /*block*/) {
+      for (Eigen::Index k = 0; k < product.cols(); ++k)
+        product(i, k) = static_cast<Scalar>(row.dot(by_target.col(k)));
+    });
+    return product;
+  }
+
+  /// P' * values, for values with a row for each source.
+  template <class Values>
+  [[nodiscard]] Matrix apply_transpose(const Eigen::MatrixBase<Values>& values) const {
+    check_rows("apply_transpose", values.rows(), rows());
+    const Eigen::MatrixXd by_source = values.template cast<double>();
+    if (!cost_) return Matrix::Zero(0, values.cols());
+    // Each block of rows sums on its own; a few columns at a time keep those sums small.
+    constexpr Eigen::Index batch = 16;
+    Matrix product(cols(), values.cols());
+    detail::RowPasses passes;
+    passes.bind(*cost_, threads_);
+    for (Eigen::Index first = 0; first < values.cols(); first += batch) {
+      const Eigen::Index count = std::min(batch, values.cols() - first);
+      Eigen::MatrixXd sums = Eigen::MatrixXd::Zero(cols(), count * (passes.blocks() + 1));
+      each_row(passes, [&](int i, const RowView& row, int block) {
+        for (Eigen::Index k = 0; k < count; ++k)
+          sums.col((block + 1) * count + k) += by_source(i, first + k) * row;
+      });
+      for (int block = 1; block <= passes.blocks(); ++block)
+        sums.leftCols(count) += sums.middleCols(block * count, count);
+      product.middleCols(first, count) = sums.leftCols(count).template cast<Scalar>();
+    }
+    return product;
+  }
+
+  /// The same as `apply`.
+  template <class Values>
+  [[nodiscard]] Matrix operator*(const Eigen::MatrixBase<Values>& values) const {
+    return apply(values);
+  }
+
+  /// What source i sends to each target.
+  [[nodiscard]] Vector row(Eigen::Index i) const {
+    if (i < 0 || i >= rows())
+      detail::reject("LazyPlan::row: i is ", i, ", but there are ", rows(), " rows");
+    detail::Worker worker;
+    detail::Row costs;
+    cost_->read(static_cast<int>(i), 1, &costs, worker.tile);
+    return compute(static_cast<int>(i), costs, worker).template cast<Scalar>();
+  }
+
+  /// The whole n x m matrix.
+  [[nodiscard]] Matrix to_dense() const {
+    Matrix dense(rows(), cols());
+    detail::RowPasses passes;
+    each_row(passes, [&](int i, const RowView& row, int /*block*/) {
+      dense.row(i) = row.transpose().template cast<Scalar>();
+    });
+    return dense;
+  }
+
+ private:
+  using RowView = Eigen::Map<Eigen::VectorXd>;
+
+  static Vector vector_of(const detail::Array<double>& values) {
+    return Eigen::Map<const Eigen::VectorXd>(values.data(), values.size()).template cast<Scalar>();
+  }
+
+  static void check_rows(const char* function, Eigen::Index found, Eigen::Index needed) {
+    if (found != needed)
+      detail::reject("LazyPlan::", function, ": values has ", found, " rows, but needs ", needed);
+  }
+
+  RowView compute(int i, const detail::Row& costs, detail::Worker& worker) const {
+    worker.make_room(costs.size);
+    RowView row(worker.values.data(), costs.size);
+    detail::gibbs_row(costs, factors_.beta.data(), factors_.epsilon, detail::PlanFactors::floor,
+                      row.data());
+    row *= factors_.row_factors[i];
+    return row;
+  }
+
+  template <class Visit>
+  void each_row(detail::RowPasses& passes, const Visit& visit) const {
+    if (!cost_) return;
+    passes.bind(*cost_, threads_);
+    passes.each_row([&](int i, const detail::Row& costs, int block, detail::Worker& worker) {
+      visit(i, compute(i, costs, worker), block);
+    });
+  }
+
+  std::shared_ptr<const detail::CostRows> cost_;
+  detail::PlanFactors factors_;
+  int threads_ = 1;
+};
+
+}  // namespace kantor

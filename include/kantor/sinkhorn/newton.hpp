@@ -1,0 +1,193 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <functional>
+
+#include "kantor/sinkhorn/dual.hpp"
+#include "kantor/sinkhorn/laplacian.hpp"
+
+namespace kantor::detail {
+
+/// Newton's direction for the dual, for when iteration crawls.
+///
+/// Up to signs the Hessian is the Laplacian of a graph: source i and target j are joined with
+/// weight P[i, j]; the rule's curvature joins sources to the ground and targets to a hub, the node
+/// of the mass potential; a potential that rests on a bound merges with its ground or hub.
+/// Conjugate gradients solve the system with exact products, one sweep each, preconditioned by the
+/// Laplacian of a thinned plan. The unknowns are the changes of (v[j] + w) / eps and of w / eps.
+class Newton {
+ public:
+  /// `at` must be the last point evaluated. No potential moves by much more than `radius` epsilons.
+  void direction(SemiDual& dual, const Iterate& at, double radius, std::int64_t max_sweeps,
+                 Array<double>& step) {
+    describe(dual, at, radius);
+    thin_plan(dual, at);
+    build_graph(at);
+    conjugate_gradients(dual, at, max_sweeps);
+    const double epsilon = dual.rule().epsilon();
+    step.resize(m_ + 1);
+    for (int j = 0; j < m_; ++j) step[j] = epsilon * (solution_[unknown_[j]] - solution_[m_]);
+    step[m_] = epsilon * solution_[m_];
+  }
+
+ private:
+  struct Entry {
+    int column = 0;
+    double mass = 0;
+  };
+
+  void describe(const SemiDual& dual, const Iterate& at, double radius) {
+    const EntropicRule& rule = dual.rule();
+    n_ = static_cast<int>(at.u.size());
+    m_ = at.targets();
+    has_hub_ = rule.has_mass_potential();
+    row_curvature_.resize(n_);
+    for (int i = 0; i < n_; ++i) {
+      const double sum = at.row_sums[i];
+      const bool fixed = sum < 1e-100 * at.negligible || rule.source.held(i, at.u[i], sum);
+      row_curvature_[i] = fixed ? infinity : rule.source.curvature(i, sum);
+    }
+    // Damping each unknown by its own gradient over the radius bounds every part's step, even of a
+    // group that has no link to the rest, and vanishes at the optimum.
+    const auto damping = [&](double gradient, double mass) {
+      return std::abs(gradient) / radius + 1e-13 * mass;
+    };
+    unknown_.resize(m_);
+    curvature_.assign(m_ + 1, 0);
+    residual_.assign(m_ + 1, 0);
+    residual_[m_] = at.gradient(m_);
+    for (int j = 0; j < m_; ++j) {
+      const bool fixed = dual.dormant(at, j) || rule.target.held(j, at.x[j], at.actual[j]);
+      unknown_[j] = fixed ? m_ : j;
+      if (fixed) continue;
+      residual_[j] = at.gradient(j);
+      residual_[m_] -= residual_[j];
+      curvature_[j] =
+          rule.target.curvature(j, at.called_for[j]) + damping(residual_[j], at.actual[j]);
+    }
+    if (!has_hub_) residual_[m_] = 0;
+    curvature_[m_] = rule.mass_curvature(at.w()) + damping(residual_[m_], at.mass());
+  }
+
+  /// Keeps each row's largest entries, however weak, and a few drawn to stand for all the others.
+  void thin_plan(SemiDual& dual, const Iterate& at) {
+    const int ratio = m_ / std::max(n_, 1);
+    const int kept = static_cast<int>(std::min<std::int64_t>(
+        std::int64_t{TUNE(NK, 4) > 0 ? (int)TUNE(NK, 4) : 1} * (ratio + 1), m_));
+    const int drawn = kept / 2;
+    per_row_ = kept + drawn;
+    entries_.assign(std::int64_t{n_} * per_row_, {});
+    dual.kernel().each_row([&](int i, const Row& row, Worker& worker) {
+      if (row.size == 0) return;
+      if (worker.aligned.size() < row.size + kept) worker.aligned.resize(row.size + kept);
+      double* const masses = worker.aligned.data();
+      double* const largest = masses + row.size;  // a heap, with its least on top
+      std::fill_n(largest, kept, 0.0);
+      for (int k = 0; k < row.size; ++k) {
+        masses[k] = at.row_factors[i] * row.values[k] * at.column_factors[row.column(k)];
+        if (masses[k] <= largest[0]) continue;
+        std::pop_heap(largest, largest + kept, std::greater<>());
+        largest[kept - 1] = masses[k];
+        std::push_heap(largest, largest + kept, std::greater<>());
+      }
+      Entry* out = entries_.data() + std::int64_t{i} * per_row_;
+      Entry* const end = out + per_row_;
+      double rest = 0;
+      for (int k = 0; k < row.size; ++k) {
+        if (masses[k] > largest[0]) *out++ = {row.column(k), std::exchange(masses[k], 0)};
+        rest += masses[k];
+      }
+      const double share = rest / static_cast<double>(end - out);
+      double due = share * Random(static_cast<std::uint64_t>(i)).unit();
+      for (int k = 0; k < row.size && share > 0; ++k) {
+        for (due -= masses[k]; due < 0 && out != end; due += share) *out++ = {row.column(k), share};
+      }
+    });
+  }
+
+  /// Nodes: the targets, the hub, the sources, the ground.
+  void build_graph(const Iterate& at) {
+    const int ground = m_ + 1 + n_;
+    const auto node_of = [&](int unknown) { return unknown < m_ || has_hub_ ? unknown : ground; };
+    graph_.clear(ground + 1);
+    product_.assign(m_ + 1, 0);
+    for (int i = 0; i < n_; ++i) {
+      const int node = row_curvature_[i] < infinity ? m_ + 1 + i : ground;
+      graph_.connect(node, ground, row_curvature_[i]);
+      for (int k = 0; k < per_row_; ++k) {
+        const auto [j, mass] = entries_[std::int64_t{i} * per_row_ + k];
+        graph_.connect(node, node_of(unknown_[j]), mass);
+        product_[j] += mass;
+      }
+    }
+    for (int j = 0; j < m_; ++j) {
+      // A target that the thinning missed would otherwise look free to move.
+      const double missed = product_[j] < at.actual[j] / 16 ? at.actual[j] : 0;
+      if (unknown_[j] == j) graph_.connect(j, node_of(m_), curvature_[j] + missed);
+    }
+    graph_.connect(node_of(m_), ground, curvature_[m_]);
+    graph_.factorise();
+  }
+
+  /// product = Hessian * z, with the sources eliminated.
+  void multiply(SemiDual& dual, const Iterate& at, const Array<double>& z) {
+    scaled_.resize(m_);
+    for (int j = 0; j < m_; ++j) scaled_[j] = at.column_factors[j] * z[unknown_[j]];
+    const auto row_response = [&](int i, double dot) {
+      return at.row_factors[i] / (at.row_sums[i] + row_curvature_[i]) * (at.row_factors[i] * dot);
+    };
+    dual.sweep(scaled_, row_response, returned_);
+    product_.assign(m_ + 1, 0);
+    for (int j = 0; j < m_; ++j) {
+      const double pull = curvature_[j] * (z[j] - z[m_]);
+      product_[unknown_[j]] +=
+          at.actual[j] * z[unknown_[j]] - at.column_factors[j] * returned_[j] + pull;
+      product_[m_] -= pull;
+    }
+    product_[m_] = has_hub_ ? product_[m_] + curvature_[m_] * z[m_] : 0;
+  }
+
+  void conjugate_gradients(SemiDual& dual, const Iterate& at, std::int64_t max_sweeps) {
+    const auto dot = [&](const Array<double>& a, const Array<double>& b) {
+      double sum = 0;
+      for (int k = 0; k <= m_; ++k) sum += a[k] * b[k];
+      return sum;
+    };
+    solution_.assign(m_ + 1, 0);
+    search_.assign(m_ + 1, 0);
+    double first_energy = 0;
+    double last_energy = infinity;
+    for (int round = 0; round < std::min<std::int64_t>(max_sweeps, 40); ++round) {
+      guided_.assign(m_ + n_ + 2, 0);
+      std::copy(residual_.begin(), residual_.end(), guided_.begin());
+      graph_.solve(guided_);
+      const double energy = dot(residual_, guided_);
+      if (round == 0) first_energy = energy;
+      if (!(energy > TUNE(CG, 1e-3) * first_energy)) break;
+      for (int k = 0; k <= m_; ++k) search_[k] = guided_[k] + energy / last_energy * search_[k];
+      last_energy = energy;
+      multiply(dual, at, search_);
+      const double length = energy / dot(search_, product_);
+      if (!(length > 0 && length < infinity)) break;
+      for (int k = 0; k <= m_; ++k) {
+        solution_[k] += length * search_[k];
+        residual_[k] -= length * product_[k];
+      }
+    }
+  }
+
+  int n_ = 0;
+  int m_ = 0;
+  int per_row_ = 0;
+  bool has_hub_ = false;
+  /// The unknown that target j moves with: j itself, or the hub's.
+  Array<int> unknown_;
+  Array<double> row_curvature_, curvature_;
+  Array<Entry> entries_;
+  LaplacianSolver graph_;
+  Array<double> solution_, residual_, guided_, search_, product_, scaled_, returned_;
+};
+
+}  // namespace kantor::detail

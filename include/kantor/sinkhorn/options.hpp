@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+
+#include "kantor/core/status.hpp"
+
+namespace kantor {
+
+/// The term that `Sinkhorn` adds to the objective, before its weight epsilon.
+enum class Entropy {
+  /// KL(P | a b'). The plan is a[i] b[j] exp((h - C) / epsilon).
+  relative,
+  /// sum P (log P - 1), whose reference measure is 1. The plan is exp((h - C) / epsilon).
+  plain,
+};
+
+/// The entropic back end: adds epsilon KL(P | a b') to the objective.
+struct Sinkhorn {
+  /// Weight of the entropy term, in the units of the cost. Must be positive.
+  double epsilon = 0;
+  /// Accepted L1 error of the marginals, as a fraction of the total mass.
+  /// When unset, 1e-6 for `double` and 1e-4 for `float`.
+  std::optional<double> tolerance = {};
+  /// The most sweeps of the kernel matrix to make.
+  std::int64_t max_iterations = 100000;
+  /// 0 is OpenMP's maximum. Results do not depend on it.
+  int threads = 0;
+  /// Called on the caller's thread between iterations; return false to stop.
+  std::function<bool(const Progress&)> on_progress = {};
+  Entropy entropy = Entropy::relative;
+};
+
+}  // namespace kantor
