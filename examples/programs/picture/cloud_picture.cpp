@@ -82,8 +82,9 @@ void draw_strokes(Canvas& canvas, const Box& box, const Eigen::MatrixX2d& at,
 
 void draw_point(Canvas& canvas, const Position& at, double radius, double moved_part,
                 const Colour& colour) {
-  canvas.ring(at, radius, std::min(1.5, 0.3 * radius), colour);
-  canvas.disc(at, radius * std::sqrt(moved_part), colour, 0.8);
+  const double rim = std::min(1.5, 0.3 * radius);
+  canvas.ring(at, radius, rim, colour);
+  canvas.disc(at, (radius - rim / 2) * std::sqrt(moved_part), colour, 0.8);
 }
 
 }  // namespace

@@ -1,0 +1,53 @@
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(xtensor REQUIRED)
+# These have no CMake package, or not in every distribution.
+find_path(KANTOR_CSV_INCLUDE_DIR csv.h REQUIRED)
+find_library(KANTOR_CSV_LIBRARY csv REQUIRED)
+find_path(KANTOR_FAST_FLOAT_INCLUDE_DIR fast_float/fast_float.h REQUIRED)
+find_path(KANTOR_STB_INCLUDE_DIR stb_image_write.h PATH_SUFFIXES stb REQUIRED)
+
+# What the programs share.
+add_library(
+  kantor_programs STATIC
+  command/common_options.cpp
+  command/interrupt.cpp
+  command/outputs.cpp
+  command/report.cpp
+  io/delimited.cpp
+  io/fields.cpp
+  io/input.cpp
+  io/layout.cpp
+  io/npy.cpp
+  io/number.cpp
+  io/output_file.cpp
+  io/plan_file.cpp
+  picture/canvas.cpp
+  picture/cloud_picture.cpp
+  picture/heat_map.cpp
+  picture/projection.cpp
+  transport/problem.cpp)
+target_include_directories(kantor_programs PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_include_directories(
+  kantor_programs SYSTEM PRIVATE ${KANTOR_CSV_INCLUDE_DIR} ${KANTOR_FAST_FLOAT_INCLUDE_DIR}
+                                 ${KANTOR_STB_INCLUDE_DIR})
+target_link_libraries(
+  kantor_programs
+  PUBLIC kantor::kantor fmt::fmt
+  PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json xtensor ${KANTOR_CSV_LIBRARY} kantor_warnings)
+
+add_executable(kantor-transport transport/arguments.cpp transport/main.cpp transport/picture.cpp)
+target_compile_definitions(kantor-transport PRIVATE KANTOR_PROGRAMS_VERSION="${PROJECT_VERSION}")
+target_link_libraries(kantor-transport PRIVATE kantor_programs CLI11::CLI11 kantor_warnings)
+
+add_executable(kantor-demo demo/main.cpp)
+target_link_libraries(kantor-demo PRIVATE kantor_programs kantor_warnings)
+
+set_target_properties(kantor-transport kantor-demo PROPERTIES RUNTIME_OUTPUT_DIRECTORY
+                                                              ${CMAKE_CURRENT_BINARY_DIR}/..)
+
+if(KANTOR_INSTALL)
+  include(GNUInstallDirs)
+  install(TARGETS kantor-transport RUNTIME DESTINATION ${CMAKE_INSTALL_BINDIR})
+endif()

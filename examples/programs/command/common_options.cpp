@@ -1,0 +1,145 @@
+#include "command/common_options.hpp"
+
+#include <CLI/CLI.hpp>
+
+#include "command/choice.hpp"
+#include "command/validators.hpp"
+#include "io/error.hpp"
+
+namespace kantor::programs {
+namespace {
+
+void add_weight_options(CLI::App& app, CommonOptions& options) {
+  const auto add = [&](const char* name, std::string& path, const char* description) {
+    app.add_option(name, path, description)->type_name("FILE")->check(file_name());
+  };
+  add("--source-weights", options.source_weights, "The mass of each source (default: 1/n each)");
+  add("--target-weights", options.target_weights, "The mass of each target (default: 1/m each)");
+}
+
+void add_rule_options(CLI::App& app, CommonOptions& options) {
+  app.option_defaults()->group("How much mass moves");
+  add_choice(app, "--rule", options.rule,
+             {{"balanced", RuleName::balanced},
+              {"partial", RuleName::partial},
+              {"unbalanced", RuleName::unbalanced},
+              {"elastic", RuleName::elastic}},
+             "balanced (default): all of it\n"
+             "partial: the amount given by --mass\n"
+             "unbalanced: any, at a price set by --tau\n"
+             "elastic: whatever moves at a negative cost");
+  const auto add = [&](const char* name, std::optional<double>& value, const char* type,
+                       const char* description) {
+    app.add_option(name, value, description)->type_name(type)->check(non_negative_number());
+  };
+  add("--mass", options.mass, "M", "The mass to move, in the units of the weights");
+  add("--tau", options.tau, "T", "The price of leaving the weights; inf forbids it");
+  add("--tau-source", options.tau_source, "T", "Takes the place of --tau for the source");
+  add("--tau-target", options.tau_target, "T", "Takes the place of --tau for the target");
+  add_choice(app, "--divergence", options.divergence,
+             {{"kl", Divergence::kl}, {"l2", Divergence::l2}, {"tv", Divergence::tv}},
+             "What --tau multiplies (default: kl)");
+}
+
+void add_backend_options(CLI::App& app, CommonOptions& options) {
+  app.option_defaults()->group("How it is solved");
+  auto* const epsilon =
+      app.add_option("--epsilon", options.epsilon,
+                     "Use Sinkhorn with this much entropy, in the units\n"
+                     "of the cost (default: an exact solve)")
+          ->type_name("E")
+          ->check(number_that_is("a finite number above 0; leave it out for an exact solve",
+                                 [](double x) { return std::isfinite(x) && x > 0; }));
+  add_choice(app, "--entropy", options.entropy,
+             {{"relative", Entropy::relative}, {"plain", Entropy::plain}},
+             "KL(P | a b') (default), or sum P (log P - 1)")
+      ->needs(epsilon);
+  app.add_flag("--unregularised-slack", options.unregularised_slack,
+               "Elastic: give the mass that stays no entropy")
+      ->needs(epsilon);
+  app.add_option("--tolerance", options.tolerance, "The marginal error to reach (default: 1e-6)")
+      ->type_name("X")
+      ->check(positive_number())
+      ->needs(epsilon);
+  app.add_option("--max-iterations", options.max_iterations,
+                 "Give up after this many (default: 100000 for\nSinkhorn, no limit when exact)")
+      ->type_name("N")
+      ->check(positive_number());
+  app.add_option("--threads", options.threads, "How many to use (default: 0, for all)")
+      ->type_name("N")
+      ->check(number_that_is("between 0 and 1024", [](double x) { return x >= 0 && x <= 1024; }));
+}
+
+void add_output_options(CLI::App& app, CommonOptions& options) {
+  app.option_defaults()->group("Output");
+  app.add_option("--plan", options.plan,
+                 "Write the plan: a dense matrix to *.npy, or\nsource,target,mass rows to *.csv")
+      ->type_name("FILE")
+      ->check(file_name());
+  app.add_option("--picture", options.picture, "Draw the plan in *.png")
+      ->type_name("FILE")
+      ->check(file_name());
+  app.add_flag("--json", options.json, "Print the result as one JSON object");
+}
+
+Unbalanced chosen_penalties(const CommonOptions& options) {
+  const auto source = options.tau_source ? options.tau_source : options.tau;
+  const auto target = options.tau_target ? options.tau_target : options.tau;
+  if (!source || !target) {
+    throw UserError("--rule unbalanced requires --tau, or both --tau-source and --tau-target");
+  }
+  if (options.tau && options.tau_source && options.tau_target) {
+    throw UserError("--tau has no effect beside both --tau-source and --tau-target");
+  }
+  return {.tau_source = *source,
+          .tau_target = *target,
+          .divergence = options.divergence.value_or(Divergence::kl)};
+}
+
+}  // namespace
+
+void add_common_options(CLI::App& app, CommonOptions& options) {
+  add_weight_options(app, options);
+  add_rule_options(app, options);
+  add_backend_options(app, options);
+  add_output_options(app, options);
+}
+
+AnyRule chosen_rule(const CommonOptions& options) {
+  const RuleName rule = options.rule.value_or(RuleName::balanced);
+  const auto only_under = [rule](RuleName owner, const char* name, const char* option, bool given) {
+    if (given && rule != owner) throw UserError("{} requires --rule {}", option, name);
+  };
+  only_under(RuleName::partial, "partial", "--mass", options.mass.has_value());
+  only_under(RuleName::unbalanced, "unbalanced", "--tau", options.tau.has_value());
+  only_under(RuleName::unbalanced, "unbalanced", "--tau-source", options.tau_source.has_value());
+  only_under(RuleName::unbalanced, "unbalanced", "--tau-target", options.tau_target.has_value());
+  only_under(RuleName::unbalanced, "unbalanced", "--divergence", options.divergence.has_value());
+  only_under(RuleName::elastic, "elastic", "--unregularised-slack", options.unregularised_slack);
+
+  switch (rule) {
+    case RuleName::partial:
+      if (!options.mass) throw UserError("--rule partial requires --mass");
+      return Partial{.mass = *options.mass};
+    case RuleName::unbalanced:
+      return chosen_penalties(options);
+    case RuleName::elastic:
+      return Elastic{.regularise_slack = !options.unregularised_slack};
+    case RuleName::balanced:
+      break;
+  }
+  return Balanced{};
+}
+
+AnyBackend chosen_backend(const CommonOptions& options) {
+  if (!options.epsilon) {
+    return NetworkSimplex{.max_iterations = options.max_iterations, .threads = options.threads};
+  }
+  Sinkhorn sinkhorn{.epsilon = *options.epsilon, .tolerance = options.tolerance};
+  sinkhorn.max_iterations = options.max_iterations.value_or(sinkhorn.max_iterations);
+  sinkhorn.threads = options.threads;
+  sinkhorn.entropy = options.entropy.value_or(sinkhorn.entropy);
+  return sinkhorn;
+}
+
+}  // namespace kantor::programs

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <stdexcept>
+
+namespace kantor::programs {
+
+/// From now on Ctrl-C and SIGTERM only make `interrupted` true, so that the program can stop
+/// tidily. A second Ctrl-C ends it at once.
+void catch_interrupts();
+
+[[nodiscard]] bool interrupted();
+
+struct Interrupted : std::runtime_error {
+  Interrupted() : std::runtime_error("interrupted; no file was changed") {}
+};
+
+}  // namespace kantor::programs

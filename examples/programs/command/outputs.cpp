@@ -1,0 +1,64 @@
+#include "command/outputs.hpp"
+
+#include <filesystem>
+#include <system_error>
+
+#include "command/interrupt.hpp"
+#include "io/error.hpp"
+#include "io/plan_file.hpp"
+#include "io/text.hpp"
+
+namespace kantor::programs {
+namespace {
+
+void refuse_input(const std::string& output, const std::vector<std::string>& inputs) {
+  for (const std::string& input : inputs) {
+    std::error_code missing;
+    if (std::filesystem::equivalent(output, input, missing)) {
+      throw UserError("{}: is an input, and would be overwritten", output);
+    }
+  }
+}
+
+void stop_if_interrupted() {
+  if (interrupted()) throw Interrupted();
+}
+
+}  // namespace
+
+Outputs::Outputs(const std::string& plan, const std::string& picture,
+                 const std::vector<std::string>& inputs)
+    : dense_plan_(has_extension(plan, ".npy")) {
+  if (!plan.empty()) {
+    if (!dense_plan_ && !has_extension(plan, ".csv")) {
+      throw UserError("{}: the name of a plan must end in .npy or .csv", plan);
+    }
+    refuse_input(plan, inputs);
+    plan_.emplace(plan);
+  }
+  if (!picture.empty()) {
+    if (!has_extension(picture, ".png")) {
+      throw UserError("{}: the name of a picture must end in .png", picture);
+    }
+    refuse_input(picture, inputs);
+    picture_.emplace(picture);
+  }
+}
+
+void Outputs::write(const PlanRows& plan, const std::function<Canvas(const PlanRows&)>& draw) {
+  const PlanRows watched{plan.rows, plan.cols, [&](Eigen::Index i) {
+                           stop_if_interrupted();
+                           return plan.row(i);
+                         }};
+  const auto write_plan = dense_plan_ ? write_plan_npy : write_plan_csv;
+  if (plan_) plan_->write([&](std::ostream& stream) { write_plan(stream, watched); });
+  if (picture_) picture_->write([&](std::ostream& stream) { draw(watched).write_png(stream); });
+  stop_if_interrupted();
+}
+
+void Outputs::commit() {
+  if (plan_) plan_->commit();
+  if (picture_) picture_->commit();
+}
+
+}  // namespace kantor::programs

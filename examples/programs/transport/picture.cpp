@@ -1,0 +1,38 @@
+#include "transport/picture.hpp"
+
+#include <fmt/format.h>
+
+#include <array>
+#include <string>
+
+#include "picture/cloud_picture.hpp"
+#include "picture/heat_map.hpp"
+#include "picture/style.hpp"
+
+namespace kantor::programs {
+
+Canvas draw_solution(const Problem& problem, const AnyRule& rule, const Solution& solution,
+                     const PlanRows& plan) {
+  constexpr std::array<const char*, std::variant_size_v<AnyRule>> rule_names = {
+      "Balanced", "Partial", "Unbalanced", "Elastic"};
+  const std::string title =
+      fmt::format("{} transport, {} x {}", rule_names.at(rule.index()), plan.rows, plan.cols);
+  std::string subtitle = fmt::format("mass {:.6g}, cost {:.6g}", solution.mass, solution.cost);
+  const auto* const clouds = std::get_if<Clouds>(&problem.cost);
+  if (clouds != nullptr && clouds->source.cols() > 2) {
+    subtitle += fmt::format("; two principal axes of {}", clouds->source.cols());
+  }
+
+  Canvas canvas(1100, 1100);
+  Box box = draw_heading(canvas, canvas.bounds().inset(margin), title, subtitle);
+  if (clouds == nullptr) {
+    draw_heat_map(canvas, box, problem.source_weights, problem.target_weights, plan);
+  } else {
+    draw_cloud_legend(canvas, take_legend_line(box));
+    draw_clouds(canvas, box, clouds->source, clouds->target, problem.source_weights,
+                problem.target_weights, plan, solution.mass);
+  }
+  return canvas;
+}
+
+}  // namespace kantor::programs

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <kantor/cost/point_cloud.hpp>
+#include <variant>
+
+#include "command/method.hpp"
+#include "io/plan_rows.hpp"
+#include "io/table.hpp"
+
+namespace kantor::programs {
+
+struct Clouds {
+  Matrix source = {};
+  Matrix target = {};
+  Metric metric = Metric::squared_euclidean;
+  double offset = 0;
+};
+
+struct Problem {
+  std::variant<Clouds, Matrix> cost = {};
+  Eigen::VectorXd source_weights = {};
+  Eigen::VectorXd target_weights = {};
+};
+
+/// The library's result, in one type for every cost and back end.
+struct Solution {
+  Status status = Status::infeasible;
+  double cost = 0;
+  double objective = 0;
+  double mass = 0;
+  double mass_potential = 0;
+  double marginal_error = 0;
+  double duality_gap = 0;
+  std::int64_t iterations = 0;
+  PlanRows plan = {};
+};
+
+/// The one place where the programs compile the solvers.
+[[nodiscard]] Solution solve_problem(const Problem& problem, const AnyRule& rule,
+                                     const AnyBackend& backend);
+
+}  // namespace kantor::programs
