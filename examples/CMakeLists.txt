@@ -1,0 +1,8 @@
+# Short sources to copy from. They need only kantor.
+set(sources first_solve four_rules point_clouds sparse_and_callable reusable_solver)
+foreach(name IN LISTS sources)
+  add_executable(example_${name} ${name}.cpp)
+  target_link_libraries(example_${name} PRIVATE kantor::kantor kantor_warnings)
+endforeach()
+
+add_subdirectory(programs)
