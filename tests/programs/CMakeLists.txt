@@ -1,0 +1,39 @@
+find_package(nlohmann_json REQUIRED)
+
+add_executable(kantor_program_tests delimited.cpp npy.cpp output.cpp pictures.cpp transport.cpp)
+target_link_libraries(kantor_program_tests PRIVATE kantor_programs kantor_test_main kantor_warnings
+                                                   nlohmann_json::nlohmann_json)
+target_include_directories(kantor_program_tests SYSTEM PRIVATE ${KANTOR_STB_INCLUDE_DIR})
+target_compile_definitions(kantor_program_tests
+                           PRIVATE KANTOR_TRANSPORT="$<TARGET_FILE:kantor-transport>")
+# The work is in the programs; optimising the assertions around them would only slow the build.
+target_compile_options(kantor_program_tests PRIVATE -O0)
+add_dependencies(kantor_program_tests kantor-transport)
+catch_discover_tests(kantor_program_tests TEST_PREFIX "programs: "
+                     PROPERTIES ENVIRONMENT OMP_WAIT_POLICY=passive)
+
+# Runs a target, and passes if it prints what the pattern describes.
+function(expect_output target pattern)
+  add_test(NAME "${target} prints the right answer" COMMAND ${target} ${ARGN})
+  set_tests_properties("${target} prints the right answer" PROPERTIES PASS_REGULAR_EXPRESSION
+                                                                      "${pattern}")
+endfunction()
+
+# 15 * 4 + 15 * 6 + 10 * 3 + 10 * 2.
+expect_output(example_first_solve "converged at a cost of 200\n")
+# Balanced: the outlier moves 10 with mass 1/4. Unbalanced: it stays, at 2 * (1/4 + 1/4).
+expect_output(
+  example_four_rules
+  "balanced moves 1 with objective 25
+partial moves 0.5 with objective 0
+unbalanced moves 0.75 with objective 1
+elastic moves 0.75 with objective -3\n")
+expect_output(example_point_clouds "converged. the points moved by 3.00 1.00 on average")
+expect_output(example_sparse_and_callable "sparse: 10\ncallable: 10\nbackwards: infeasible")
+# The cost of a translation is its squared length, and each step halves the length.
+expect_output(example_reusable_solver "0: cost 16\n.*1: cost 4\n.*2: cost 1\n.*3: cost 0.25\n")
+# Only the balanced plan has to touch the outliers.
+expect_output(
+  kantor-demo
+  "Balanced [^\n]* 1.000 [^\n]* 0.[12][0-9][0-9]\nPartial [^\n]* 0.700 [^\n]* 0.000\n.*Elastic [^\n]* 0.000\n.*drawn in"
+  demo.png)
