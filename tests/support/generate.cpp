@@ -17,7 +17,7 @@ kantor::Divergence divergence_of(RuleKind kind) {
 
 double spread_of(const Eigen::MatrixXd& cost) {
   const double spread = (cost.array() < huge_cost).select(cost, -inf).maxCoeff() - cost.minCoeff();
-  return spread > 0 ? spread : 1;
+  return spread > 0 ? spread : (cost.minCoeff() != 0 ? std::abs(cost.minCoeff()) : 1);
 }
 
 Eigen::MatrixXd Generator::matrix(Eigen::Index rows, Eigen::Index cols) {

@@ -40,7 +40,8 @@ class Generator {
   kantor::detail::Random random_;
 };
 
-/// The largest less the least of the costs that are not stand-ins for infinity; 1 if that is 0.
+/// The largest less the least of the costs that are not stand-ins for infinity; their size if that
+/// is 0.
 double spread_of(const Eigen::MatrixXd& cost);
 
 }  // namespace testing

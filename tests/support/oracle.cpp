@@ -35,6 +35,9 @@ struct Term {
   Divergence divergence = Divergence::tv;
 
   [[nodiscard]] bool smooth() const { return divergence != Divergence::tv && tau > 0 && tau < inf; }
+  [[nodiscard]] bool may_carry(double w) const {
+    return w > 0 || (tau < inf && (tau == 0 || divergence != Divergence::kl));
+  }
   [[nodiscard]] Real highest() const { return capped ? 0 : (smooth() ? inf : tau); }
   [[nodiscard]] Real lowest() const { return capped || smooth() ? -inf : -tau; }
 
@@ -85,12 +88,13 @@ struct Marginals {
   Real magnitude = 0;
   /// What an error of one unit of mass can change in the penalties.
   Real steepness = 0;
+  /// The same for a smooth penalty, whose marginal may be wholly wrong if it is small enough.
+  Real greatest_stiffness = 0;
 
   void add(const Term& term, const Eigen::VectorXd& p, const Eigen::VectorXd& f,
-           const Eigen::VectorXd& w, bool skip_empty, Faults& faults) {
+           const Eigen::VectorXd& w, Faults& faults) {
     if (term.tau < inf && !term.smooth()) steepness = std::max<Real>(steepness, term.tau);
     for (Index i = 0; i < w.size(); ++i) {
-      if (w[i] == 0 && skip_empty) continue;
       const Real blur = 1e-15L * std::abs(f[i]);
       faults.require("a potential is out of bounds",
                      f[i] - blur <= term.highest() && f[i] + blur >= term.lowest());
@@ -98,18 +102,19 @@ struct Marginals {
       dual += term.conjugate(f[i], w[i]);
       distance += term.distance(p[i], f[i], w[i], blur);
       magnitude += std::abs(term.conjugate(f[i], w[i])) + std::abs(f[i]) * p[i];
-      if (term.smooth() && term.divergence == Divergence::kl) magnitude += 1e-9L * term.tau * w[i];
+      if (!term.smooth()) continue;
+      const Real stiffness = term.tau * (term.divergence == Divergence::kl ? 1 : w[i]);
+      magnitude += 1e-9L * stiffness * w[i];
+      greatest_stiffness = std::max(greatest_stiffness, stiffness);
     }
   }
 };
 
-Marginals marginals_of(const Instance& instance, const Answer& answer, bool skip_empty,
-                       Faults& faults) {
+Marginals marginals_of(const Instance& instance, const Answer& answer, Faults& faults) {
   const Terms terms(instance.rule);
   Marginals sums;
-  sums.add(terms.source, answer.plan.rowwise().sum(), answer.f, instance.a, skip_empty, faults);
-  sums.add(terms.target, answer.plan.colwise().sum().transpose(), answer.g, instance.b, skip_empty,
-           faults);
+  sums.add(terms.source, answer.plan.rowwise().sum(), answer.f, instance.a, faults);
+  sums.add(terms.target, answer.plan.colwise().sum().transpose(), answer.g, instance.b, faults);
   if (terms.partial != nullptr) {
     sums.dual += Real{terms.partial->mass} * answer.mass_potential;
     sums.magnitude += terms.partial->mass * std::abs(answer.mass_potential);
@@ -172,7 +177,8 @@ std::pair<Real, Real> slack_terms(const Instance& instance, const kantor::Sinkho
   add(instance.a, answer.plan.rowwise().sum(), answer.f);
   add(instance.b, answer.plan.colwise().sum().transpose(), answer.g);
   // The tolerance bounds the error of the mass, which the square root passes to every slack.
-  return {method.epsilon * entropy, mass > 0 ? error / (1 + total_of(instance, answer) / mass) : 0};
+  const Real total = total_of(instance, answer);
+  return {method.epsilon * entropy, mass > 1e-6L * total ? error / (1 + total / mass) : 0};
 }
 
 }  // namespace
@@ -180,7 +186,7 @@ std::pair<Real, Real> slack_terms(const Instance& instance, const kantor::Sinkho
 std::string exact_faults(const Instance& instance, const Answer& answer, double accuracy) {
   Faults faults;
   const LinearTerm cost = check_basics(instance, answer, accuracy, faults);
-  const Marginals sums = marginals_of(instance, answer, false, faults);
+  const Marginals sums = marginals_of(instance, answer, faults);
   const Real total = total_of(instance, answer);
   const Real typical = answer.mass > 0 ? (cost.magnitude + sums.magnitude) / answer.mass : 0;
 
@@ -221,12 +227,15 @@ std::string entropic_faults(const Instance& instance, const kantor::Sinkhorn& me
   const LinearTerm cost = check_basics(instance, answer, 1e-10, faults);
   const Real total = total_of(instance, answer);
 
+  const Terms terms(instance.rule);
   Real entropy = 0;
   Real misfit = 0;
   Real blur = 0;
   for (Index j = 0; j < instance.b.size(); ++j) {
     for (Index i = 0; i < instance.a.size(); ++i) {
-      const Real reference = relative ? Real{instance.a[i]} * instance.b[j] : 1;
+      const bool carries =
+          terms.source.may_carry(instance.a[i]) && terms.target.may_carry(instance.b[j]);
+      const Real reference = relative ? Real{instance.a[i]} * instance.b[j] : (carries ? 1 : 0);
       const Real h = Real{answer.f[i]} + answer.g[j] + answer.mass_potential;
       const Real p = answer.plan(i, j);
       misfit += std::abs(p - (reference > 0
@@ -242,12 +251,11 @@ std::string entropic_faults(const Instance& instance, const kantor::Sinkhorn& me
   if (blur < 1e-3L * total)
     faults.at_most("plan against potentials", misfit, 1e-11L * total + blur);
 
-  const Terms terms(instance.rule);
   Marginals sums;
   if (terms.elastic != nullptr && terms.elastic->regularise_slack) {
     std::tie(sums.penalty, sums.distance) = slack_terms(instance, method, answer);
   } else {
-    sums = marginals_of(instance, answer, false, faults);
+    sums = marginals_of(instance, answer, faults);
   }
   faults.at_most("marginals", sums.distance, 1.001 * tolerance * total + blur);
   faults.at_most("reported marginal error", answer.marginal_error, tolerance);
@@ -260,7 +268,8 @@ std::string entropic_faults(const Instance& instance, const kantor::Sinkhorn& me
   const Real potentials = answer.f.cwiseAbs().maxCoeff() + answer.g.cwiseAbs().maxCoeff() +
                           std::abs(answer.mass_potential);
   faults.at_most("reported duality gap", answer.duality_gap,
-                 1e-9L * size + tolerance * total * (potentials + 100 * method.epsilon));
+                 1e-9L * size + tolerance * total *
+                                    (potentials + 100 * method.epsilon + sums.greatest_stiffness));
   return faults.text();
 }
 
@@ -306,8 +315,7 @@ double shortfall(const Instance& instance, bool empty_points_carry) {
   const Terms terms(instance.rule);
   const auto strands = [&](const Instance& seen, const Term& own, const Term& other) {
     if (own.capped || own.tau < inf) return false;
-    const bool anyone = empty_points_carry && other.tau < inf &&
-                        (other.tau == 0 || other.divergence != Divergence::kl);
+    const bool anyone = empty_points_carry && other.may_carry(0);
     for (Index i = 0; i < seen.a.size(); ++i) {
       const auto partners =
           seen.cost.row(i).transpose().array() < inf && (seen.b.array() > (anyone ? -1 : 0));

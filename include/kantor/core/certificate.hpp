@@ -21,6 +21,9 @@ struct Certificate {
     penalty += side.penalty(i, u, marginal);
     dual += term;
     magnitude += std::abs(term);
+    // A marginal that is off by its last bit costs this much, times the square of that bit.
+    if (side.smooth())
+      magnitude += 1e-12 * side.tau * marginal * (side.kind == Side::Kind::l2 ? marginal : 1);
     violation += std::abs(marginal - side.required(i, u, marginal));
   }
 

@@ -6,28 +6,33 @@
 
 #include "kantor/core/problem.hpp"
 #include "kantor/cost/rows.hpp"
+#include "kantor/cost/similarity.hpp"
 
 namespace kantor::detail {
 
-/// A smaller problem with nearly the same potentials: each run of a few consecutive points is
+/// A smaller problem with nearly the same potentials: each run of a few similar points is
 /// represented by one of them, drawn by weight, which takes the weight of the whole run.
-struct Sample {
-  static constexpr int run = 4;
-
+class Sample {
+ public:
   Problem problem;
   Array<int> rows, cols;
 
-  void draw(const Problem& full) {
-    Random random(static_cast<std::uint64_t>(full.source.size()));
-    draw_side(full.source, random, problem.source, rows);
-    draw_side(full.target, random, problem.target, cols);
+  void draw(const CostRows& cost, const Problem& full) {
+    similarity_.arrange(
+        full.source.weights, cost.cols(), [&](int i, int j) { return cost.at(i, j); }, order_);
+    draw_side(full.source, problem.source, rows);
+    similarity_.arrange(
+        full.target.weights, cost.rows(), [&](int j, int i) { return cost.at(i, j); }, order_);
+    draw_side(full.target, problem.target, cols);
     problem.mass = full.mass;
     problem.elastic = full.elastic;
     problem.rounding = full.rounding;
   }
 
  private:
-  static void draw_side(const Side& full, Random& random, Side& side, Array<int>& chosen) {
+  static constexpr int run = SimilarityOrder::run;
+
+  void draw_side(const Side& full, Side& side, Array<int>& chosen) {
     side = Side{std::move(side.weights),
                 full.total,
                 full.kind,
@@ -37,22 +42,31 @@ struct Sample {
                 full.origin};
     // Spread evenly over a run, an error has a fraction of the squared length.
     if (full.kind == Side::Kind::l2) side.tau /= run;
+    Random random;
+    gathered_.assign(full.size(), 0);
+    for (int first = 0; first < order_.size(); first += run) {
+      double total = 0;
+      int representative = order_[first];
+      for (int k = first; k < first + run && k < order_.size(); ++k) {
+        total += full.weights[order_[k]];
+        if (random.unit() * total < full.weights[order_[k]]) representative = order_[k];
+      }
+      gathered_[representative] = total;
+    }
     side.weights.clear();
     side.weights.reserve(full.size() / run + 1);
     chosen.clear();
     chosen.reserve(full.size() / run + 1);
-    for (int first = 0; first < full.size(); first += run) {
-      double total = 0;
-      int representative = first;
-      for (int i = first; i < std::min(first + run, full.size()); ++i) {
-        total += full.weights[i];
-        if (random.unit() * total < full.weights[i]) representative = i;
-      }
-      if (total == 0) continue;
-      chosen.push_back(representative);
-      side.weights.push_back(total);
+    for (int i = 0; i < full.size(); ++i) {
+      if (gathered_[i] == 0) continue;
+      chosen.push_back(i);
+      side.weights.push_back(gathered_[i]);
     }
   }
+
+  SimilarityOrder similarity_;
+  Array<int> order_;
+  Array<double> gathered_;
 };
 
 /// Some rows and columns of a cost whose rows are full, read through it.

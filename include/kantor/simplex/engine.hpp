@@ -91,7 +91,7 @@ class SimplexEngine {
   const Potentials* coarse_guess() {
     const CostRows& cost = passes_.cost();
     if (std::min(cost.rows(), cost.cols()) < TUNE(CO, 128) || cost.sparse()) return nullptr;
-    sample_.draw(network_.problem());
+    sample_.draw(cost, network_.problem());
     if (!coarse_) coarse_ = std::make_unique<SimplexEngine>();
     coarse_->only_a_guess_ = true;
     coarse_->reset();
@@ -224,7 +224,12 @@ class SimplexEngine {
       TRACE("n=%d made=%ld stranded=%g step=%g cands=%ld\n", network_.sources(), made, stranded,
             step, candidates_.size());
       if (stranded > 0) {
-        if (made == 0 && step_is_blind_) {
+        if (step > reach_ && !priced && made > 0) {
+          price();
+          priced = true;
+          continue;
+        }
+        if (made == 0 && step_is_blind_ && !priced) {
           // Raising has stopped paying: ask the whole cost what it takes to move that flow.
           const double needed = price_crossings();
           if (needed == infinity || needless(needed, stranded)) {
@@ -236,7 +241,7 @@ class SimplexEngine {
         }
         step_is_blind_ = true;
         raise(step);
-        step *= growth();
+        step *= step > reach_ ? TUNE(G2, 2.0) : growth();
         priced = false;
       } else if (!priced || made > 0) {
         if (only_a_guess_ && priced && made < TUNE(GM, 0.0) * network_.points())
@@ -294,6 +299,7 @@ class SimplexEngine {
 
   double first_step() {
     step_is_blind_ = false;
+    reach_ = TUNE(RE, 16.0) * candidates_.quantile(tree_, 0.75);
     const double step = candidates_.quantile(tree_, 0.02) * TUNE(S0, 1.0);
     return step < far ? step : 0;
   }
@@ -482,6 +488,7 @@ class SimplexEngine {
   bool has_basis_ = false;
   bool only_a_guess_ = false;
   bool step_is_blind_ = false;
+  double reach_ = 0;
   std::int64_t pivots_ = 0;
   std::optional<Status> halt_;
 

@@ -23,6 +23,7 @@ class Relaxation {
     members_.reserve(network.node_count());
     pending_.reserve(network.node_count());
     for (Array<double>* list : {&levels_, &demands_, &gross_}) list->resize(network.node_count());
+    sums_.resize(network.node_count());
     pending_.push_back(top);
     while (!pending_.empty()) {
       top = pending_.pop_back();
@@ -73,9 +74,11 @@ class Relaxation {
     members_.resize(tree.size(top));
     members_[0] = top;
     levels_[top] = 0;
+    sums_[top] = Sum();
     for (int k = 1, v = tree.next(top); k < tree.size(top); ++k, v = tree.next(v)) {
       members_[k] = v;
-      levels_[v] = levels_[tree.parent(v)] + tree.rise(v);
+      sums_[v] = sums_[tree.parent(v)];
+      levels_[v] = (sums_[v] += tree.rise(v)).value();
     }
   }
 
@@ -177,6 +180,7 @@ class Relaxation {
   Array<int> pending_, members_;
   // By node: potentials before the shift; marginals, then flows; the sizes that round in those.
   Array<double> levels_, demands_, gross_;
+  Array<Sum> sums_;
   // By member.
   Array<double> exponents_, offsets_;
 };

@@ -201,13 +201,19 @@ class SemiDual {
     }
     at.actual.push_back(mass.value());
     at.called_for.resize(m + 1);
+    const bool kl = rule_->target.side().kind == Side::Kind::kl;
     double violation = 0;
     for (int j = 0; j < m; ++j) {
       at.called_for[j] = 0;
       if (!rule_->target.active(j)) continue;
       at.called_for[j] = rule_->target.slope(j, at.x[j]);
       add(rule_->target.value(j, at.x[j], at.called_for[j]));
-      if (!rule_->target.held(j, at.x[j], at.actual[j])) violation += std::abs(at.gradient(j));
+      if (rule_->target.held(j, at.x[j], at.actual[j])) continue;
+      violation += std::abs(at.gradient(j));
+      // Under KL, mass where next to none is wanted costs more than its size says.
+      if (kl && at.actual[j] > 8 * at.called_for[j]) {
+        violation += at.actual[j] * std::min(std::log(at.actual[j] / at.called_for[j]), 50.0);
+      }
     }
     at.called_for[m] = rule_->has_mass_potential() ? rule_->mass_slope(at.w()) : at.mass();
     violation += std::abs(at.gradient(m));

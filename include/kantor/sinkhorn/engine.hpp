@@ -183,6 +183,7 @@ class SinkhornEngine {
     constexpr int per_row = 32;
     excesses_.clear();
     excesses_.reserve(rows * per_row);
+    const bool balanced = rule_.problem().balanced();
     least_cost_ = infinity;
     Random random;
     for (int r = 0; r < std::min(rows, cost.rows()); ++r) {
@@ -193,12 +194,18 @@ class SinkhornEngine {
       const double least = *std::min_element(row.values, row.values + row.size);
       least_cost_ = std::min(least_cost_, least);
       for (int k = 0; k < std::min(per_row, row.size); ++k) {
-        const double excess = row.values[row.size <= per_row ? k : random.below(row.size)] - least;
+        const double excess = row.values[row.size <= per_row ? k : random.below(row.size)] -
+                              (balanced ? least : least_cost_);
         if (excess > options_->epsilon && excess < 1e12 * options_->epsilon)
           excesses_.push_back(excess);
       }
     }
-    if (!(std::abs(least_cost_) < 1e12 * options_->epsilon)) least_cost_ = 0;
+    if (rule_.problem().mass && least_cost_ > 1e6 * options_->epsilon) {
+      // The rows surveyed may have had nothing but huge costs.
+      previous_.assign(cost.cols(), 0);
+      passes_.row_minima(previous_, tile_);
+      least_cost_ = *std::min_element(tile_.begin(), tile_.end());
+    }
     std::sort(excesses_.begin(), excesses_.end());
     const auto is_gap = [&](double low, double high) {
       return high > 1e3 * low && high > 2e6 * options_->epsilon;

@@ -55,7 +55,8 @@ class Newton {
       return std::abs(gradient) / radius + 1e-13 * mass;
     };
     unknown_.resize(m_);
-    curvature_.assign(m_ + 1, 0);
+    curvature_.assign(m_, 0);
+    grounding_.assign(m_ + 1, 0);
     residual_.assign(m_ + 1, 0);
     residual_[m_] = at.gradient(m_);
     for (int j = 0; j < m_; ++j) {
@@ -64,11 +65,11 @@ class Newton {
       if (fixed) continue;
       residual_[j] = at.gradient(j);
       residual_[m_] -= residual_[j];
-      curvature_[j] =
-          rule.target.curvature(j, at.called_for[j]) + damping(residual_[j], at.actual[j]);
+      curvature_[j] = rule.target.curvature(j, at.called_for[j]);
+      grounding_[j] = damping(residual_[j], at.actual[j]);
     }
     if (!has_hub_) residual_[m_] = 0;
-    curvature_[m_] = rule.mass_curvature(at.w()) + damping(residual_[m_], at.mass());
+    grounding_[m_] = rule.mass_curvature(at.w()) + damping(residual_[m_], at.mass());
   }
 
   /// Keeps each row's largest entries, however weak, and a few drawn to stand for all the others.
@@ -125,9 +126,11 @@ class Newton {
     for (int j = 0; j < m_; ++j) {
       // A target that the thinning missed would otherwise look free to move.
       const double missed = product_[j] < at.actual[j] / 16 ? at.actual[j] : 0;
-      if (unknown_[j] == j) graph_.connect(j, node_of(m_), curvature_[j] + missed);
+      if (unknown_[j] != j) continue;
+      graph_.connect(j, node_of(m_), curvature_[j]);
+      graph_.connect(j, ground, grounding_[j] + missed);
     }
-    graph_.connect(node_of(m_), ground, curvature_[m_]);
+    graph_.connect(node_of(m_), ground, grounding_[m_]);
     graph_.factorise();
   }
 
@@ -142,11 +145,11 @@ class Newton {
     product_.assign(m_ + 1, 0);
     for (int j = 0; j < m_; ++j) {
       const double pull = curvature_[j] * (z[j] - z[m_]);
-      product_[unknown_[j]] +=
-          at.actual[j] * z[unknown_[j]] - at.column_factors[j] * returned_[j] + pull;
+      product_[unknown_[j]] += at.actual[j] * z[unknown_[j]] - at.column_factors[j] * returned_[j];
+      product_[j] += pull + grounding_[j] * z[j];
       product_[m_] -= pull;
     }
-    product_[m_] = has_hub_ ? product_[m_] + curvature_[m_] * z[m_] : 0;
+    product_[m_] = has_hub_ ? product_[m_] + grounding_[m_] * z[m_] : 0;
   }
 
   void conjugate_gradients(SemiDual& dual, const Iterate& at, std::int64_t max_sweeps) {
@@ -184,7 +187,9 @@ class Newton {
   bool has_hub_ = false;
   /// The unknown that target j moves with: j itself, or the hub's.
   Array<int> unknown_;
-  Array<double> row_curvature_, curvature_;
+  /// Weights of the edges from sources to the ground, from targets to the hub, and from the
+  /// unknowns to the ground.
+  Array<double> row_curvature_, curvature_, grounding_;
   Array<Entry> entries_;
   LaplacianSolver graph_;
   Array<double> solution_, residual_, guided_, search_, product_, scaled_, returned_;

@@ -74,7 +74,8 @@ class EntropicSide {
     if (side.kind == Side::Kind::kl) {
       const double u =
           (softmin + epsilon_ * (log_ratio - side.origin / side.tau)) / (1 + epsilon_ / side.tau);
-      return {u, slope(i, u)};
+      return u < side.lone_potential(i) ? Response{u, slope(i, u)}
+                                        : Response{side.lone_potential(i), 0};
     }
     if (side.kind == Side::Kind::l2) {
       // The marginal is y eps / tau, where u = lone_potential - eps y.
@@ -128,12 +129,11 @@ class EntropicSide {
   }
 
  private:
-  /// For a point of weight zero: the limit of a small weight or, where that is -inf, a potential
-  /// at which the plan underflows.
+  /// For a point of weight zero: the limit of a small weight, under the relative entropy.
   [[nodiscard]] double idle_potential(int i, double softmin) const {
     if (side_->kind == Side::Kind::l2) return side_->lone_potential(i);
     if (softmin == infinity) return side_->clamp(0);
-    if (!relative_) return side_->clamp(softmin - 750 * epsilon_);
+
     if (side_->kind == Side::Kind::box) return side_->clamp(softmin);
     return (softmin - epsilon_ * side_->origin / side_->tau) / (1 + epsilon_ / side_->tau);
   }
