@@ -1,0 +1,19 @@
+find_package(benchmark REQUIRED)
+find_package(xtensor REQUIRED)
+
+add_executable(kantor-bench linear.cpp inputs.cpp)
+target_link_libraries(kantor-bench PRIVATE kantor::kantor kantor_warnings benchmark::benchmark
+                                           xtensor)
+
+# Loaded by bridge.py. With hidden symbols, calls compile as they would in a program.
+add_library(kantor_bridge MODULE bridge.cpp)
+target_link_libraries(kantor_bridge PRIVATE kantor::kantor kantor_warnings)
+set_target_properties(kantor_bridge PROPERTIES CXX_VISIBILITY_PRESET hidden)
+
+# What the timings were compiled with, for the heading of their table.
+string(TOUPPER "${CMAKE_BUILD_TYPE}" build_type)
+get_directory_property(options COMPILE_OPTIONS)
+string(JOIN " " compiler ${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION} ${CMAKE_CXX_FLAGS}
+       ${CMAKE_CXX_FLAGS_${build_type}} ${options})
+target_compile_definitions(kantor_bridge
+                           PRIVATE "KANTOR_BUILD=\"kantor ${PROJECT_VERSION} (${compiler})\"")
