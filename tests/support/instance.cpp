@@ -2,28 +2,43 @@
 
 #include <utility>
 
-#include "kantor/kantor.hpp"
+#include "support/solve_as.hpp"
 
 namespace testing {
-namespace {
 
-template <class Method>
-Answer solve_with(const Instance& instance, const Method& method) {
-  return std::visit(
-      [&](const auto& rule) {
-        return answer_of(kantor::solve(instance.cost, instance.a, instance.b, rule, method));
-      },
-      instance.rule);
+Answer solve(const Instance& instance, const Method& method, Form form) {
+  const Eigen::MatrixXd& cost = instance.cost;
+  switch (form) {
+    case Form::column_major:
+      return solve_as(cost, instance, method);
+    case Form::row_major:
+      return solve_as(RowMajorMatrix<double>(cost), instance, method);
+    case Form::sparse_columns:
+      return solve_as(allowed_pairs(cost), instance, method);
+    case Form::sparse_rows:
+      return solve_as(Eigen::SparseMatrix<double, Eigen::RowMajor>(allowed_pairs(cost)), instance,
+                      method);
+    case Form::callable:
+      break;
+  }
+  return solve_callable([&](int i, int j) { return cost(i, j); }, instance, method);
 }
 
-}  // namespace
-
-Answer solve(const Instance& instance, const kantor::NetworkSimplex& method) {
-  return solve_with(instance, method);
+Answer solve_callable(const std::function<double(int, int)>& cost, const Instance& instance,
+                      const Method& method) {
+  return solve_as(cost, instance, method);
 }
 
-Answer solve(const Instance& instance, const kantor::Sinkhorn& method) {
-  return solve_with(instance, method);
+Eigen::SparseMatrix<double> allowed_pairs(const Eigen::MatrixXd& cost) {
+  Eigen::SparseMatrix<double> pairs(cost.rows(), cost.cols());
+  for (Eigen::Index j = 0; j < cost.cols(); ++j) {
+    pairs.startVec(j);
+    for (Eigen::Index i = 0; i < cost.rows(); ++i) {
+      if (cost(i, j) != inf) pairs.insertBack(i, j) = cost(i, j);
+    }
+  }
+  pairs.finalize();
+  return pairs;
 }
 
 Instance transposed(const Instance& instance) {

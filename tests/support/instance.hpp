@@ -2,6 +2,9 @@
 #pragma once
 
 #include <Eigen/Core>
+#include <Eigen/SparseCore>
+#include <array>
+#include <functional>
 #include <limits>
 #include <variant>
 
@@ -23,8 +26,21 @@ struct Instance {
   Rule rule = {};
 };
 
-Answer solve(const Instance& instance, const kantor::NetworkSimplex& method = {});
-Answer solve(const Instance& instance, const kantor::Sinkhorn& method);
+using Method = std::variant<kantor::NetworkSimplex, kantor::Sinkhorn>;
+
+/// The type as which the cost reaches the library. The sparse forms leave out infinite entries.
+enum class Form { column_major, row_major, sparse_columns, sparse_rows, callable };
+inline constexpr std::array all_forms{Form::column_major, Form::row_major, Form::sparse_columns,
+                                      Form::sparse_rows, Form::callable};
+
+Answer solve(const Instance& instance, const Method& method = {}, Form form = Form::column_major);
+
+/// Solves with `cost` in place of the instance's matrix.
+Answer solve_callable(const std::function<double(int, int)>& cost, const Instance& instance,
+                      const Method& method);
+
+/// The entries that are not +inf, zeros included.
+Eigen::SparseMatrix<double> allowed_pairs(const Eigen::MatrixXd& cost);
 
 /// The same problem seen from the targets.
 Instance transposed(const Instance& instance);

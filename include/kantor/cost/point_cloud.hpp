@@ -73,14 +73,19 @@ class CloudRows final : public CostRows {
     for (Eigen::Index i = 0; i < x.rows(); ++i)
       std::copy_n(point(rows[i]), dimension(), x.row(i).data());
     for (Eigen::Index j = 0; j < y.rows(); ++j) {
-      const double* coordinates = y_.data() + panel_start(cols[j]) + cols[j] % panel_width;
-      for (Eigen::Index d = 0; d < y.cols(); ++d) y(j, d) = coordinates[d * panel_width];
+      for (int d = 0; d < dimension(); ++d) y(j, d) = target(cols[j], d);
     }
     return std::make_unique<CloudRows>(std::move(x), std::move(y), metric_, geometry_.offset);
   }
 
   [[nodiscard]] std::optional<double> known_floor() const override { return geometry_.offset; }
   [[nodiscard]] int dimension() const { return geometry_.dimension; }
+  [[nodiscard]] const Geometry& geometry() const { return geometry_; }
+  /// Coordinate d of a point, as `geometry` expects it.
+  [[nodiscard]] double source(int i, int d) const { return x_(i, d); }
+  [[nodiscard]] double target(int j, int d) const {
+    return y_[panel_start(j) + std::ptrdiff_t{d} * panel_width + j % panel_width];
+  }
 
  private:
   static int count_points(const char* name, const RowMajorMatrix& points) {
@@ -199,6 +204,10 @@ struct CloudAccess {
   template <class Real>
   static const std::shared_ptr<const CloudRows>& rows(const PointCloud<Real>& cloud) {
     return cloud.rows_;
+  }
+  template <class Cloud>
+  static auto accelerator(const Cloud& cloud) -> decltype(cloud.accelerator_) {
+    return cloud.accelerator_;
   }
 };
 

@@ -134,13 +134,21 @@ class RowPasses {
   /// Calls `body(i, row, block, worker)`, in order within each block.
   template <class Body>
   void each_row(const Body& body) {
+    each_row_if([](int /*i*/) { return true; }, body);
+  }
+
+  /// The same for the rows that `wanted(i)` picks; the others are not read.
+  template <class Predicate, class Body>
+  void each_row_if(const Predicate& wanted, const Body& body) {
     each_block(cost_->entries(), [&](int block, Worker& worker) {
       std::array<Row, tile_rows> tile{};
       const int end = first_row(block + 1);
-      for (int first = first_row(block); first < end; first += tile_rows) {
-        const int count = std::min(tile_rows, end - first);
-        cost_->read(first, count, tile.data(), worker.tile);
+      for (int first = first_row(block); first < end;) {
+        int count = 0;
+        while (count < tile_rows && first + count < end && wanted(first + count)) ++count;
+        if (count > 0) cost_->read(first, count, tile.data(), worker.tile);
         for (int r = 0; r < count; ++r) body(first + r, tile.data()[r], block, worker);
+        first += std::max(count, 1);
       }
     });
   }
@@ -169,8 +177,8 @@ class RowPasses {
   /// g[j] = min_i C[i, j] - f[i]. A row with f = -inf takes no part.
   void column_minima(const Array<double>& f, Array<double>& g) {
     open_columns(infinity);
-    each_row([&](int i, const Row& row, int block, Worker& /*worker*/) {
-      if (f[i] == -infinity) return;
+    const auto takes_part = [&](int i) { return f[i] > -infinity; };
+    each_row_if(takes_part, [&](int i, const Row& row, int block, Worker& /*worker*/) {
       double* least = columns(block);
       if (row.columns == nullptr) return kernels().lower_to(row.values, f[i], row.size, least);
       for (int k = 0; k < row.size; ++k) {

@@ -33,7 +33,13 @@ concept SparseCost = requires(const C& cost) {
   detail::as_sparse(cost);
 };
 template <class C>
-concept CloudCost = std::same_as<C, PointCloud<float>> || std::same_as<C, PointCloud<double>>;
+concept CloudCost =
+    std::derived_from<C, PointCloud<float>> || std::derived_from<C, PointCloud<double>>;
+/// A cloud that brings its own `Accelerator` for Sinkhorn.
+template <class C>
+concept AcceleratedCost = CloudCost<C> && requires(const C& cost) {
+  CloudAccess::accelerator(cost);
+};
 template <class C>
 concept MatrixCost = DenseCost<C> || SparseCost<C>;
 template <class C>
@@ -69,6 +75,12 @@ inline constexpr bool is_transposed = false;
 template <MatrixCost C>
 inline constexpr bool is_transposed<C> = !C::IsRowMajor;
 
+/// Eigen 3.4 sets the flag on strided slices that have no `data()`.
+template <class C>
+concept ReadableInPlace = (C::Flags & Eigen::DirectAccessBit) != 0 && requires(const C& cost) {
+  { cost.data() } -> std::convertible_to<const ScalarOf<C>*>;
+};
+
 template <class C>
 using DenseLike = Eigen::Matrix<ScalarOf<C>, Eigen::Dynamic, Eigen::Dynamic,
                                 is_transposed<C> ? Eigen::ColMajor : Eigen::RowMajor>;
@@ -101,8 +113,7 @@ void with_rows(const C& cost, int n, int m, int threads, Buffer& buffer, const U
                                        typename C::StorageIndex>;
     const Stored& stored = cost;
     use(SparseRows(stored));
-  } else if constexpr ((C::Flags & Eigen::DirectAccessBit) != 0 &&
-                       std::is_same_v<typename C::Scalar, ScalarOf<C>>) {
+  } else if constexpr (ReadableInPlace<C>) {
     const bool turned = is_transposed<C>;
     use(DenseRows<ScalarOf<C>>(cost.data(), turned ? m : n, turned ? n : m,
                                turned ? cost.colStride() : cost.rowStride(),

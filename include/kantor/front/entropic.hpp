@@ -2,6 +2,7 @@
 
 #include <Eigen/SparseCore>
 #include <cstddef>
+#include <memory>
 #include <span>
 #include <type_traits>
 
@@ -11,6 +12,7 @@
 #include "kantor/simplex/engine.hpp"
 #include "kantor/sinkhorn/engine.hpp"
 #include "kantor/sinkhorn/lazy_plan.hpp"
+#include "kantor/sinkhorn/row_operator.hpp"
 
 namespace kantor::detail {
 
@@ -44,13 +46,19 @@ class EntropicDriver {
     const int threads = thread_count("Sinkhorn::threads", options.threads);
     const int n = statement.n();
     const int m = statement.m();
-    with_rows(cost, n, m, threads, stored_cost_, [&](const CostRows& rows) {
+    std::shared_ptr<const Accelerator> accelerator;
+    const auto solve_rows = [&](const CostRows& rows) {
       const bool solvable = feasible(rows, options, threads);
+      const auto run_on = [&](GibbsOperator& kernel) {
+        const Summary summary =
+            engine_.solve(rows, kernel, statement.problem(), options, tolerance, statement.start());
+        statement.report(summary, engine_.solution().potentials, result);
+      };
       const auto run = [&](const PlanStorage& storage) {
         if (!solvable) return statement.report_infeasible(result);
-        const Summary summary = engine_.solve(rows, statement.problem(), options, tolerance,
-                                              statement.start(), storage);
-        statement.report(summary, engine_.solution().potentials, result);
+        if (accelerator) return run_on(*accelerator->make_operator(threads));
+        row_operator_.bind(rows, threads, storage);
+        run_on(row_operator_);
       };
       if constexpr (DenseCost<C>) {
         result.plan.resize(n, m);
@@ -64,10 +72,17 @@ class EntropicDriver {
         result.plan = plan;
       } else {
         run({});
-        result.plan = LazyPlan<Scalar>(owned_rows(cost, n, m),
+        result.plan = LazyPlan<Scalar>(owned_rows(cost, n, m), accelerator,
                                        solvable ? engine_.solution().factors : no_plan(), threads);
       }
-    });
+    };
+    if constexpr (AcceleratedCost<C>) {
+      // Storing the cost would be a pass over it that nothing needs.
+      accelerator = CloudAccess::accelerator(cost);
+      solve_rows(*CloudAccess::rows(cost));
+    } else {
+      with_rows(cost, n, m, threads, stored_cost_, solve_rows);
+    }
   }
 
  private:
@@ -121,6 +136,7 @@ class EntropicDriver {
   Buffer stored_cost_;
   Inspector inspector_;
   SimplexEngine max_flow_;
+  RowOperator row_operator_;
   SinkhornEngine engine_;
 };
 

@@ -158,6 +158,32 @@ inline int select_at_most(const double* c, const double* g, int n, double bound,
   return static_cast<int>(end - selected);
 }
 
+/// Quickselect that counts instead of moving values, and so has no branch to mispredict.
+inline double kth_least(double* values, int n, int k) {
+  constexpr int few = 32 * width;
+  if (n > few) {
+    std::nth_element(values, values + k - 1, values + n);
+    return values[k - 1];
+  }
+  // The answer is above `low`, and is `high` unless some value between the two is.
+  double low = -infinity;
+  double high = infinity;
+  const int whole = n - n % width;
+  const Vec tail = load_tail(values + whole, n - whole, infinity);
+  for (int s = 0; s < n; ++s) {
+    const double pivot = values[s];
+    if (pivot <= low || pivot >= high) continue;
+    Vec ranks = tail <= splat(pivot) ? splat(1) : splat(0);
+    for (int j = 0; j < whole; j += width) {
+      ranks += load(values + j) <= splat(pivot) ? splat(1) : splat(0);
+    }
+    const double rank = sum_of_lanes(ranks);
+    if (rank == k) return pivot;
+    (rank < k ? low : high) = pivot;
+  }
+  return high;
+}
+
 inline int select_above(const double* k, int n, double bound, int* selected) {
   constexpr unsigned all_lanes = (1U << unsigned{width}) - 1;
   int* end = selected;
@@ -302,6 +328,7 @@ inline constexpr Kernels table{
     .least_difference = least_difference,
     .bucket_minima = bucket_minima,
     .select_at_most = select_at_most,
+    .kth_least = kth_least,
     .lower_to = lower_to,
     .exponentiate = exponentiate,
     .select_above = select_above,

@@ -47,6 +47,8 @@ struct Kernels {
   double (*bucket_minima)(const double* c, const double* g, int n, double* minima, int buckets);
   /// Lists, in order, the j with c[j] - g[j] <= bound, and returns how many there are.
   int (*select_at_most)(const double* c, const double* g, int n, double bound, int* selected);
+  /// The k-th least of the values, counting from 1. It may reorder them.
+  double (*kth_least)(double* values, int n, int k);
   /// least[j] = min(least[j], c[j] - f).
   void (*lower_to)(const double* c, double f, int n, double* least);
 

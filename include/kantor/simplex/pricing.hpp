@@ -1,104 +1,170 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <limits>
 
 #include "kantor/cost/rows.hpp"
 #include "kantor/simplex/candidates.hpp"
 #include "kantor/simplex/network.hpp"
+#include "kantor/simplex/shortlist.hpp"
 
 namespace kantor::detail {
 
-/// Passes over the whole cost that find, for each source, its few best targets.
+/// Keeps the candidates supplied with arcs worth pivoting on.
+///
+/// Reading the whole cost is bound by memory, and takes as long as thousands of pivots. So each
+/// such pass leaves a reserve of every row's best pairs, which stays in the cache, and the cost is
+/// read again only when the reserve has no more to give.
 class Pricing {
  public:
+  Candidates candidates;
+  RowPasses passes;
+
+  /// Whether `add_from_reserve` sees less than `add_from_cost`.
+  [[nodiscard]] bool has_reserve() const { return has_reserve_; }
+  /// min_j C[i, j] - g[j] in the last search; infinity for a row that took no part.
+  [[nodiscard]] double least(int i) const { return least_[i]; }
+
+  /// Replaces the candidates by each source's pairs of least reduced cost, and the slack arcs.
+  void gather(const Network& network, const SpanningTree& tree) {
+    const int n = network.sources();
+    const int reserved = per_row(network, (int)TUNE(RK, 48));
+    const int first = per_row(network, (int)TUNE(K, 12));
+    has_reserve_ = passes.cost().entries() > 4 * std::int64_t{reserved} * n;
+    const double* g = target_prices(network, tree, 0, 0, [](int) { return true; });
+    const auto query = [&](int) { return Query{g, infinity}; };
+    if (has_reserve_) {
+      reserve_.reset(n, network.targets(), reserved);
+      restock(network, query);
+    }
+    candidates.clear();
+    candidates.reserve(3 * std::int64_t{first} * n + 2 * std::int64_t{network.points()});
+    add_best(network, has_reserve_, first, query);
+    if (network.problem().smooth()) return;
+    network.each_slack_arc([&](const Arc& arc) { candidates.add(arc); });
+  }
+
+  /// Adds each source's worst violations, among the pairs in reserve or among all.
+  std::int64_t add_violations(const Network& network, SpanningTree& tree, bool whole_cost) {
+    tree.refresh();
+    prune(network, tree);
+    // Twice the margin ensures that a pivot accepts them.
+    const double* g = target_prices(network, tree, 0, 2, [](int) { return true; });
+    const auto query = [&](int i) { return Query{g, tree.potential(i) - 2 * tree.margin(i)}; };
+    if (whole_cost && has_reserve_) restock(network, query);
+    return add_best(network, has_reserve_, per_row(network, (int)TUNE(KP, 4)), query);
+  }
+
+  /// Adds the best of the arcs that become cheaper as stranded flow becomes dearer, and returns
+  /// their least reduced cost: infinity if there is none, so that the flow has nowhere to go.
+  double add_crossings(const Network& network, const SpanningTree& tree) {
+    // A potential moves with the artificial arc above it: up (+1), down (-1) or not at all.
+    drift_.assign(network.node_count(), 0);
+    for (int v = tree.next(tree.root()); v != tree.root(); v = tree.next(v)) {
+      drift_[v] = tree.artificial(v) ? (tree.upward(v) ? 1 : -1) : drift_[tree.parent(v)];
+    }
+    const auto slower_than = [&](int drift) {
+      return target_prices(network, tree, drift, 0, [&](int v) { return drift_[v] < drift; });
+    };
+    const std::array prices{slower_than(0), slower_than(1)};
+    prune(network, tree);
+    add_best(network, false, per_row(network, 8), [&](int i) {
+      return Query{prices[drift_[i] > 0 ? 1 : 0], drift_[i] < 0 ? -infinity : infinity};
+    });
+
+    double least = infinity;
+    for (int i = 0; i < network.sources(); ++i) {
+      least = std::min(least, least_[i] - tree.potential(i));
+    }
+    network.each_slack_arc([&](const Arc& arc) {
+      if (drift_[arc.tail] > drift_[arc.head]) least = std::min(least, tree.reduced_cost(arc));
+    });
+    double margin = std::numeric_limits<double>::min();
+    for (int v = 0; v < tree.root(); ++v) margin = std::max(margin, tree.margin(v));
+    return std::max(least, margin);
+  }
+
+ private:
   /// What to look for in a row: the least values of C[i, j] - g[j] that are below `limit`.
-  /// A column with g = -inf takes no part, nor does a row with limit = -inf.
   struct Query {
     const double* g;
     double limit;
   };
 
-  /// Adds up to `per_row` pairs of each row to `candidates`, and returns how many that made.
-  /// `query(i)` gives the row's Query.
+  /// A source that serves many targets needs more pairs than `base`.
+  static int per_row(const Network& network, int base) {
+    const int ratio = network.targets() / std::max(network.sources(), 1);
+    const std::int64_t count = std::int64_t{base} * (std::max(ratio, 1) + 2) / 3;
+    return static_cast<int>(std::clamp<std::int64_t>(network.targets(), 1, count));
+  }
+
+  /// The targets' potentials, lowered by `margins` times their rounding error; -inf leaves one out.
+  template <class Predicate>
+  const double* target_prices(const Network& network, const SpanningTree& tree, int slot,
+                              double margins, const Predicate& included) {
+    Array<double>& prices = prices_.data()[slot];
+    prices.resize(network.targets());
+    for (int v = network.sources(); v < network.points(); ++v) {
+      const double g = -tree.potential(v) - margins * tree.margin(v);
+      prices[network.index(v)] = network.active(v) && included(v) ? g : -infinity;
+    }
+    return prices.data();
+  }
+
+  void prune(const Network& network, const SpanningTree& tree) {
+    const auto count = std::int64_t{per_row(network, (int)TUNE(KEEP, 8))} * network.sources();
+    candidates.prune(tree, count, [&](const Arc& arc) { return !network.is_pair(arc); });
+  }
+
+  /// Reads the whole cost, and renews the reserve of each row that has a pair below its limit.
   template <class QueryOfRow>
-  std::int64_t extend(RowPasses& passes, const Network& network, int per_row,
-                      const QueryOfRow& query, Candidates& candidates) {
-    const int n = network.sources();
-    per_row = std::min(per_row, network.targets());
-    found_.resize(std::int64_t{n} * per_row);
-    counts_.assign(n, 0);
-    least_.assign(n, infinity);
+  void restock(const Network& network, const QueryOfRow& query_of) {
     passes.each_row([&](int i, const Row& row, int /*block*/, Worker& worker) {
-      if (network.active(i)) search_row(i, row, query(i), network, per_row, worker);
+      if (!network.active(i)) return;
+      const Query query = query_of(i);
+      RowSearch search(row, query.g, reserve_.wanted(), worker);
+      if (search.least() < query.limit) reserve_.fill(i, search, infinity, network.cost_limit());
     });
+  }
+
+  /// Makes candidates of about `wanted` pairs of each row, and returns how many that made.
+  template <class QueryOfRow>
+  std::int64_t add_best(const Network& network, bool from_reserve, int wanted,
+                        const QueryOfRow& query_of) {
+    const int n = network.sources();
+    found_.reset(n, network.targets(), wanted);
+    least_.assign(n, infinity);
+    const auto search_row = [&](int i, const Row& row, int /*block*/, Worker& worker) {
+      const Query query = query_of(i);
+      if (!network.active(i) || query.limit == -infinity) return;
+      RowSearch search(row, query.g, wanted, worker);
+      least_[i] = search.least();
+      found_.fill(i, search, query.limit, network.cost_limit());
+    };
+    if (from_reserve) {
+      passes.each_block(reserve_.capacity(), [&](int block, Worker& worker) {
+        for (int i = passes.first_row(block); i < passes.first_row(block + 1); ++i) {
+          search_row(i, reserve_.row(i), block, worker);
+        }
+      });
+    } else {
+      passes.each_row(search_row);
+    }
     const std::int64_t before = candidates.size();
     for (int i = 0; i < n; ++i) {
-      for (int k = 0; k < counts_[i]; ++k) candidates.add(found_[std::int64_t{i} * per_row + k]);
+      const Row row = found_.row(i);
+      for (int k = 0; k < row.size; ++k) candidates.add({i, n + row.columns[k], row.values[k]});
     }
     return candidates.size() - before;
   }
 
-  /// min_j C[i, j] - g[j] in the last pass; infinity for a row that took no part.
-  [[nodiscard]] double least(int i) const { return least_[i]; }
-
- private:
-  void search_row(int i, const Row& row, const Query& query, const Network& network, int per_row,
-                  Worker& worker) {
-    if (query.limit == -infinity) return;
-    const double* c = row.values;
-    const double* g = row.align(query.g, worker.aligned);
-
-    // The k-th least of the buckets' minima is a bound that at least k entries meet, and not many
-    // more. An odd multiple of 8 keeps the buckets out of step with the width of an image.
-    const int buckets = (per_row / 4 | 1) * 8;
-    worker.make_room(std::max(buckets, row.size));
-    double* minima = worker.values.data();
-    least_[i] = kernels().bucket_minima(c, g, row.size, minima, buckets);
-    if (!(least_[i] < query.limit)) return;
-    const double bound = kth_least_below(minima, buckets, per_row, query.limit);
-    int* selected = worker.indices.data();
-    const int count = kernels().select_at_most(c, g, row.size, bound, selected);
-
-    double* values = worker.values.data();
-    for (int s = 0; s < count; ++s) values[s] = c[selected[s]] - g[selected[s]];
-    const double cutoff = kth_least_below(values, count, per_row, query.limit);
-    Arc* const found = found_.data() + std::int64_t{i} * per_row;
-    int& taken = counts_[i];
-    const auto take = [&](int k) {
-      if (c[k] < network.cost_limit())
-        found[taken++] = {i, network.sources() + row.column(k), c[k]};
-    };
-    int ties = 0;
-    for (int s = 0; s < count; ++s) {
-      const int k = selected[s];
-      if (c[k] - g[k] < cutoff) take(k);
-      if (c[k] - g[k] == cutoff) selected[ties++] = k;
-    }
-    // Rows with the same ties must not all choose the same columns.
-    Random random(static_cast<std::uint64_t>(i));
-    for (; ties > 0 && taken < per_row; --ties) {
-      int& choice = selected[random.below(ties)];
-      take(std::exchange(choice, selected[ties - 1]));
-    }
-  }
-
-  /// The k-th least of `values`, which it reorders, or the number just below `limit` if less.
-  static double kth_least_below(double* values, int count, int k, double limit) {
-    int below = 0;
-    for (int s = 0; s < count; ++s) {
-      values[below] = values[s];
-      below += values[s] < limit ? 1 : 0;
-    }
-    if (below < k) return std::nextafter(limit, -infinity);
-    std::nth_element(values, values + k - 1, values + below);
-    return values[k - 1];
-  }
-
-  Array<Arc> found_;
-  Array<int> counts_;
+  bool has_reserve_ = false;
+  Shortlist reserve_, found_;
+  std::array<Array<double>, 2> prices_;
   Array<double> least_;
+  Array<int> drift_;
 };
 
 }  // namespace kantor::detail

@@ -18,6 +18,15 @@ namespace kantor::detail {
 /// towards those flows lowers the objective; an arc that empties on the way splits the component.
 class Relaxation {
  public:
+  void relax_all(const Network& network, SpanningTree& tree) {
+    tops_.clear();
+    tops_.reserve(network.node_count());
+    for (int v = tree.next(tree.root()); v != tree.root(); v = tree.after(v)) {
+      if (v < network.points() && network.active(v) && !network.side(v).pinned()) tops_.push_back(v);
+    }
+    for (const int v : tops_) relax(network, tree, v);
+  }
+
   /// Makes the flows of the component under `top` optimal, and those of the pieces that it sheds.
   void relax(const Network& network, SpanningTree& tree, int top) {
     members_.reserve(network.node_count());
@@ -177,7 +186,7 @@ class Relaxation {
   }
 
   double shift_ = 0;
-  Array<int> pending_, members_;
+  Array<int> tops_, pending_, members_;
   // By node: potentials before the shift; marginals, then flows; the sizes that round in those.
   Array<double> levels_, demands_, gross_;
   Array<Sum> sums_;

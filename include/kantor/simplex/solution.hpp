@@ -139,8 +139,7 @@ class ExactSolution {
     for (int i = 0; i < network.sources(); ++i) count += loose(i) ? 1 : 0;
     if (count == 0) return;
     offers_.assign(network.sources(), {});
-    passes.each_row([&](int i, const Row& row, int /*block*/, Worker& /*worker*/) {
-      if (!loose(i)) return;
+    passes.each_row_if(loose, [&](int i, const Row& row, int /*block*/, Worker& /*worker*/) {
       Offer offer;
       for (int k = 0; k < row.size; ++k) {
         offer.consider(row.values[k], potentials.g[row.column(k)], row.column(k));

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "kantor/core/numeric.hpp"
+#include "kantor/sinkhorn/ranges.hpp"
 
 namespace kantor::detail {
 
@@ -22,8 +23,9 @@ class Anderson {
 
   /// Records that G(x) = `value`, and replaces `value` by the extrapolation. Returns false if
   /// there is nothing to extrapolate from yet.
-  bool extrapolate(const Array<double>& x, Array<double>& value) {
-    Eigen::Map<Eigen::VectorXd> next(value.data(), value.size());
+  bool extrapolate(const Array<double>& x, Array<double>& value, int threads) {
+    const auto size = static_cast<int>(value.size());
+    Eigen::Map<Eigen::VectorXd> next(value.data(), size);
     const int slot = (seen_ + depth - 1) % depth;
     const int count = std::min(seen_++, depth);
     if (count > 0) {
@@ -33,12 +35,16 @@ class Anderson {
     residual_ = scales_.cwiseProduct(next - view(x));
     value_ = next;
     Small mix = Small::Zero();
-    for (int k = 0; k < count; ++k) {
+    parallel_for(count, range_threads(size, threads), [&](int k, int /*worker*/) {
       gram_(slot, k) = gram_(k, slot) = residual_steps_.col(k).dot(residual_steps_.col(slot));
       mix[k] = residual_steps_.col(k).dot(residual_);
-    }
+    });
     if (count == 0 || !solve_normal_equations(count, mix)) return false;
-    for (int k = 0; k < count; ++k) next -= mix[k] * value_steps_.col(k);
+    each_range(size, threads, [&](int begin, int end) {
+      for (int k = 0; k < count; ++k)
+        next.segment(begin, end - begin) -=
+            mix[k] * value_steps_.col(k).segment(begin, end - begin);
+    });
     return true;
   }
 

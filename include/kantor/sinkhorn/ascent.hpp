@@ -8,6 +8,7 @@
 #include "kantor/sinkhorn/anderson.hpp"
 #include "kantor/sinkhorn/dual.hpp"
 #include "kantor/sinkhorn/newton.hpp"
+#include "kantor/sinkhorn/options.hpp"
 
 namespace kantor::detail {
 
@@ -85,7 +86,7 @@ class Ascent {
   void extrapolated_step(SemiDual& dual) {
     dual.plain_step(here, plain_);
     direction_ = plain_;
-    if (anderson_.extrapolate(here.x, direction_)) {
+    if (anderson_.extrapolate(here.x, direction_, dual.threads())) {
       for (std::ptrdiff_t k = 0; k < plain_.size(); ++k) direction_[k] -= plain_[k];
       // A wild guess would have the kernel built twice, there and back.
       const double reach = TUNE(AR, 0.5) * dual.max_drift() * dual.rule().epsilon();

@@ -3,9 +3,10 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
-#include <span>
 
-#include "kantor/sinkhorn/gibbs.hpp"
+#include "kantor/kernels/dispatch.hpp"
+#include "kantor/sinkhorn/operator.hpp"
+#include "kantor/sinkhorn/ranges.hpp"
 #include "kantor/sinkhorn/rule.hpp"
 
 namespace kantor::detail {
@@ -52,16 +53,16 @@ struct Iterate {
 /// difference. When those drift too far apart it is built again, so nothing over- or underflows.
 class SemiDual {
  public:
-  void bind(RowPasses& passes, const EntropicRule& rule, std::span<std::byte> memory) {
-    passes_ = &passes;
+  void bind(GibbsOperator& kernel, const EntropicRule& rule, int threads) {
+    kernel_ = &kernel;
     rule_ = &rule;
-    kernel_.bind(passes, memory);
+    threads_ = threads;
     sweeps_ = 0;
   }
 
   /// Prepares for the rule's current epsilon and this tolerance.
   void restart(double tolerance, bool precise) {
-    const double m = passes_->cost().cols();
+    const double m = rule_->target.side().size();
     negligible_fraction_ = tolerance / (100 * m);
     const double floor = std::max(std::log(negligible_fraction_) - TUNE(FL, 8), -80.0);
     settings_ = {.epsilon = rule_->epsilon(), .floor = floor, .precise = precise};
@@ -71,21 +72,24 @@ class SemiDual {
   }
 
   [[nodiscard]] const EntropicRule& rule() const { return *rule_; }
-  [[nodiscard]] GibbsKernel& kernel() { return kernel_; }
+  [[nodiscard]] GibbsOperator& kernel() { return *kernel_; }
+  [[nodiscard]] int threads() const { return threads_; }
   [[nodiscard]] std::int64_t sweeps() const { return sweeps_; }
   [[nodiscard]] double max_drift() const { return max_drift_; }
 
   /// Fills in all of `at` from `at.x`: one sweep.
   void evaluate(Iterate& at) {
-    const int n = passes_->cost().rows();
+    const int n = rule_->source.side().size();
     const double offset = scale_columns(at);
-    for (Array<double>* list : {&at.u, &at.row_sums, &at.row_factors}) list->resize(n);
+    for (Array<double>* list : {&at.u, &at.row_sums, &at.row_factors, &row_values_})
+      list->resize(n);
     const auto scale_row = [&](int i, double dot) {
       const double softmin =
-          dot > 0 ? kernel_.alpha(i) - rule_->epsilon() * (std::log(dot) + offset) : infinity;
+          dot > 0 ? alpha_[i] - rule_->epsilon() * (std::log(dot) + offset) : infinity;
       const auto [potential, marginal] = rule_->source.respond(i, softmin);
       at.u[i] = potential;
       at.row_sums[i] = marginal;
+      row_values_[i] = rule_->source.active(i) ? rule_->source.value(i, potential, marginal) : 0;
       return at.row_factors[i] = dot > 0 ? marginal / dot : 0;
     };
     sweep(at.column_factors, scale_row, at.actual);
@@ -93,9 +97,13 @@ class SemiDual {
     assess(at);
   }
 
+  /// sums = K' u, where u[i] = scale(i, (K v)[i]). `scale` is called on several threads.
   template <class Scale>
   void sweep(const Array<double>& v, const Scale& scale, Array<double>& sums) {
-    kernel_.sweep(v, scale, sums);
+    const auto scale_rows = [&](int first, int count, double* values) {
+      for (int r = 0; r < count; ++r) values[r] = scale(first + r, values[r]);
+    };
+    kernel_->sweep(v, scale_rows, sums);
     ++sweeps_;
   }
 
@@ -118,17 +126,19 @@ class SemiDual {
     for (int j = 0; j < m && !exact; ++j) exact = beyond_kernel(at, j);
     if (exact) exact_softmins(at);
 
-    Sum wanted;
-    for (int j = 0; j < m; ++j) {
-      if (!rule_->target.active(j) || (!exact && dormant(at, j))) continue;
-      const double log_ratio =
-          std::log(std::max(at.actual[j], 1e-300)) - rule_->target.log_reference(j);
-      const double softmin = exact ? softmins_[j] : at.x[j] - epsilon * log_ratio;
-      const auto [potential, marginal] = rule_->target.respond(j, softmin - epsilon * mass_step);
-      next[j] = potential;
-      wanted += marginal;
-    }
-    const double shift = rule_->common_shift(at.mass(), wanted.value());
+    by_target_.assign(m, 0);
+    each_range(m, threads_, [&](int begin, int end) {
+      for (int j = begin; j < end; ++j) {
+        if (!rule_->target.active(j) || (!exact && dormant(at, j))) continue;
+        const double log_ratio =
+            std::log(std::max(at.actual[j], 1e-300)) - rule_->target.log_reference(j);
+        const double softmin = exact ? softmins_[j] : at.x[j] - epsilon * log_ratio;
+        const auto [potential, marginal] = rule_->target.respond(j, softmin - epsilon * mass_step);
+        next[j] = potential;
+        by_target_[j] = marginal;
+      }
+    });
+    const double shift = rule_->common_shift(at.mass(), sum_of(by_target_));
     for (int j = 0; j < m; ++j) next[j] -= shift;
   }
 
@@ -174,19 +184,20 @@ class SemiDual {
     }
     if (!built_ || !(highest - lowest <= max_drift_)) {
       column_potentials(at.x, beta_);
-      kernel_.build(beta_, settings_, [&](int i) { return rule_->source.active(i); });
-      TRACE("  build work=%ld\n", kernel_.work());
+      alpha_.resize(rule_->source.side().size());
+      for (int i = 0; i < alpha_.size(); ++i) alpha_[i] = rule_->source.active(i) ? 0 : infinity;
+      kernel_->build(beta_, settings_, alpha_);
       built_at_ = at.x;
       built_ = true;
       factors.assign(m, 1);
       return 0;
     }
-    zeros_.assign(m, 0);
-    kernels().exponentiate(zeros_.data(), -highest, factors.data(), 1, -700, m, factors.data());
+    by_target_.assign(m, 0);
+    kernels().exponentiate(by_target_.data(), -highest, factors.data(), 1, -700, m, factors.data());
     return highest;
   }
 
-  void assess(Iterate& at) const {
+  void assess(Iterate& at) {
     const int m = at.targets();
     double value = 0;
     double magnitude = 0;
@@ -196,18 +207,24 @@ class SemiDual {
     };
     Sum mass;
     for (int i = 0; i < at.u.size(); ++i) {
-      if (rule_->source.active(i)) add(rule_->source.value(i, at.u[i], at.row_sums[i]));
+      add(row_values_[i]);
       mass += at.row_sums[i];
     }
     at.actual.push_back(mass.value());
     at.called_for.resize(m + 1);
+    by_target_.resize(m);
+    each_range(m, threads_, [&](int begin, int end) {
+      for (int j = begin; j < end; ++j) {
+        const bool active = rule_->target.active(j);
+        at.called_for[j] = active ? rule_->target.slope(j, at.x[j]) : 0;
+        if (active) by_target_[j] = rule_->target.value(j, at.x[j], at.called_for[j]);
+      }
+    });
     const bool kl = rule_->target.side().kind == Side::Kind::kl;
     double violation = 0;
     for (int j = 0; j < m; ++j) {
-      at.called_for[j] = 0;
       if (!rule_->target.active(j)) continue;
-      at.called_for[j] = rule_->target.slope(j, at.x[j]);
-      add(rule_->target.value(j, at.x[j], at.called_for[j]));
+      add(by_target_[j]);
       if (rule_->target.held(j, at.x[j], at.actual[j])) continue;
       violation += std::abs(at.gradient(j));
       // Under KL, mass where next to none is wanted costs more than its size says.
@@ -242,32 +259,20 @@ class SemiDual {
     alpha.resize(at.u.size());
     for (int i = 0; i < alpha.size(); ++i)
       alpha[i] = (at.u[i] + at.w()) + epsilon * rule_->source.log_reference(i);
-    passes_->column_minima(alpha, softmins_);
-    finite_minima_ = softmins_;
-    for (double& least : finite_minima_) least = least < infinity ? least : 0;
-    passes_->open_columns(0);
-    passes_->each_row([&](int i, const Row& row, int block, Worker& worker) {
-      if (alpha[i] == -infinity) return;
-      worker.make_room(row.size);
-      const double* least = row.align(finite_minima_.data(), worker.aligned);
-      kernels().exponentiate(row.values, alpha[i], least, 1 / epsilon, -50, row.size,
-                             worker.values.data());
-      row.scatter(worker.values.data(), passes_->columns(block));
-    });
-    passes_->sum_columns(zeros_);
-    for (int j = 0; j < at.targets(); ++j)
-      softmins_[j] -= epsilon * std::log(std::max(zeros_[j], 1.0));
+    kernel_->column_softmins(alpha, epsilon, softmins_);
   }
 
-  RowPasses* passes_ = nullptr;
+  GibbsOperator* kernel_ = nullptr;
   const EntropicRule* rule_ = nullptr;
-  GibbsKernel kernel_;
-  GibbsKernel::Settings settings_;
+  int threads_ = 1;
+  GibbsOperator::Settings settings_;
   double negligible_fraction_ = 0;
   double max_drift_ = 0;
   bool built_ = false;
   std::int64_t sweeps_ = 0;
-  Array<double> built_at_, beta_, softmins_, finite_minima_, zeros_;
+  /// The point at which the kernel was built, and the potentials of its rows.
+  Array<double> built_at_, alpha_;
+  Array<double> beta_, softmins_, row_values_, by_target_;
 };
 
 }  // namespace kantor::detail

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstdint>
 
+#include "kantor/cost/rows.hpp"
 #include "kantor/sinkhorn/ascent.hpp"
 #include "kantor/sinkhorn/options.hpp"
 #include "kantor/sinkhorn/solution.hpp"
@@ -35,21 +36,22 @@ class SinkhornEngine {
   void reset() { has_potentials_ = false; }
 
   /// The problem must be feasible. Starts from `start` if given, or else from the last potentials
-  /// if they have the right shape. The kernel lives in `storage` until the plan replaces it.
-  Summary solve(const CostRows& cost, const Problem& problem, const Sinkhorn& options,
-                double tolerance, const Potentials* start, const PlanStorage& storage) {
+  /// if they have the right shape. `kernel` makes every pass over the cost, of which only a few
+  /// rows are read here.
+  Summary solve(const CostRows& cost, GibbsOperator& kernel, const Problem& problem,
+                const Sinkhorn& options, double tolerance, const Potentials* start) {
     const Potentials& last = solution_.potentials;
     if (std::exchange(has_potentials_, false) && start == nullptr && last.f.size() == cost.rows() &&
         last.g.size() == cost.cols()) {
       start = &last;
     }
     options_ = &options;
-    passes_.bind(cost, thread_count("Sinkhorn::threads", options.threads));
+    cost_ = &cost;
     rule_.bind(problem, options.entropy);
     rule_.set_epsilon(options.epsilon);
-    dual_.bind(passes_, rule_, storage.bytes());
+    dual_.bind(kernel, rule_, thread_count("Sinkhorn::threads", options.threads));
 
-    Summary summary = nothing_can_move() ? empty_plan(storage) : iterate(tolerance, start, storage);
+    Summary summary = nothing_can_move() ? empty_plan() : iterate(tolerance, start);
     summary.iterations = dual_.sweeps();
     if (summary.status == Status::converged && !std::isfinite(summary.objective + summary.cost))
       reject_overflow();
@@ -62,16 +64,16 @@ class SinkhornEngine {
  private:
   using Outcome = Ascent::Outcome;
 
-  Summary iterate(double tolerance, const Potentials* start, const PlanStorage& storage) {
+  Summary iterate(double tolerance, const Potentials* start) {
     // The final check sees neither the kernel's dropped entries nor its floats; leave them room.
     double aim = std::clamp(tolerance / 2, 1e-16, 0.1);
-    precise_ = aim < 1e-7 || passes_.cost().entries() <= 1 << 14;
+    precise_ = aim < 1e-7 || cost_->entries() <= 1 << 14;
     Outcome outcome = start != nullptr ? resume(*start, aim) : Outcome::stalled;
     if (outcome == Outcome::stalled) outcome = descend(aim);
     for (int attempt = 0;; ++attempt) {
       if (outcome == Outcome::reached) dual_.settle_dormant(ascent_.here);
       rule_.set_epsilon(options_->epsilon);
-      Summary summary = read_solution(storage);
+      Summary summary = read_solution();
       const bool interrupted = outcome == Outcome::stopped || outcome == Outcome::out_of_sweeps;
       if (!interrupted && !(summary.mass < 1e250)) reject_overflow();
       if (summary.marginal_error <= tolerance && !interrupted) summary.status = Status::converged;
@@ -84,9 +86,9 @@ class SinkhornEngine {
     }
   }
 
-  Summary read_solution(const PlanStorage& storage) {
+  Summary read_solution() {
     dual_.column_potentials(ascent_.here.x, solution_.factors.beta);
-    return solution_.read(passes_, rule_, ascent_.here.x, storage);
+    return solution_.read(dual_.kernel(), rule_, ascent_.here.x);
   }
 
   [[nodiscard]] bool nothing_can_move() const {
@@ -99,15 +101,15 @@ class SinkhornEngine {
     return rule_.problem().mass == 0 || !any_active(rule_.source) || !any_active(rule_.target);
   }
 
-  Summary empty_plan(const PlanStorage& storage) {
-    const int m = passes_.cost().cols();
+  Summary empty_plan() {
+    const int m = cost_->cols();
     Array<double>& x = ascent_.here.x;
     x.resize(m + 1);
     for (int j = 0; j < m; ++j) x[j] = rule_.target.respond(j, infinity).potential;
     // The mass potential at which nothing moves is infinite; these are as good.
     x[m] = rule_.problem().mass ? -1e300 : (rule_.regularised_slack() ? 750 * rule_.epsilon() : 0);
     solution_.factors.beta.assign(m, -infinity);
-    Summary summary = solution_.read(passes_, rule_, x, storage);
+    Summary summary = solution_.read(dual_.kernel(), rule_, x);
     summary.status = Status::converged;
     return summary;
   }
@@ -122,7 +124,7 @@ class SinkhornEngine {
 
   /// Climbs from given potentials, unless they turn out to be no help.
   Outcome resume(const Potentials& start, double aim) {
-    const int m = passes_.cost().cols();
+    const int m = cost_->cols();
     Array<double>& x = ascent_.here.x;
     x.resize(m + 1);
     for (int j = 0; j < m; ++j) x[j] = rule_.target.clamp(start.g[j]);
@@ -155,7 +157,7 @@ class SinkhornEngine {
     while (options_->epsilon * std::pow(ratio, stages) * TUNE(SE, 100.0) < spread) ++stages;
 
     Array<double>& x = ascent_.here.x;
-    const int m = passes_.cost().cols();
+    const int m = cost_->cols();
     x.assign(m + 1, rule_.target.clamp(0));
     x[m] = rule_.problem().mass ? least_cost_ : 0;
     ascent_.reset();
@@ -178,7 +180,7 @@ class SinkhornEngine {
   /// Estimates how far costs within a row differ, from a few rows. A cost far above all the others
   /// is taken to be unused: an epsilon on its scale would blur the potentials for good.
   double survey_costs() {
-    const CostRows& cost = passes_.cost();
+    const CostRows& cost = *cost_;
     constexpr int rows = 16;
     constexpr int per_row = 32;
     excesses_.clear();
@@ -203,7 +205,7 @@ class SinkhornEngine {
     if (rule_.problem().mass && least_cost_ > 1e6 * options_->epsilon) {
       // The rows surveyed may have had nothing but huge costs.
       previous_.assign(cost.cols(), 0);
-      passes_.row_minima(previous_, tile_);
+      dual_.kernel().row_minima(previous_, tile_);
       least_cost_ = *std::min_element(tile_.begin(), tile_.end());
     }
     std::sort(excesses_.begin(), excesses_.end());
@@ -215,7 +217,7 @@ class SinkhornEngine {
   }
 
   const Sinkhorn* options_ = nullptr;
-  RowPasses passes_;
+  const CostRows* cost_ = nullptr;
   EntropicRule rule_;
   SemiDual dual_;
   Ascent ascent_;

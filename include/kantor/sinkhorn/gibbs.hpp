@@ -11,13 +11,9 @@
 
 #include "kantor/core/memory.hpp"
 #include "kantor/cost/rows.hpp"
+#include "kantor/sinkhorn/operator.hpp"
 
 namespace kantor::detail {
-
-struct GibbsRow {
-  double alpha = infinity;
-  double sum = 0;
-};
 
 /// Fills `out` with exp((alpha - C[j] + beta[j]) / epsilon) for one row, where alpha makes the
 /// largest entry 1. A row with no allowed pair is all zeros, and its alpha is infinite.
@@ -43,13 +39,8 @@ inline GibbsRow gibbs_row(const Row& row, const double* beta, double epsilon, do
 /// as a list of its entries, as a dense block, or not at all, to be computed from the cost again.
 class GibbsKernel {
  public:
-  struct Settings {
-    double epsilon = 1;
-    /// Entries below exp(floor) are dropped.
-    double floor = -700;
-    /// Dense tiles hold doubles rather than floats, which take half the time to sweep.
-    bool precise = false;
-  };
+  using Settings = GibbsOperator::Settings;
+  using RowScaling = GibbsOperator::RowScaling;
 
   /// `memory` is where the kernel may live; when it is empty or small, the kernel has its own.
   void bind(RowPasses& passes, std::span<std::byte> memory) {
@@ -69,31 +60,28 @@ class GibbsKernel {
     }
     tiles_.resize((cost.rows() + tile_rows - 1) / tile_rows);
     listed_.resize(cost.rows());
-    alpha_.resize(cost.rows());
     block_work_.resize(passes.blocks());
   }
 
-  /// Builds the kernel for these column potentials; -inf leaves a column out.
-  template <class Predicate>
-  void build(const Array<double>& beta, const Settings& settings, const Predicate& row_is_active) {
+  /// As `GibbsOperator::build`. Dense tiles hold floats, which take half the time to sweep, unless
+  /// the settings ask for precision.
+  void build(const Array<double>& beta, const Settings& settings, Array<double>& alpha) {
     beta_ = beta;
     settings_ = settings;
-    for (int i = 0; i < cost().rows(); ++i) alpha_[i] = row_is_active(i) ? 0 : infinity;
+    alpha_ = alpha;
     passes_->each_block(cost().entries(),
                         [&](int block, Worker& worker) { build_block(block, worker); });
     work_ = 0;
     for (const std::int64_t work : block_work_) work_ += work;
+    alpha = alpha_;
   }
 
-  /// Infinite for a row that is empty or left out.
-  [[nodiscard]] double alpha(int i) const { return alpha_[i]; }
   /// Roughly what a sweep costs, in multiplications.
   [[nodiscard]] std::int64_t work() const { return work_; }
 
-  /// sums = K' u, where u[i] = scale(i, (K v)[i]): one read of the kernel, as each row is used the
-  /// second time while it is still in the cache. `scale` is called on several threads.
-  template <class Scale>
-  void sweep(const Array<double>& v, const Scale& scale, Array<double>& sums) {
+  /// As `GibbsOperator::sweep`, in one read of the kernel: each row is used the second time while
+  /// it is still in the cache.
+  void sweep(const Array<double>& v, RowScaling scale, Array<double>& sums) {
     passes_->open_columns(0);
     passes_->each_block(work_, [&](int block, Worker& worker) {
       double* const block_sums = passes_->columns(block);
@@ -284,8 +272,7 @@ class GibbsKernel {
     return worker.values.data();
   }
 
-  template <class Scale>
-  void sweep_listed(int i, const double* v, const Scale& scale, double* sums) const {
+  void sweep_listed(int i, const double* v, RowScaling scale, double* sums) const {
     const auto [values, columns, size] = listed_[i];
     std::array<double, 2> dots{};
     int k = 0;
@@ -294,13 +281,15 @@ class GibbsKernel {
       dots[1] += values[k + 1] * v[columns[k + 1]];
     }
     if (k < size) dots[0] += values[k] * v[columns[k]];
-    const double u = scale(i, dots[0] + dots[1]);
+    double dot = dots[0] + dots[1];
+    scale(i, 1, &dot);
+    const double u = dot;
     for (k = 0; k < size; ++k) sums[columns[k]] += values[k] * u;
   }
 
-  template <class T, class Scale>
+  template <class T>
   void sweep_dense(const FusedKernels<T>& fused, const T* rows, int first, int count,
-                   const double* v, const Scale& scale, double* sums) const {
+                   const double* v, RowScaling scale, double* sums) const {
     const int m = cost().cols();
     const std::int64_t group_size = std::int64_t{fused_rows} * m;
     const auto* const memory_end = static_cast<const void*>(memory_.data() + memory_.size());
@@ -308,8 +297,8 @@ class GibbsKernel {
       std::array<double, fused_rows> factors{};
       double* const u = factors.data();
       fused.multiply(rows, m, v, u);
-      for (int r = 0; r < fused_rows; ++r)
-        u[r] = done + r < count ? scale(first + done + r, u[r]) : 0;
+      // The rows that pad the last group are zeros, and so are their factors.
+      scale(first + done, std::min(fused_rows, count - done), u);
       const bool more =
           within_memory(rows) && static_cast<const T*>(memory_end) - rows >= 2 * group_size;
       fused.accumulate(rows, m, u, sums, more ? rows + group_size : rows);

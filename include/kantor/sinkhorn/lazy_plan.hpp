@@ -6,7 +6,8 @@
 #include <utility>
 
 #include "kantor/core/error.hpp"
-#include "kantor/sinkhorn/solution.hpp"
+#include "kantor/sinkhorn/gibbs.hpp"
+#include "kantor/sinkhorn/operator.hpp"
 
 namespace kantor {
 
@@ -21,8 +22,13 @@ class LazyPlan {
 
   LazyPlan() = default;
   /// For the library's own use.
-  LazyPlan(std::shared_ptr<const detail::CostRows> cost, detail::PlanFactors factors, int threads)
-      : cost_(std::move(cost)), factors_(std::move(factors)), threads_(threads) {}
+  LazyPlan(std::shared_ptr<const detail::CostRows> cost,
+           std::shared_ptr<const detail::Accelerator> accelerator, detail::PlanFactors factors,
+           int threads)
+      : cost_(std::move(cost)),
+        accelerator_(std::move(accelerator)),
+        factors_(std::move(factors)),
+        threads_(threads) {}
 
   [[nodiscard]] Eigen::Index rows() const { return factors_.row_sums.size(); }
   [[nodiscard]] Eigen::Index cols() const { return factors_.column_sums.size(); }
@@ -37,6 +43,8 @@ class LazyPlan {
   [[nodiscard]] Matrix apply(const Eigen::MatrixBase<Values>& values) const {
     check_rows("apply", values.rows(), cols());
     const Eigen::MatrixXd by_target = values.template cast<double>();
+    if (accelerator_)
+      return accelerator_->apply(factors_, false, by_target).template cast<Scalar>();
     Matrix product(rows(), values.cols());
     detail::RowPasses passes;
     each_row(passes, [&](int i, const RowView& row, int /*block*/) {
@@ -52,6 +60,7 @@ class LazyPlan {
     check_rows("apply_transpose", values.rows(), rows());
     const Eigen::MatrixXd by_source = values.template cast<double>();
     if (!cost_) return Matrix::Zero(0, values.cols());
+    if (accelerator_) return accelerator_->apply(factors_, true, by_source).template cast<Scalar>();
     // Each block of rows sums on its own; a few columns at a time keep those sums small.
     constexpr Eigen::Index batch = 16;
     Matrix product(cols(), values.cols());
@@ -128,6 +137,8 @@ class LazyPlan {
   }
 
   std::shared_ptr<const detail::CostRows> cost_;
+  /// Null for most costs.
+  std::shared_ptr<const detail::Accelerator> accelerator_;
   detail::PlanFactors factors_;
   int threads_ = 1;
 };

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
-#include <functional>
 
 #include "kantor/sinkhorn/dual.hpp"
 #include "kantor/sinkhorn/laplacian.hpp"
+#include "kantor/sinkhorn/thin_plan.hpp"
 
 namespace kantor::detail {
 
@@ -33,11 +33,6 @@ class Newton {
   }
 
  private:
-  struct Entry {
-    int column = 0;
-    double mass = 0;
-  };
-
   void describe(const SemiDual& dual, const Iterate& at, double radius) {
     const EntropicRule& rule = dual.rule();
     n_ = static_cast<int>(at.u.size());
@@ -72,40 +67,12 @@ class Newton {
     grounding_[m_] = rule.mass_curvature(at.w()) + damping(residual_[m_], at.mass());
   }
 
-  /// Keeps each row's largest entries, however weak, and a few drawn to stand for all the others.
   void thin_plan(SemiDual& dual, const Iterate& at) {
     const int ratio = m_ / std::max(n_, 1);
     const int kept = static_cast<int>(std::min<std::int64_t>(
         std::int64_t{TUNE(NK, 4) > 0 ? (int)TUNE(NK, 4) : 1} * (ratio + 1), m_));
-    const int drawn = kept / 2;
-    per_row_ = kept + drawn;
-    entries_.assign(std::int64_t{n_} * per_row_, {});
-    dual.kernel().each_row([&](int i, const Row& row, Worker& worker) {
-      if (row.size == 0) return;
-      if (worker.aligned.size() < row.size + kept) worker.aligned.resize(row.size + kept);
-      double* const masses = worker.aligned.data();
-      double* const largest = masses + row.size;  // a heap, with its least on top
-      std::fill_n(largest, kept, 0.0);
-      for (int k = 0; k < row.size; ++k) {
-        masses[k] = at.row_factors[i] * row.values[k] * at.column_factors[row.column(k)];
-        if (masses[k] <= largest[0]) continue;
-        std::pop_heap(largest, largest + kept, std::greater<>());
-        largest[kept - 1] = masses[k];
-        std::push_heap(largest, largest + kept, std::greater<>());
-      }
-      Entry* out = entries_.data() + std::int64_t{i} * per_row_;
-      Entry* const end = out + per_row_;
-      double rest = 0;
-      for (int k = 0; k < row.size; ++k) {
-        if (masses[k] > largest[0]) *out++ = {row.column(k), std::exchange(masses[k], 0)};
-        rest += masses[k];
-      }
-      const double share = rest / static_cast<double>(end - out);
-      double due = share * Random(static_cast<std::uint64_t>(i)).unit();
-      for (int k = 0; k < row.size && share > 0; ++k) {
-        for (due -= masses[k]; due < 0 && out != end; due += share) *out++ = {row.column(k), share};
-      }
-    });
+    plan_.clear(n_, kept);
+    dual.kernel().thin(at.row_factors, at.column_factors, plan_);
   }
 
   /// Nodes: the targets, the hub, the sources, the ground.
@@ -117,8 +84,7 @@ class Newton {
     for (int i = 0; i < n_; ++i) {
       const int node = row_curvature_[i] < infinity ? m_ + 1 + i : ground;
       graph_.connect(node, ground, row_curvature_[i]);
-      for (int k = 0; k < per_row_; ++k) {
-        const auto [j, mass] = entries_[std::int64_t{i} * per_row_ + k];
+      for (const auto& [j, mass] : plan_.row(i)) {
         graph_.connect(node, node_of(unknown_[j]), mass);
         product_[j] += mass;
       }
@@ -183,14 +149,13 @@ class Newton {
 
   int n_ = 0;
   int m_ = 0;
-  int per_row_ = 0;
   bool has_hub_ = false;
   /// The unknown that target j moves with: j itself, or the hub's.
   Array<int> unknown_;
   /// Weights of the edges from sources to the ground, from targets to the hub, and from the
   /// unknowns to the ground.
   Array<double> row_curvature_, curvature_, grounding_;
-  Array<Entry> entries_;
+  ThinPlan plan_;
   LaplacianSolver graph_;
   Array<double> solution_, residual_, guided_, search_, product_, scaled_, returned_;
 };

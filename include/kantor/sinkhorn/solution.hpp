@@ -1,35 +1,14 @@
 #pragma once
 
-#include <Eigen/Core>
 #include <algorithm>
 #include <cmath>
-#include <cstddef>
-#include <span>
 
 #include "kantor/core/certificate.hpp"
 #include "kantor/core/result.hpp"
-#include "kantor/sinkhorn/gibbs.hpp"
+#include "kantor/sinkhorn/operator.hpp"
 #include "kantor/sinkhorn/rule.hpp"
 
 namespace kantor::detail {
-
-/// Where the plan's entries go, in the order of the cost's. With neither set, it is only measured.
-struct PlanStorage {
-  std::span<double> doubles = {};
-  std::span<float> floats = {};
-
-  [[nodiscard]] std::span<std::byte> bytes() const {
-    return doubles.empty() ? std::as_writable_bytes(floats) : std::as_writable_bytes(doubles);
-  }
-};
-
-/// Row i of the plan is row_factors[i] times the `gibbs_row` of the cost's row.
-struct PlanFactors {
-  static constexpr double floor = -600;
-
-  double epsilon = 1;
-  Array<double> beta, row_factors, row_sums, column_sums;
-};
 
 /// The plan at given potentials, computed from the cost with nothing dropped or rounded to
 /// `float` on the way, and its proof.
@@ -39,13 +18,12 @@ class EntropicSolution {
   PlanFactors factors;
 
   /// `x` is as in `Iterate`, and `factors.beta` must be set from it.
-  Summary read(RowPasses& passes, const EntropicRule& rule, const Array<double>& x,
-               const PlanStorage& storage) {
-    const int m = passes.cost().cols();
+  Summary read(GibbsOperator& kernel, const EntropicRule& rule, const Array<double>& x) {
+    const int m = rule.target.side().size();
     potentials.g.resize(m);
     std::copy_n(x.begin(), m, potentials.g.begin());
     potentials.mass = x[m];
-    form_plan(passes, rule, storage);
+    form_plan(kernel, rule);
     const Summary summary = certify(rule);
     if (rule.regularised_slack()) {
       // Results have a mass potential under Partial only.
@@ -57,43 +35,21 @@ class EntropicSolution {
   }
 
  private:
-  void form_plan(RowPasses& passes, const EntropicRule& rule, const PlanStorage& storage) {
-    const CostRows& cost = passes.cost();
+  void form_plan(GibbsOperator& kernel, const EntropicRule& rule) {
     for (Array<double>* list :
          {&potentials.f, &factors.row_factors, &factors.row_sums, &row_costs_}) {
-      list->resize(cost.rows());
+      list->resize(rule.source.side().size());
     }
     factors.epsilon = rule.epsilon();
-    passes.open_columns(0);
-    passes.each_row([&](int i, const Row& row, int block, Worker& worker) {
-      worker.make_room(2 * std::int64_t{row.size});
-      const std::int64_t offset = cost.entries_before(i);
-      double* const plan =
-          storage.doubles.empty() ? worker.values.data() : storage.doubles.data() + offset;
-      const GibbsRow gibbs = gibbs_row(row, row.align(factors.beta.data(), worker.aligned),
-                                       rule.epsilon(), PlanFactors::floor, plan);
+    const auto settle = [&](int i, GibbsRow gibbs) {
       const double softmin =
           gibbs.sum > 0 ? gibbs.alpha - rule.epsilon() * std::log(gibbs.sum) : infinity;
       const auto [potential, marginal] = rule.source.respond(i, softmin);
       potentials.f[i] = potential;
       factors.row_sums[i] = marginal;
-      double factor = factors.row_factors[i] = gibbs.sum > 0 ? marginal / gibbs.sum : 0;
-      if (!storage.floats.empty()) {
-        // What is measured is what the caller gets.
-        Eigen::Map<Eigen::VectorXd> entries(plan, row.size);
-        entries *= std::exchange(factor, 1);
-        kernels().narrow(plan, row.size, storage.floats.data() + offset);
-        kernels().widen(storage.floats.data() + offset, row.size, plan);
-        factors.row_sums[i] = entries.sum();
-      }
-      double* const unused_sums = worker.values.data() + row.size;
-      if (row.columns != nullptr) std::fill_n(unused_sums, row.size, 0.0);
-      row_costs_[i] =
-          kernels().scale_row(plan, factor, row.values, row.size,
-                              row.columns != nullptr ? unused_sums : passes.columns(block));
-      if (row.columns != nullptr) row.scatter(plan, passes.columns(block));
-    });
-    passes.sum_columns(factors.column_sums);
+      factors.row_factors[i] = gibbs.sum > 0 ? marginal / gibbs.sum : 0;
+    };
+    kernel.measure(factors, settle, row_costs_);
   }
 
   [[nodiscard]] Summary certify(const EntropicRule& rule) const {

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <memory>
+#include <numeric>
+
+#include "kantor/cost/sample.hpp"
+#include "kantor/cost/stored.hpp"
+#include "kantor/simplex/simplex.hpp"
+#include "kantor/simplex/solution.hpp"
+
+namespace kantor::detail {
+
+/// Guesses the targets' potentials: solves a sample of the problem, itself from a guess, and
+/// extends the sample's potentials to all targets by a c-transform.
+class Guess {
+ public:
+  /// Null if the problem is too small to gain from a guess. Valid until the next call.
+  const Potentials* make(const CostRows& cost, const Problem& problem, int threads) {
+    if (std::min(cost.rows(), cost.cols()) < TUNE(CO, 128) || cost.sparse()) return nullptr;
+    sample_.draw(cost, problem);
+    try {
+      with_subset(cost, sample_.rows, sample_.cols, [&](const CostRows& part) {
+        if (part.entries() > most_stored) return solve_sample(part, threads);
+        solve_sample(StoredRows(part, threads, stored_), threads);
+      });
+    } catch (const InvalidInput&) {
+      return nullptr;  // A sample can overflow where the whole does not.
+    }
+    guess_.f.assign(cost.rows(), -infinity);
+    for (int k = 0; k < sample_.rows.size(); ++k) guess_.f[sample_.rows[k]] = solution_.potentials.f[k];
+    simplex_.passes().bind(cost, threads);
+    simplex_.passes().column_minima(guess_.f, guess_.g);
+    guess_.mass = solution_.potentials.mass;
+    for (double& g : guess_.g) g = std::abs(g) < far ? g - guess_.mass : 0;
+    return &guess_;
+  }
+
+ private:
+  /// A sample of up to 8 MB is copied, since reading it in place wastes most of each cache line.
+  static constexpr std::int64_t most_stored = 1 << 20;
+
+  void solve_sample(const CostRows& cost, int threads) {
+    if (!coarser_) coarser_ = std::make_unique<Guess>();
+    const NetworkSimplex options;
+    simplex_.bind(cost, sample_.problem, options, threads);
+    simplex_.plant_basis(coarser_->make(cost, sample_.problem, threads));
+    simplex_.optimise(Simplex::Goal::guess);
+    solution_.read(simplex_.network(), simplex_.tree());
+  }
+
+  Sample sample_;
+  Buffer stored_;
+  Simplex simplex_;
+  ExactSolution solution_;
+  Potentials guess_;
+  std::unique_ptr<Guess> coarser_;
+};
+
+}  // namespace kantor::detail

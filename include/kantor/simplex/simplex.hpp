@@ -1,0 +1,263 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstdint>
+#include <optional>
+
+#include "kantor/simplex/network.hpp"
+#include "kantor/simplex/options.hpp"
+#include "kantor/simplex/pricing.hpp"
+#include "kantor/simplex/relaxation.hpp"
+#include "kantor/simplex/stranded.hpp"
+#include "kantor/simplex/tree.hpp"
+
+namespace kantor::detail {
+
+/// Sums of potentials beyond this could overflow.
+inline constexpr double far = 1e290;
+
+/// The pivot loop, and when it asks for more candidates.
+///
+/// A solve starts from guessed potentials, with every weight *stranded* on an artificial arc that
+/// costs just what the guess says. Those costs then rise in growing steps until nothing is
+/// stranded. So the tree stays in small pieces, where pivots are cheap, for most of the solve, and
+/// no potential is ever much larger than the problem needs.
+class Simplex {
+ public:
+  /// A `guess` needs no proof, and leaves behind whatever it cannot move at a fair price.
+  enum class Goal { optimum, guess };
+
+  /// Leaves the basis as it is. The arguments must outlive the solve.
+  void bind(const CostRows& cost, const Problem& problem, const NetworkSimplex& options,
+            int threads) {
+    options_ = &options;
+    pivots_ = 0;
+    halt_.reset();
+    pricing_.passes.bind(cost, threads);
+    network_.describe(cost, problem);
+  }
+
+  [[nodiscard]] const Network& network() const { return network_; }
+  [[nodiscard]] const SpanningTree& tree() const { return tree_; }
+  [[nodiscard]] RowPasses& passes() { return pricing_.passes; }
+  [[nodiscard]] std::int64_t pivots() const { return pivots_; }
+
+  /// Hangs every point from the root: targets at their guessed potentials, and sources as high as
+  /// that allows.
+  void plant_basis(const Potentials* guess) {
+    const Problem& problem = network_.problem();
+    const int n = network_.sources();
+    tree_.reset(network_.node_count());
+    const double mass_potential = !problem.mass ? 0 : guess != nullptr ? guess->mass : least_cost();
+    if (problem.mass) tree_.set_potential(network_.target_hub(), -mass_potential);
+    for (int v = n; v < network_.points(); ++v) {
+      const double g = admissible(v, guess != nullptr ? guess->g[v - n] : 0);
+      tree_.set_potential(v, -(g + mass_potential));
+    }
+    pricing_.gather(network_, tree_);
+    for (int v = 0; v < n; ++v) {
+      const double f = pricing_.least(v);
+      tree_.set_potential(v, admissible(v, f < far ? f : 0));
+    }
+    if (!problem.smooth()) return tree_.route(network_.supply(), 0);
+    if (guess != nullptr) ship_guessed_marginals();
+    relaxation_.relax_all(network_, tree_);
+  }
+
+  /// Reads the new costs into the old tree, and gives up the arcs that no longer exist.
+  void reuse_basis() {
+    const bool smooth = network_.problem().smooth();
+    tree_.cut_all([&](int v) {
+      if (tree_.artificial(v)) return true;
+      const Arc arc = tree_.arc(v);
+      const double cost = network_.cost_of(arc);
+      tree_.set_cost(v, cost);
+      return !(std::abs(cost) < far) || (smooth && !network_.is_pair(arc));
+    });
+    if (smooth) {
+      relaxation_.relax_all(network_, tree_);
+    } else {
+      tree_.route(network_.supply(), flow_rounding);
+    }
+    tree_.refresh();
+    pricing_.gather(network_, tree_);
+  }
+
+  Status optimise(Goal goal) {
+    goal_ = goal;
+    report();
+    const Status status = pivot_and_price();
+    tree_.refresh();
+    if (!network_.problem().smooth()) tree_.route(network_.supply(), flow_rounding);
+    return status;
+  }
+
+ private:
+  /// The widest set of arcs that was priced at the present potentials.
+  enum class Priced { candidates, reserve, cost };
+
+  Status pivot_and_price() {
+    const Problem& problem = network_.problem();
+    double blur = infinity;
+    start_raising();
+    while (true) {
+      const auto before = pivots_;
+      pivot_on_candidates(problem.smooth());
+      if (halt_) return *halt_;
+      const double stranded =
+          problem.smooth() ? 0 : stranded_flow(tree_, network_.supply(), problem.closed());
+      TRACE("n=%d made=%ld stranded=%g step=%g reach=%g cands=%ld t=%.1f\n", network_.sources(), pivots_ - before, stranded, step_, reach_, pricing_.candidates.size(), tms());
+      if (stranded > 0) {
+        if (!push_on(stranded)) return Status::infeasible;
+      } else if (priced_ != Priced::cost) {
+        if (goal_ == Goal::guess && priced_ == Priced::reserve && passes_ >= TUNE(GP, 100)) return Status::converged;
+        price(priced_ == Priced::reserve);
+      } else if (problem.smooth() || goal_ == Goal::guess || !sharpen(network_, tree_, blur)) {
+        return Status::converged;
+      } else {
+        pricing_.gather(network_, tree_);
+        start_raising();
+      }
+    }
+  }
+
+  void pivot_on_candidates(bool relaxed) {
+    const std::int64_t batch = relaxed ? 256 : network_.node_count() + 256;
+    // Rounding could in principle make relaxed pivots cycle.
+    const std::int64_t patience = relaxed ? 1000 * std::int64_t{network_.node_count()} : INT64_MAX;
+    while (!halt_) {
+      const Arc* entering = pricing_.candidates.select(tree_);
+      if (entering == nullptr) return;
+      if (pivots_ == options_->max_iterations || pivots_ >= patience) {
+        halt_ = Status::iteration_limit;
+        return;
+      }
+      tree_.pivot(*entering);
+      if (relaxed) relaxation_.relax(network_, tree_, tree_.top(entering->tail));
+      priced_ = Priced::candidates;
+      idle_raises_ = 0;
+      if (++pivots_ % batch == 0) {
+        tree_.refresh();
+        report();
+      }
+    }
+  }
+
+  std::int64_t price(bool whole_cost) {
+    const auto added = pricing_.add_violations(network_, tree_, whole_cost);
+    TRACE("   price %s added %ld t=%.1f\n", whole_cost ? "FULL" : "", added, tms());
+    passes_ += whole_cost;
+    priced_ = whole_cost || !pricing_.has_reserve() ? Priced::cost : Priced::reserve;
+    report();
+    return added;
+  }
+
+  void report() {
+    if (!options_->on_progress || halt_) return;
+    double stranded = 0;
+    for (int v = tree_.next(tree_.root()); v != tree_.root(); v = tree_.after(v)) {
+      if (tree_.artificial(v)) stranded += tree_.flow(v);
+    }
+    const double error = stranded > 0 ? stranded / network_.problem().larger_total() : 0;
+    if (!options_->on_progress({.iterations = pivots_, .marginal_error = error})) {
+      halt_ = Status::stopped;
+    }
+  }
+
+  // ---- Moving the stranded flow
+
+  void start_raising() {
+    step_ = pricing_.candidates.quantile(tree_, 0.05) * TUNE(S0, 1);
+    if (!(step_ < far)) step_ = 0;
+    reach_ = pricing_.candidates.quantile(tree_, 0.75);
+    idle_raises_ = 0; passes_ = 0;
+    priced_ = Priced::candidates;
+  }
+
+  /// Makes the stranded flow dearer, and finds it arcs to leave by. False if there are none.
+  bool push_on(double stranded) {
+    if (idle_raises_ >= TUNE(IR, 1)) {
+      // Raising has stopped paying: ask the whole cost what it takes to move that flow.
+      const double needed = pricing_.add_crossings(network_, tree_);
+      TRACE("   crossings FULL %g\n", needed);
+      report();
+      const bool optional = goal_ == Goal::guess || stranded <= flow_residue(network_.problem());
+      if (needed == infinity ||
+          (optional && needed > huge_cost_ratio * typical_cost(network_, tree_))) {
+        tree_.cut_all([&](int v) { return tree_.artificial(v); });
+        return goal_ == Goal::guess || stranded <= allowed_shortfall(network_.problem());
+      }
+      step_ = std::max(step_, 2 * needed);
+    }
+    raise_artificial_costs(tree_, step_);
+    priced_ = Priced::candidates;
+    if (idle_raises_++ < TUNE(IR, 1) && step_ > TUNE(RR, 0.5) * reach_) price(step_ > TUNE(RE, 1e9) * reach_);
+    step_ *= TUNE(GR, 4);
+    return true;
+  }
+
+  // ---- Starting
+
+  /// The nearest potential to u that the rule allows and that calls for a sensible marginal.
+  [[nodiscard]] double admissible(int v, double u) const {
+    const Side& side = network_.side(v);
+    if (!side.smooth()) return side.clamp(u);
+    u = std::min(u, side.lone_potential(network_.index(v)));
+    return side.kind == Side::Kind::kl ? std::max(u, -100 * side.tau - side.origin) : u;
+  }
+
+  double least_cost() {
+    marginals_.assign(network_.targets(), 0);
+    pricing_.passes.row_minima(marginals_, row_minima_);
+    double least = infinity;
+    for (const double minimum : row_minima_) least = std::min(least, minimum);
+    return least < far ? least : 0;
+  }
+
+  /// Starts a smooth problem from the transport between the marginals that the guess calls for,
+  /// which ordinary pivots find much faster than relaxed ones.
+  void ship_guessed_marginals() {
+    marginals_.assign(network_.node_count(), 0);
+    std::array<double, 2> totals{};
+    for (int v = 0; v < network_.points(); ++v) {
+      if (!network_.active(v)) continue;
+      const double u = network_.sign(v) * tree_.potential(v);
+      marginals_[v] = std::max(network_.side(v).slope(network_.index(v), u), 0.0);
+      totals[network_.is_source(v) ? 0 : 1] += marginals_[v];
+    }
+    const double mass = std::sqrt(totals[0]) * std::sqrt(totals[1]);
+    if (!(mass > 0 && mass < far)) return;
+    for (int v = 0; v < network_.points(); ++v) {
+      marginals_[v] *= network_.is_source(v) ? mass / totals[0] : -mass / totals[1];
+    }
+    tree_.route(marginals_, 0);
+    start_raising();
+    for (; idle_raises_ == 0 && step_ < far && stranded_flow(tree_, marginals_, true) > 0; step_ *= TUNE(GR, 4)) {
+      raise_artificial_costs(tree_, step_);
+      ++idle_raises_;
+      pivot_on_candidates(false);
+    }
+    tree_.cut_all([&](int v) { return tree_.artificial(v) || tree_.flow(v) == 0; });
+  }
+
+  const NetworkSimplex* options_ = nullptr;
+  Network network_;
+  SpanningTree tree_;
+  Pricing pricing_;
+  Relaxation relaxation_;
+
+  Goal goal_ = Goal::optimum;
+  Priced priced_ = Priced::candidates;
+  std::int64_t pivots_ = 0;
+  std::optional<Status> halt_;
+  /// The next rise in the artificial costs, and the rises since the last pivot.
+  double step_ = 0;
+  int idle_raises_ = 0; int passes_ = 0;
+  /// The reduced cost of a poor candidate at the start.
+  double reach_ = 0;
+  Array<double> marginals_, row_minima_;
+};
+
+}  // namespace kantor::detail

@@ -1,0 +1,102 @@
+#pragma once
+
+// All the work of Sinkhorn that grows with n * m. The scaling loop handles vectors only, and
+// neither knows nor cares where the kernel matrix is kept or computed.
+
+#include <Eigen/Core>
+#include <memory>
+
+#include "kantor/core/numeric.hpp"
+#include "kantor/sinkhorn/thin_plan.hpp"
+
+namespace kantor::detail {
+
+/// A view of a callable, to pass one to a virtual function without allocating.
+template <class Signature>
+class FunctionView;
+template <class Return, class... Arguments>
+class FunctionView<Return(Arguments...)> {
+ public:
+  template <class Function>
+  FunctionView(const Function& function)
+      : function_(&function), call_([](const void* target, Arguments... arguments) {
+          return (*static_cast<const Function*>(target))(arguments...);
+        }) {}
+
+  Return operator()(Arguments... arguments) const { return call_(function_, arguments...); }
+
+ private:
+  const void* function_;
+  Return (*call_)(const void*, Arguments...);
+};
+
+/// Of one row exp((alpha - C[j] + beta[j]) / epsilon): the alpha that makes its largest entry 1,
+/// and its sum. A row with no allowed pair is all zeros, and its alpha is infinite.
+struct GibbsRow {
+  double alpha = infinity;
+  double sum = 0;
+};
+
+/// Row i of the plan is row_factors[i] times the `GibbsRow` of the cost's row.
+struct PlanFactors {
+  static constexpr double floor = -600;
+
+  double epsilon = 1;
+  Array<double> beta, row_factors, row_sums, column_sums;
+};
+
+/// The passes of one solve over one cost. Callbacks may be called on several threads, once for
+/// each row, and results must not depend on how many threads there are.
+class GibbsOperator {
+ public:
+  /// How far the kernel may be from the exact one.
+  struct Settings {
+    double epsilon = 1;
+    /// Entries below exp(floor) may be dropped.
+    double floor = -700;
+    /// When false, entries may be rounded to the precision of `float`.
+    bool precise = false;
+  };
+  /// `scale(first, count, values)` turns (K v)[i] into u[i], in place, for consecutive rows.
+  using RowScaling = FunctionView<void(int, int, double*)>;
+  /// `settle(i, row)` sets the factor and the sum of the plan's row i.
+  using RowSettling = FunctionView<void(int, GibbsRow)>;
+
+  virtual ~GibbsOperator() = default;
+
+  /// Fixes the kernel K[i, j] = exp((alpha[i] - C[i, j] + beta[j]) / epsilon) that `sweep` and
+  /// `thin` use. A beta of -inf leaves a column out, and an alpha of +inf a row; every other alpha
+  /// is replaced by that of its `GibbsRow`.
+  virtual void build(const Array<double>& beta, const Settings& settings, Array<double>& alpha) = 0;
+  /// sums = K' u, where `scale` makes u from K v. Both products must see the same entries.
+  virtual void sweep(const Array<double>& v, RowScaling scale, Array<double>& sums) = 0;
+  /// Hands `plan` the rows of diag(u) K diag(v), or shorter rows with the same expected entries.
+  virtual void thin(const Array<double>& u, const Array<double>& v, ThinPlan& plan) = 0;
+
+  // The rest work from the cost itself, in double precision, and leave the kernel as it is, except
+  // that it must be built again after `measure`.
+
+  /// alpha[i] = min_j C[i, j] - beta[j].
+  virtual void row_minima(const Array<double>& beta, Array<double>& alpha) = 0;
+  /// softmins[j] = -epsilon log sum_i exp((alpha[i] - C[i, j]) / epsilon).
+  virtual void column_softmins(const Array<double>& alpha, double epsilon,
+                               Array<double>& softmins) = 0;
+  /// Completes a plan from its epsilon and beta: `settle` for each row, then the column sums, and
+  /// row_costs[i] = sum_j P[i, j] C[i, j]. The vectors over the rows already have their size.
+  virtual void measure(PlanFactors& plan, RowSettling settle, Array<double>& row_costs) = 0;
+};
+
+/// A cost with a quicker way through those passes than reading its rows. Every member may be called
+/// from several threads at once.
+class Accelerator {
+ public:
+  virtual ~Accelerator() = default;
+
+  /// The result must not outlive this object.
+  [[nodiscard]] virtual std::unique_ptr<GibbsOperator> make_operator(int threads) const = 0;
+  /// P * values, or P' * values.
+  [[nodiscard]] virtual Eigen::MatrixXd apply(const PlanFactors& plan, bool transposed,
+                                              const Eigen::MatrixXd& values) const = 0;
+};
+
+}  // namespace kantor::detail

@@ -1,0 +1,109 @@
+#pragma once
+
+#include <Eigen/Core>
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <utility>
+
+#include "kantor/sinkhorn/gibbs.hpp"
+#include "kantor/sinkhorn/operator.hpp"
+
+namespace kantor::detail {
+
+/// Where the plan's entries go, in the order of the cost's. With neither set, it is only measured.
+struct PlanStorage {
+  std::span<double> doubles = {};
+  std::span<float> floats = {};
+
+  [[nodiscard]] std::span<std::byte> bytes() const {
+    return doubles.empty() ? std::as_writable_bytes(floats) : std::as_writable_bytes(doubles);
+  }
+};
+
+/// Sinkhorn's passes for any cost, by reading its rows on the processor.
+class RowOperator final : public GibbsOperator {
+ public:
+  /// The kernel lives in `storage` until `measure` replaces it by the plan.
+  void bind(const CostRows& cost, int threads, const PlanStorage& storage) {
+    storage_ = storage;
+    passes_.bind(cost, threads);
+    kernel_.bind(passes_, storage.bytes());
+  }
+
+  void build(const Array<double>& beta, const Settings& settings, Array<double>& alpha) override {
+    kernel_.build(beta, settings, alpha);
+    TRACE("  build work=%ld\n", kernel_.work());
+  }
+
+  void sweep(const Array<double>& v, RowScaling scale, Array<double>& sums) override {
+    kernel_.sweep(v, scale, sums);
+  }
+
+  void thin(const Array<double>& u, const Array<double>& v, ThinPlan& plan) override {
+    kernel_.each_row([&](int i, const Row& row, Worker& worker) {
+      plan.set_row(i, u[i], row, v, worker.aligned);
+    });
+  }
+
+  void row_minima(const Array<double>& beta, Array<double>& alpha) override {
+    passes_.row_minima(beta, alpha);
+  }
+
+  void column_softmins(const Array<double>& alpha, double epsilon,
+                       Array<double>& softmins) override {
+    passes_.column_minima(alpha, softmins);
+    finite_minima_ = softmins;
+    for (double& least : finite_minima_) least = least < infinity ? least : 0;
+    passes_.open_columns(0);
+    passes_.each_row([&](int i, const Row& row, int block, Worker& worker) {
+      if (alpha[i] == -infinity) return;
+      worker.make_room(row.size);
+      const double* least = row.align(finite_minima_.data(), worker.aligned);
+      kernels().exponentiate(row.values, alpha[i], least, 1 / epsilon, -50, row.size,
+                             worker.values.data());
+      row.scatter(worker.values.data(), passes_.columns(block));
+    });
+    passes_.sum_columns(sums_);
+    for (int j = 0; j < sums_.size(); ++j)
+      softmins[j] -= epsilon * std::log(std::max(sums_[j], 1.0));
+  }
+
+  void measure(PlanFactors& plan, RowSettling settle, Array<double>& row_costs) override {
+    passes_.open_columns(0);
+    passes_.each_row([&](int i, const Row& row, int block, Worker& worker) {
+      worker.make_room(2 * std::int64_t{row.size});
+      const std::int64_t offset = passes_.cost().entries_before(i);
+      double* const entries =
+          storage_.doubles.empty() ? worker.values.data() : storage_.doubles.data() + offset;
+      settle(i, gibbs_row(row, row.align(plan.beta.data(), worker.aligned), plan.epsilon,
+                          PlanFactors::floor, entries));
+      double factor = plan.row_factors[i];
+      if (!storage_.floats.empty()) {
+        // What is measured is what the caller gets.
+        Eigen::Map<Eigen::VectorXd> masses(entries, row.size);
+        masses *= std::exchange(factor, 1);
+        kernels().narrow(entries, row.size, storage_.floats.data() + offset);
+        kernels().widen(storage_.floats.data() + offset, row.size, entries);
+        plan.row_sums[i] = masses.sum();
+      }
+      double* const unused_sums = worker.values.data() + row.size;
+      if (row.columns != nullptr) std::fill_n(unused_sums, row.size, 0.0);
+      row_costs[i] =
+          kernels().scale_row(entries, factor, row.values, row.size,
+                              row.columns != nullptr ? unused_sums : passes_.columns(block));
+      if (row.columns != nullptr) row.scatter(entries, passes_.columns(block));
+    });
+    passes_.sum_columns(plan.column_sums);
+  }
+
+ private:
+  PlanStorage storage_;
+  RowPasses passes_;
+  GibbsKernel kernel_;
+  Array<double> finite_minima_, sums_;
+};
+
+}  // namespace kantor::detail

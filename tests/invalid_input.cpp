@@ -1,0 +1,162 @@
+// A caller's mistake throws InvalidInput, which names the argument, the position and the value.
+
+#include <limits>
+#include <stdexcept>
+#include <string>
+#include <type_traits>
+#include <utility>
+
+#include "kantor/core/error.hpp"
+#include "support/checks.hpp"
+
+namespace testing {
+namespace {
+
+using kantor::Divergence;
+using kantor::Sinkhorn;
+
+static_assert(std::is_base_of_v<std::invalid_argument, kantor::InvalidInput>);
+
+constexpr double nan = std::numeric_limits<double>::quiet_NaN();
+
+Instance valid() { return Generator(1).plain(4, 6, RuleKind::balanced); }
+
+std::string message(const Instance& instance, const Method& method = {},
+                    Form form = Form::column_major) {
+  return rejection([&] { solve(instance, method, form); });
+}
+
+}  // namespace
+
+TEST_CASE("a bad cost is named by its position in the caller's matrix", "[invalid]") {
+  const Method method = method_of(GENERATE(from_range(all_back_ends)));
+  const Form form = GENERATE(from_range(all_forms));
+  CAPTURE(form);
+  Instance instance = valid();
+  instance.cost(0, 4) = instance.cost(2, 0) = inf;
+
+  instance.cost(2, 4) = nan;
+  CHECK_THAT(message(instance, method, form), ContainsSubstring("cost(2, 4) is nan"));
+  instance.cost(2, 4) = -inf;
+  CHECK_THAT(message(instance, method, form), ContainsSubstring("cost(2, 4) is -inf"));
+  // Even where no mass could go, or no plan exists.
+  instance.a[2] = instance.b[4] = 0;
+  instance.rule = kantor::Partial{GENERATE(0.0, 5.0)};
+  CHECK_THAT(message(instance, method, form), ContainsSubstring("cost(2, 4) is -inf"));
+}
+
+TEST_CASE("a bad weight is named with its position and value", "[invalid]") {
+  const Method method = method_of(GENERATE(from_range(all_back_ends)));
+  const Form form = GENERATE(Form::column_major, Form::row_major);
+  const auto [weight, text] = GENERATE(std::pair{-0.25, "-0.25"}, std::pair{-1e-300, "-1e-300"},
+                                       std::pair{nan, "nan"}, std::pair{inf, "inf"});
+  Instance instance = valid();
+
+  instance.b[5] = weight;
+  CHECK_THAT(message(instance, method, form), ContainsSubstring("target[5] is " + std::string(text)));
+  instance = valid();
+  instance.a[3] = weight;
+  CHECK_THAT(message(instance, method, form), ContainsSubstring("source[3] is " + std::string(text)));
+}
+
+TEST_CASE("shapes that disagree are all named", "[invalid]") {
+  const Method method = method_of(GENERATE(from_range(all_back_ends)));
+  const Form form = GENERATE(Form::column_major, Form::row_major, Form::sparse_columns);
+  Instance instance = valid();
+  instance.cost.transposeInPlace();
+
+  CHECK_THAT(message(instance, method, form),
+             ContainsSubstring("cost is 6 x 4, but source has 4 weights and target has 6"));
+}
+
+TEST_CASE("balanced totals may differ by a millionth, at any scale", "[invalid]") {
+  const Method method = method_of(GENERATE(from_range(all_back_ends)));
+  const double unit = GENERATE(1e-20, 1.0, 1e20);
+  Instance instance = valid();
+  instance.rule = GENERATE(Rule{}, Rule{kantor::Unbalanced{inf, inf}});
+  instance.a *= unit;
+
+  instance.b = valid().b * unit * (1 + 0.9e-6);
+  CHECK(distance(solve(instance, method).plan.rowwise().sum(), instance.a) < 1e-10);
+  instance.b = valid().b * unit * (1 + 1.1e-6);
+  CHECK_THAT(message(instance, method), ContainsSubstring("equal totals"));
+}
+
+TEST_CASE("unequal totals are both named", "[invalid]") {
+  CHECK_THAT(message({Eigen::MatrixXd{{1}}, Eigen::VectorXd{{2.0}}, Eigen::VectorXd{{0.5}}}),
+             ContainsSubstring("source sums to 2 and target to 0.5"));
+}
+
+TEST_CASE("a rule's parameter out of range is named with its value", "[invalid]") {
+  const Method method = method_of(GENERATE(from_range(all_back_ends)));
+  const auto under = [&](const Rule& rule) {
+    Instance instance = valid();
+    instance.rule = rule;
+    return message(instance, method);
+  };
+
+  CHECK_THAT(under(kantor::Partial{-0.5}), ContainsSubstring("Partial::mass is -0.5"));
+  CHECK_THAT(under(kantor::Partial{nan}), ContainsSubstring("Partial::mass is nan"));
+  CHECK_THAT(under(kantor::Partial{inf}), ContainsSubstring("Partial::mass is inf"));
+  CHECK_THAT(under(kantor::Unbalanced{-2, 1}), ContainsSubstring("tau_source is -2"));
+  CHECK_THAT(under(kantor::Unbalanced{1, nan}), ContainsSubstring("tau_target is nan"));
+  CHECK_THAT(under(kantor::Unbalanced{1, 1, static_cast<Divergence>(7)}),
+             ContainsSubstring("divergence is 7"));
+}
+
+TEST_CASE("a back end's option out of range is named with its value", "[invalid]") {
+  const auto with = [](const Method& method) { return message(valid(), method); };
+
+  CHECK_THAT(with(Sinkhorn{}), ContainsSubstring("Sinkhorn::epsilon is 0"));
+  CHECK_THAT(with(Sinkhorn{.epsilon = -1}), ContainsSubstring("epsilon is -1"));
+  CHECK_THAT(with(Sinkhorn{.epsilon = nan}), ContainsSubstring("epsilon is nan"));
+  CHECK_THAT(with(Sinkhorn{.epsilon = inf}), ContainsSubstring("epsilon is inf"));
+  CHECK_THAT(with(Sinkhorn{.epsilon = 1, .tolerance = 0}), ContainsSubstring("tolerance is 0"));
+  CHECK_THAT(with(Sinkhorn{.epsilon = 1, .tolerance = nan}), ContainsSubstring("tolerance is nan"));
+  CHECK_THAT(with(Sinkhorn{.epsilon = 1, .max_iterations = -4}),
+             ContainsSubstring("Sinkhorn::max_iterations is -4"));
+  CHECK_THAT(with(Sinkhorn{.epsilon = 1, .threads = -2}),
+             ContainsSubstring("Sinkhorn::threads is -2"));
+  CHECK_THAT(with(Sinkhorn{.epsilon = 1, .entropy = static_cast<kantor::Entropy>(5)}),
+             ContainsSubstring("entropy is 5"));
+  CHECK_THAT(with(kantor::NetworkSimplex{.max_iterations = -4}),
+             ContainsSubstring("NetworkSimplex::max_iterations is -4"));
+  CHECK_THAT(with(kantor::NetworkSimplex{.threads = -2}),
+             ContainsSubstring("NetworkSimplex::threads is -2"));
+}
+
+TEST_CASE("a cost that gains more than creating mass costs is named as unbounded", "[invalid]") {
+  const Form form = GENERATE(from_range(all_forms));
+  Instance instance = valid();
+  instance.rule = kantor::Unbalanced{1, 2, Divergence::tv};
+
+  instance.cost(1, 3) = -3;
+  CHECK(exact_faults(instance, solve(instance, {}, form)) == "");
+  instance.cost(1, 3) = -3.5;
+  CHECK_THAT(message(instance, {}, form), ContainsSubstring("unbounded: cost(1, 3) is -3.5"));
+  // The entropy bounds it.
+  const Sinkhorn entropic{.epsilon = 0.5};
+  CHECK(entropic_faults(instance, entropic, solve(instance, entropic, form)) == "");
+}
+
+TEST_CASE("an optimum beyond the range of double is refused", "[invalid]") {
+  const BackEnd back_end = GENERATE(from_range(all_back_ends));
+  CAPTURE(back_end);
+  Instance instance = valid();
+  double epsilon = 0.1;
+
+  SECTION("the total weight") { instance.a.setConstant(1e308); }
+  SECTION("the cost") {
+    instance.cost = 1e200 * (instance.cost.array() + 1);
+    instance.a *= 1e150;
+    instance.b *= 1e150;
+    epsilon = 1e199;
+  }
+  SECTION("the mass") {
+    instance.cost(1, 3) = -1e4;
+    instance.rule = kantor::Unbalanced{1, 1};
+  }
+  CHECK_THAT(message(instance, method_of(back_end, epsilon)), ContainsSubstring("overflows"));
+}
+
+}  // namespace testing

@@ -1,0 +1,257 @@
+// Each vector kernel against a loop written from its description, on each instruction set.
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <numeric>
+#include <vector>
+
+#include "kantor/kernels/dispatch.hpp"
+#include "support/catch.hpp"
+#include "support/generate.hpp"
+
+namespace testing {
+namespace {
+
+using Eigen::ArrayXd;
+using kantor::detail::fused_rows;
+using kantor::detail::Geometry;
+using kantor::detail::Kernels;
+using kantor::detail::panel_width;
+
+/// Fills the memory around an output, which must keep it.
+constexpr double untouched = -77;
+
+ArrayXd draw(Generator& generator, int n) { return 4 * generator.matrix(n, 1).array() - 2; }
+
+/// Some entries are forbidden.
+ArrayXd draw_costs(Generator& generator, int n) {
+  return (generator.matrix(n, 1).array() < 0.15).select(inf, draw(generator, n));
+}
+
+/// An output array that is not aligned, with guards on both sides.
+template <class T>
+class Guarded {
+ public:
+  using Values = Eigen::Array<T, Eigen::Dynamic, 1>;
+
+  explicit Guarded(Eigen::Index n) : all_(Values::Constant(n + 17, guard)) {}
+  explicit Guarded(const Values& values) : Guarded(values.size()) {
+    all_.segment(1, values.size()) = values;
+  }
+
+  T* data() { return all_.data() + 1; }
+  [[nodiscard]] Values values() const {
+    CHECK((all_[0] == guard && (all_.tail(16) == guard).all()));
+    return all_.segment(1, all_.size() - 17);
+  }
+
+ private:
+  static constexpr auto guard = static_cast<T>(untouched);
+  Values all_;
+};
+
+/// Calls `check(set, n, generator)` for lengths on both sides of every vector width and unrolling.
+template <class Check>
+void for_each_set_and_length(const Check& check) {
+  std::vector<int> lengths(36);
+  std::iota(lengths.begin(), lengths.end(), 0);
+  lengths.insert(lengths.end(), {63, 64, 65, 71, 127, 128, 129, 1001});
+  for (const Kernels* set : kantor::detail::available_kernels()) {
+    for (const int n : lengths) {
+      CAPTURE(set->name, n);
+      Generator generator(n);
+      check(*set, n, generator);
+    }
+  }
+}
+
+double least_of(const ArrayXd& values) { return values.size() > 0 ? values.minCoeff() : inf; }
+
+void check_listed(const Guarded<int>& list, int count, const Eigen::ArrayX<bool>& wanted) {
+  std::vector<int> expected;
+  for (int j = 0; j < wanted.size(); ++j) {
+    if (wanted[j]) expected.push_back(j);
+  }
+  const Eigen::ArrayXi found = list.values();
+  REQUIRE(count == wanted.count());
+  CHECK(std::equal(expected.begin(), expected.end(), found.data()));
+}
+
+template <class T>
+void check_fused(const kantor::detail::FusedKernels<T>& fused, int n, Generator& generator) {
+  const Eigen::Matrix<T, fused_rows, Eigen::Dynamic, Eigen::RowMajor> k =
+      generator.matrix(fused_rows, n).cast<T>();
+  const Eigen::MatrixXd wide = k.template cast<double>();
+  const Eigen::VectorXd v = generator.matrix(n, 1);
+  const Eigen::VectorXd u = generator.matrix(fused_rows, 1);
+  Guarded<double> dots(fused_rows);
+  Guarded<double> sums(v.array().eval());
+
+  fused.multiply(k.data(), n, v.data(), dots.data());
+  fused.accumulate(k.data(), n, u.data(), sums.data(), k.data());
+
+  CHECK(dots.values().matrix().isApprox(wide * v, 1e-14));
+  CHECK(sums.values().matrix().isApprox(v + wide.transpose() * u, 1e-14));
+}
+
+double cost_between(const Geometry& geometry, const ArrayXd& x, const ArrayXd& y) {
+  double sum = geometry.form == Geometry::Form::absolutes ? (x - y).abs().sum()
+                                                          : (x - y).square().sum();
+  if (geometry.form == Geometry::Form::root_of_squares) sum = std::sqrt(sum);
+  return geometry.offset + geometry.scale * sum;
+}
+
+}  // namespace
+
+TEST_CASE("the solvers use the widest available kernels", "[kernels]") {
+  CHECK(&kantor::detail::kernels() == kantor::detail::available_kernels().back());
+}
+
+TEST_CASE("extremes finds the least and greatest entries, and a NaN anywhere", "[kernels]") {
+  for_each_set_and_length([](const Kernels& set, int n, Generator& generator) {
+    for (const ArrayXd& c : {draw_costs(generator, n), ArrayXd(draw(generator, n) + 5),
+                             ArrayXd(draw(generator, n) - 5)}) {
+      double greatest = 0;
+      CHECK(set.extremes(c.data(), n, &greatest) == least_of(c));
+      CHECK(greatest == -least_of(-c));
+    }
+    int missed = 0;
+    for (int j = 0; j < n; ++j) {
+      ArrayXd c = ArrayXd::Ones(n);
+      c[j] = std::numeric_limits<double>::quiet_NaN();
+      double greatest = 0;
+      missed += std::isnan(set.extremes(c.data(), n, &greatest)) ? 0 : 1;
+    }
+    CHECK(missed == 0);
+  });
+}
+
+TEST_CASE("narrow and widen convert as casts do", "[kernels]") {
+  for_each_set_and_length([](const Kernels& set, int n, Generator& generator) {
+    const ArrayXd values = draw_costs(generator, n);
+    Guarded<float> narrow(n);
+    Guarded<double> wide(n);
+
+    set.narrow(values.data(), n, narrow.data());
+    set.widen(narrow.data(), n, wide.data());
+
+    CHECK((narrow.values() == values.cast<float>()).all());
+    CHECK((wide.values() == narrow.values().cast<double>()).all());
+  });
+}
+
+TEST_CASE("distances computes each form for each point and panel", "[kernels]") {
+  const auto form =
+      GENERATE(Geometry::Form::squares, Geometry::Form::root_of_squares, Geometry::Form::absolutes);
+  const int dimension = GENERATE(1, 2, 7);
+  const int count = GENERATE(1, 4, 11);
+  constexpr int panels = 3;
+  constexpr int stride = panels * panel_width + 5;
+  const Geometry geometry{.form = form, .dimension = dimension, .scale = 0.5, .offset = 3};
+  Generator generator(count);
+  // Far from the origin, where expanding the square would lose every digit.
+  const Eigen::MatrixXd x = generator.matrix(dimension, count).array() + 1e8;
+  const Eigen::MatrixXd y = generator.matrix(panel_width, dimension * panels).array() + 1e8;
+  Eigen::ArrayXXd expected = Eigen::ArrayXXd::Constant(stride, count, untouched);
+  for (int i = 0; i < count; ++i) {
+    for (int j = 0; j < panels * panel_width; ++j) {
+      const int first = j / panel_width * dimension;
+      expected(j, i) =
+          cost_between(geometry, x.col(i), y.row(j % panel_width).segment(first, dimension));
+    }
+  }
+
+  for (const Kernels* set : kantor::detail::available_kernels()) {
+    CAPTURE(set->name, form, dimension, count);
+    Guarded<double> out(expected.size());
+    set->distances(geometry, x.data(), count, y.data(), panels, out.data(), stride);
+    CHECK(((out.values() - expected.reshaped()).abs() < 1e-14).all());
+  }
+}
+
+TEST_CASE("least_difference and bucket_minima find the least reduced costs", "[kernels]") {
+  for_each_set_and_length([](const Kernels& set, int n, Generator& generator) {
+    const ArrayXd c = draw_costs(generator, n);
+    const ArrayXd g = -draw_costs(generator, n);
+    CHECK(set.least_difference(c.data(), g.data(), n) == least_of(c - g));
+
+    for (const int buckets : {8, 24, 56}) {
+      ArrayXd expected = ArrayXd::Constant(buckets, inf);
+      for (int j = 0; j < n; ++j)
+        expected[j % buckets] = std::min(expected[j % buckets], c[j] - g[j]);
+      Guarded<double> minima(buckets);
+      CHECK(set.bucket_minima(c.data(), g.data(), n, minima.data(), buckets) == least_of(c - g));
+      CHECK((minima.values() == expected).all());
+    }
+  });
+}
+
+TEST_CASE("select_at_most includes its bound and select_above excludes it", "[kernels]") {
+  for_each_set_and_length([](const Kernels& set, int n, Generator& generator) {
+    const ArrayXd c = draw_costs(generator, n).floor();
+    const ArrayXd g = draw(generator, n).floor();
+    for (const double bound : {-9.0, 0.0, 9.0, inf}) {
+      Guarded<int> low(n);
+      Guarded<int> high(n);
+      check_listed(low, set.select_at_most(c.data(), g.data(), n, bound, low.data()),
+                   c - g <= bound);
+      check_listed(high, set.select_above(c.data(), n, bound, high.data()), c > bound);
+    }
+  });
+}
+
+TEST_CASE("lower_to keeps the lesser of each entry and the reduced cost", "[kernels]") {
+  for_each_set_and_length([](const Kernels& set, int n, Generator& generator) {
+    const ArrayXd c = draw_costs(generator, n);
+    const ArrayXd before = draw_costs(generator, n);
+    Guarded<double> least(before);
+
+    set.lower_to(c.data(), 0.3, n, least.data());
+
+    CHECK((least.values() == before.min(c - 0.3)).all());
+  });
+}
+
+TEST_CASE("exponentiate is exact to rounding above its floor and zero below", "[kernels]") {
+  const double rate = GENERATE(1e-9, 1.0, 170.0, 1000.0);
+  const double floor = GENERATE(-708.0, -30.0);
+  CAPTURE(rate, floor);
+  for_each_set_and_length([&](const Kernels& set, int n, Generator& generator) {
+    const ArrayXd c = draw_costs(generator, n);
+    const ArrayXd g = -draw_costs(generator, n);
+    ArrayXd expected = ((-0.1 - c) + g) * rate;
+    for (double& x : expected) x = x < floor ? 0 : std::exp(std::min(x, 709.0));
+    Guarded<double> out(n);
+
+    const double sum = set.exponentiate(c.data(), -0.1, g.data(), rate, floor, n, out.data());
+
+    CHECK(((out.values() - expected).abs() <= 5e-16 * expected).all());
+    CHECK_THAT(sum, WithinRel(expected.sum(), 1e-14));
+  });
+}
+
+TEST_CASE("scale_row scales, accumulates and prices a row with forbidden pairs", "[kernels]") {
+  for_each_set_and_length([](const Kernels& set, int n, Generator& generator) {
+    const ArrayXd c = draw_costs(generator, n);
+    const ArrayXd masses = (c < inf).select(draw(generator, n).abs(), 0);
+    const ArrayXd before = draw(generator, n).abs();
+    Guarded<double> p(masses);
+    Guarded<double> sums(before);
+
+    const double cost = set.scale_row(p.data(), 0.7, c.data(), n, sums.data());
+
+    CHECK((p.values() == 0.7 * masses).all());
+    CHECK(sums.values().isApprox(before + 0.7 * masses, 1e-15));
+    CHECK_THAT(cost, WithinAbs((c < inf).select(0.7 * masses * c, 0).sum(), 1e-15 * n));
+  });
+}
+
+TEST_CASE("the fused kernels multiply by rows of floats and of doubles", "[kernels]") {
+  for_each_set_and_length([](const Kernels& set, int n, Generator& generator) {
+    check_fused(set.fused_float, n, generator);
+    check_fused(set.fused_double, n, generator);
+  });
+}
+
+}  // namespace testing

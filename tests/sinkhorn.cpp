@@ -1,0 +1,119 @@
+// The range of epsilons, tolerances and sizes over which Sinkhorn keeps its promises.
+
+#include "support/checks.hpp"
+
+namespace testing {
+namespace {
+
+/// Squared distances in the plane, whose near ties make Sinkhorn's own iteration crawl.
+Instance planar(int seed, int rows, int cols, RuleKind kind) {
+  Generator generator(seed);
+  Instance instance = generator.plain(rows, cols, kind);
+  const Eigen::MatrixXd x = generator.matrix(rows, 2);
+  const Eigen::MatrixXd y = generator.matrix(cols, 2);
+  for (int j = 0; j < cols; ++j)
+    instance.cost.col(j) = (x.rowwise() - y.row(j)).rowwise().squaredNorm().array() - 0.05;
+  return instance;
+}
+
+void check_solved(const Instance& instance, const kantor::Sinkhorn& method,
+                  Form form = Form::column_major) {
+  CHECK(entropic_faults(instance, method, solve(instance, method, form)) == "");
+}
+
+}  // namespace
+
+TEST_CASE("Sinkhorn converges from a huge epsilon down to a millionth of the spread",
+          "[sinkhorn]") {
+  const RuleKind kind = GENERATE(from_range(all_rules));
+  const double fraction = GENERATE(1e6, 1.0, 1e-2, 1e-4, 1e-6);
+  const int rows = GENERATE(6, 45, 150);
+  CAPTURE(kind, fraction, rows);
+  for (const Instance& instance :
+       {planar(rows, rows, rows + 7, kind), Generator(rows).plain(rows + 7, rows, kind)}) {
+    check_solved(instance, {.epsilon = fraction * spread_of(instance.cost)});
+  }
+}
+
+TEST_CASE("Sinkhorn converges on awkward problems at a millionth of the spread", "[sinkhorn]") {
+  const RuleKind kind = GENERATE(from_range(all_rules));
+  for (int seed = 0; seed < 60; ++seed) {
+    CAPTURE(kind, seed);
+    const Instance instance = Generator(seed).awkward(2 + seed % 23, 2 + seed % 17, kind);
+    const kantor::Sinkhorn method{.epsilon = 1e-6 * spread_of(instance.cost)};
+    CHECK(faults(instance, method, solve(instance, method)) == "");
+  }
+}
+
+TEST_CASE("far below that, Sinkhorn is either right or says that it gave up", "[sinkhorn]") {
+  const RuleKind kind = GENERATE(from_range(all_rules));
+  const double epsilon = GENERATE(1e-9, 1e-12, 1e-16, 1e-30, 1e-300);
+  const int seed = GENERATE(1, 2, 3);
+  CAPTURE(kind, epsilon, seed);
+  const Instance instance = planar(seed, 6 * seed, 11, kind);
+  const kantor::Sinkhorn method{.epsilon = epsilon, .max_iterations = 5000};
+
+  const Answer answer = solve(instance, method);
+
+  CHECK(well_formed(answer));
+  if (answer.status == Status::converged) {
+    CHECK(entropic_faults(instance, method, answer) == "");
+    CHECK_THAT(answer.objective, WithinAbs(solve(instance).objective, 1e-5));
+  } else {
+    CHECK(answer.status == Status::iteration_limit);
+  }
+}
+
+TEST_CASE("Sinkhorn meets loose and tight tolerances", "[sinkhorn]") {
+  const RuleKind kind = GENERATE(from_range(all_rules));
+  const double tolerance = GENERATE(1e-2, 1e-9, 1e-13);
+  const int rows = GENERATE(20, 140);
+  CAPTURE(kind, tolerance, rows);
+
+  check_solved(planar(1, rows, rows + 3, kind), {.epsilon = 0.01, .tolerance = tolerance});
+}
+
+TEST_CASE("a tolerance below rounding error ends well before the iteration limit", "[sinkhorn]") {
+  const RuleKind kind = GENERATE(from_range(all_rules));
+  CAPTURE(kind);
+  const kantor::Sinkhorn method{.epsilon = 0.01, .tolerance = 1e-30};
+
+  const Answer answer = solve(planar(2, 30, 27, kind), method);
+
+  CHECK(answer.status == Status::iteration_limit);
+  CHECK(answer.iterations < method.max_iterations / 2);
+  CHECK(answer.marginal_error < 1e-12);
+}
+
+TEST_CASE("plans whose kernel is kept in floats or in lists meet the tolerance", "[sinkhorn]") {
+  const RuleKind kind = GENERATE(from_range(all_rules));
+  const double epsilon = GENERATE(0.1, 1e-3);
+  const Form form = GENERATE(Form::row_major, Form::sparse_columns, Form::callable);
+  CAPTURE(kind, epsilon, form);
+
+  check_solved(planar(3, 131, 157, kind), {.epsilon = epsilon}, form);
+}
+
+TEST_CASE("plans large enough to lend the kernel their memory meet the tolerance", "[sinkhorn]") {
+  const RuleKind kind = GENERATE(RuleKind::balanced, RuleKind::partial, RuleKind::kl);
+  const double tolerance = GENERATE(1e-6, 1e-10);
+  const Form form = GENERATE(Form::column_major, Form::sparse_rows);
+  CAPTURE(kind, tolerance, form);
+  Instance instance = planar(4, 403, 389, kind);
+  instance.cost.diagonal().setConstant(inf);
+
+  check_solved(instance, {.epsilon = 0.01, .tolerance = tolerance}, form);
+}
+
+TEST_CASE("Sinkhorn converges when allowed pairs must stay empty", "[sinkhorn]") {
+  // Only the diagonal is feasible, so the potentials have no finite optimum.
+  const int size = GENERATE(2, 10, 40);
+  CAPTURE(size);
+  const Eigen::VectorXd ones = Eigen::VectorXd::Ones(size);
+  Instance instance{Generator(size).matrix(size, size), ones, ones};
+  instance.cost.triangularView<Eigen::StrictlyLower>().setConstant(inf);
+
+  check_solved(instance, {.epsilon = 0.1});
+}
+
+}  // namespace testing
