@@ -52,6 +52,11 @@ TEST_CASE("a solve that runs out of iterations says so and returns what it has",
   CHECK(well_formed(answer));
   CHECK_THAT(answer.mass, WithinRel(answer.plan.sum(), 1e-12));
   CHECK(std::max(answer.marginal_error, answer.duality_gap) > 1e-6);
+  if (back_end == BackEnd::simplex) {
+    const Eigen::MatrixXd reduced =
+        (instance.cost.colwise() - answer.f).rowwise() - answer.g.transpose();
+    CHECK(reduced.minCoeff() - answer.mass_potential > -1e-12);
+  }
 }
 
 TEST_CASE("a limit of just the iterations needed changes nothing", "[control]") {

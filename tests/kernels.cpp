@@ -104,6 +104,20 @@ double cost_between(const Geometry& geometry, const ArrayXd& x, const ArrayXd& y
 
 }  // namespace
 
+TEST_CASE("kth_least agrees with sorting, through ties and infinities", "[kernels]") {
+  for_each_set_and_length([](const Kernels& set, int n, Generator& generator) {
+    for (const ArrayXd& values : {draw_costs(generator, n), draw(generator, n).floor().eval()}) {
+      ArrayXd sorted = values;
+      std::sort(sorted.begin(), sorted.end());
+      for (int k = 1; k <= n; k += 1 + n / 12) {
+        Guarded<double> work(values);
+        CHECK(set.kth_least(work.data(), n, k) == sorted[k - 1]);
+        CHECK(least_of(work.values()) == sorted[0]);
+      }
+    }
+  });
+}
+
 TEST_CASE("the solvers use the widest available kernels", "[kernels]") {
   CHECK(&kantor::detail::kernels() == kantor::detail::available_kernels().back());
 }

@@ -128,8 +128,9 @@ TEST_CASE("weights that were normalised in float count as balanced", "[cost]") {
   for (int j = 0; j < many; ++j) total += 0.1F;
   const Instance instance{cost, kantor::uniform(3), Eigen::VectorXd::Constant(many, 0.1F / total)};
   REQUIRE(std::abs(instance.b.sum() - 1) > 1e-5);
+  const Method method = back_end == BackEnd::simplex ? Method{} : kantor::Sinkhorn{.epsilon = 0.02};
 
-  const Answer answer = solve_in_float(MatrixXf(cost.cast<float>()), instance, method_of(back_end));
+  const Answer answer = solve_in_float(MatrixXf(cost.cast<float>()), instance, method);
 
   CHECK(answer.status == Status::converged);
   CHECK_THAT(answer.mass, WithinRel(1, 1e-7));

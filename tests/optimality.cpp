@@ -11,7 +11,7 @@ namespace testing {
 namespace {
 
 kantor::Sinkhorn awkward_sinkhorn(Generator& generator, const Instance& instance) {
-  return {.epsilon = spread_of(instance.cost) * std::pow(10, generator.uniform(-4, 1)),
+  return {.epsilon = used_spread(instance) * std::pow(10, generator.uniform(-4, 1)),
           .entropy = generator.chance(0.3) ? kantor::Entropy::plain : kantor::Entropy::relative};
 }
 

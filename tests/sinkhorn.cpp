@@ -40,7 +40,7 @@ TEST_CASE("Sinkhorn converges on awkward problems at a millionth of the spread",
   for (int seed = 0; seed < 60; ++seed) {
     CAPTURE(kind, seed);
     const Instance instance = Generator(seed).awkward(2 + seed % 23, 2 + seed % 17, kind);
-    const kantor::Sinkhorn method{.epsilon = 1e-6 * spread_of(instance.cost)};
+    const kantor::Sinkhorn method{.epsilon = 1e-6 * used_spread(instance)};
     CHECK(faults(instance, method, solve(instance, method)) == "");
   }
 }
@@ -61,6 +61,26 @@ TEST_CASE("far below that, Sinkhorn is either right or says that it gave up", "[
     CHECK_THAT(answer.objective, WithinAbs(solve(instance).objective, 1e-5));
   } else {
     CHECK(answer.status == Status::iteration_limit);
+  }
+}
+
+TEST_CASE("when a huge cost must be used, Sinkhorn is either right or says that it gave up",
+          "[sinkhorn]") {
+  const RuleKind kind = GENERATE(RuleKind::balanced, RuleKind::partial);
+  const double huge = GENERATE(1e9, 1e15, 1e30);
+  CAPTURE(kind, huge);
+  Instance instance = planar(5, 12, 9, kind);
+  instance.cost.topLeftCorner(10, 8).setConstant(huge);
+  const kantor::Sinkhorn method{.epsilon = 0.01, .max_iterations = 5000};
+
+  const Answer answer = solve(instance, method);
+
+  CHECK(well_formed(answer));
+  if (answer.status == Status::converged) {
+    CHECK(entropic_faults(instance, method, answer) == "");
+  } else {
+    CHECK(answer.status == Status::iteration_limit);
+    CHECK(answer.marginal_error > 1e-6);
   }
 }
 

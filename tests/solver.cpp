@@ -93,7 +93,7 @@ TEMPLATE_TEST_CASE("a solver survives a long run of unrelated awkward problems",
     CAPTURE(size, seed, kind);
     const Instance instance = generator.awkward(size, size + 1, kind);
     if constexpr (std::is_same_v<TestType, Sinkhorn>)
-      solver.options().epsilon = spread_of(instance.cost) * (seed % 2 == 0 ? 0.1 : 0.003);
+      solver.options().epsilon = used_spread(instance) * (seed % 2 == 0 ? 0.1 : 0.003);
 
     CHECK(faults(instance, solver.options(), resume(solver, instance)) == "");
   }
@@ -149,7 +149,7 @@ TEMPLATE_TEST_CASE("starting from optimal potentials takes fewer iterations", "[
 TEMPLATE_TEST_CASE("starting from terrible potentials still finds the optimum", "[solver]",
                    NetworkSimplex, Sinkhorn) {
   const RuleKind kind = GENERATE(from_range(all_rules));
-  const double size = GENERATE(1.0, 1e3, 1e12, 1e100, 1e308);
+  const double size = GENERATE(1.0, 1e3, 1e12, 1e100, 1e289, 1e308);
   const bool scattered = GENERATE(false, true);
   const double sign = GENERATE(-1.0, 1.0);
   CAPTURE(kind, size, scattered, sign);

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "support/oracle.hpp"
+
 namespace testing {
 namespace {
 
@@ -18,6 +20,13 @@ kantor::Divergence divergence_of(RuleKind kind) {
 double spread_of(const Eigen::MatrixXd& cost) {
   const double spread = (cost.array() < huge_cost).select(cost, -inf).maxCoeff() - cost.minCoeff();
   return spread > 0 ? spread : (cost.minCoeff() != 0 ? std::abs(cost.minCoeff()) : 1);
+}
+
+double used_spread(const Instance& instance) {
+  Instance avoiding = instance;
+  avoiding.cost = (instance.cost.array() < huge_cost).select(instance.cost, inf);
+  const bool avoidable = avoiding.cost == instance.cost || shortfall(avoiding, false) <= 0x1p-52;
+  return avoidable ? spread_of(instance.cost) : huge_cost;
 }
 
 Eigen::MatrixXd Generator::matrix(Eigen::Index rows, Eigen::Index cols) {

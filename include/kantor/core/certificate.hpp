@@ -34,7 +34,7 @@ struct Certificate {
   }
 
   [[nodiscard]] double marginal_error(const Problem& problem, double mass) const {
-    return violation > 0 ? violation / std::max(problem.larger_total(), mass) : 0;
+    return relative_error(violation, std::max(problem.larger_total(), mass));
   }
 };
 

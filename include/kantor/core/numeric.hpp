@@ -13,7 +13,15 @@
 namespace kantor::detail {
 
 inline constexpr double infinity = std::numeric_limits<double>::infinity();
+/// Sums of potentials beyond this could overflow.
+inline constexpr double far_away = 1e290;
 inline constexpr double machine_epsilon = std::numeric_limits<double>::epsilon();
+
+/// error / scale, where no error is fine at any scale and a NaN is never mistaken for one.
+inline double relative_error(double error, double scale) {
+  const double ratio = error == 0 ? 0 : error / scale;
+  return ratio >= 0 ? ratio : infinity;
+}
 
 /// A std::vector that is sized and indexed by signed integers, as nodes and rows are numbered.
 template <class T>

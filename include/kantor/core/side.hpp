@@ -20,8 +20,9 @@ inline double kl_divergence(double p, double q) {
 /// Every rule adds to the dual a concave term psi(f) for each point, whose slope is the marginal
 /// that the potential f calls for:
 ///
-///   box   psi = w f on [lower, upper]      exact (no bounds), at most w (f <= 0), or TV (|f| <=
-///   tau) kl    psi = tau w (1 - exp(-f / tau)) l2    psi = w f - f^2 / (2 tau)
+/// - box: psi = w f on [lower, upper]. Exact has no bounds, "at most w" f <= 0, and TV |f| <= tau.
+/// - kl:  psi = tau w (1 - exp(-f / tau)).
+/// - l2:  psi = w f - f^2 / (2 tau).
 ///
 /// A large tau with unequal totals puts all potentials far from zero, where their differences would
 /// be lost to rounding. So back ends work with u = f - origin, and the bounds are bounds on u.

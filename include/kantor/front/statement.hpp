@@ -96,8 +96,10 @@ class Statement {
         reject("start_from: f has ", start_.f.size(), " entries and g has ", start_.g.size(),
                ", but the problem is ", n_, " x ", m_);
       }
-      for (double& f : start_.f) f -= problem_.source.origin;
-      for (double& g : start_.g) g -= problem_.target.origin;
+      const auto usable = [](double u) { return std::abs(u) < far_away ? u : 0; };
+      for (double& f : start_.f) f = usable(f - problem_.source.origin);
+      for (double& g : start_.g) g = usable(g - problem_.target.origin);
+      start_.mass = usable(start_.mass);
     }
     if (!transposed_) return;
     problem_.transpose();

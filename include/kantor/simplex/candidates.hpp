@@ -64,8 +64,7 @@ class Candidates {
       const Arc* const end = arcs_.begin() + cursor_ + count;
       for (const Arc* arc = arcs_.begin() + cursor_; arc != end; ++arc) {
         const double reduced = tree.reduced_cost(*arc);
-        if (reduced < least && reduced < -(tree.margin(arc->tail) + tree.margin(arc->head)))
-            [[unlikely]] {
+        if (reduced < least && tree.improves(*arc, reduced)) [[unlikely]] {
           least = reduced;
           best = arc;
         }

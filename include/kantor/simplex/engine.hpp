@@ -42,6 +42,8 @@ class SimplexEngine {
     if (summary.status != Status::infeasible) {
       solution_.read(network, simplex_.tree());
       solution_.attach_loose_points(network, simplex_.passes());
+      if (summary.status != Status::converged)
+        solution_.make_dual_feasible(network, simplex_.passes());
       summary = solution_.certify(network, summary.status);
       has_basis_ = true;
     }

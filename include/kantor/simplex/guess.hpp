@@ -18,7 +18,7 @@ class Guess {
  public:
   /// Null if the problem is too small to gain from a guess. Valid until the next call.
   const Potentials* make(const CostRows& cost, const Problem& problem, int threads) {
-    if (std::min(cost.rows(), cost.cols()) < TUNE(CO, 128) || cost.sparse()) return nullptr;
+    if (std::min(cost.rows(), cost.cols()) < TUNE(CO, 48) || cost.sparse()) return nullptr;
     sample_.draw(cost, problem);
     try {
       with_subset(cost, sample_.rows, sample_.cols, [&](const CostRows& part) {
@@ -33,7 +33,7 @@ class Guess {
     simplex_.passes().bind(cost, threads);
     simplex_.passes().column_minima(guess_.f, guess_.g);
     guess_.mass = solution_.potentials.mass;
-    for (double& g : guess_.g) g = std::abs(g) < far ? g - guess_.mass : 0;
+    for (double& g : guess_.g) g = std::abs(g) < far_away ? g - guess_.mass : 0;
     return &guess_;
   }
 

@@ -15,9 +15,6 @@
 
 namespace kantor::detail {
 
-/// Sums of potentials beyond this could overflow.
-inline constexpr double far = 1e290;
-
 /// The pivot loop, and when it asks for more candidates.
 ///
 /// A solve starts from guessed potentials, with every weight *stranded* on an artificial arc that
@@ -59,7 +56,7 @@ class Simplex {
     pricing_.gather(network_, tree_);
     for (int v = 0; v < n; ++v) {
       const double f = pricing_.least(v);
-      tree_.set_potential(v, admissible(v, f < far ? f : 0));
+      tree_.set_potential(v, admissible(v, f < far_away ? f : 0));
     }
     if (!problem.smooth()) return tree_.route(network_.supply(), 0);
     if (guess != nullptr) ship_guessed_marginals();
@@ -74,7 +71,7 @@ class Simplex {
       const Arc arc = tree_.arc(v);
       const double cost = network_.cost_of(arc);
       tree_.set_cost(v, cost);
-      return !(std::abs(cost) < far) || (smooth && !network_.is_pair(arc));
+      return !(std::abs(cost) < far_away) || (smooth && !network_.is_pair(arc));
     });
     if (smooth) {
       relaxation_.relax_all(network_, tree_);
@@ -170,7 +167,7 @@ class Simplex {
 
   void start_raising() {
     step_ = pricing_.candidates.quantile(tree_, 0.05) * TUNE(S0, 1);
-    if (!(step_ < far)) step_ = 0;
+    if (!(step_ < far_away)) step_ = 0;
     reach_ = pricing_.candidates.quantile(tree_, 0.75);
     idle_raises_ = 0; passes_ = 0;
     priced_ = Priced::candidates;
@@ -193,7 +190,7 @@ class Simplex {
     }
     raise_artificial_costs(tree_, step_);
     priced_ = Priced::candidates;
-    if (idle_raises_++ < TUNE(IR, 1) && step_ > TUNE(RR, 0.5) * reach_) price(step_ > TUNE(RE, 1e9) * reach_);
+    if (idle_raises_++ < TUNE(IR, 1) && step_ > TUNE(RR, 0.5) * reach_) price(step_ > TUNE(RE, 64) * reach_);
     step_ *= TUNE(GR, 4);
     return true;
   }
@@ -213,7 +210,7 @@ class Simplex {
     pricing_.passes.row_minima(marginals_, row_minima_);
     double least = infinity;
     for (const double minimum : row_minima_) least = std::min(least, minimum);
-    return least < far ? least : 0;
+    return least < far_away ? least : 0;
   }
 
   /// Starts a smooth problem from the transport between the marginals that the guess calls for,
@@ -228,13 +225,13 @@ class Simplex {
       totals[network_.is_source(v) ? 0 : 1] += marginals_[v];
     }
     const double mass = std::sqrt(totals[0]) * std::sqrt(totals[1]);
-    if (!(mass > 0 && mass < far)) return;
+    if (!(mass > 0 && mass < far_away)) return;
     for (int v = 0; v < network_.points(); ++v) {
       marginals_[v] *= network_.is_source(v) ? mass / totals[0] : -mass / totals[1];
     }
     tree_.route(marginals_, 0);
     start_raising();
-    for (; idle_raises_ == 0 && step_ < far && stranded_flow(tree_, marginals_, true) > 0; step_ *= TUNE(GR, 4)) {
+    for (; idle_raises_ == 0 && step_ < far_away && stranded_flow(tree_, marginals_, true) > 0; step_ *= TUNE(GR, 4)) {
       raise_artificial_costs(tree_, step_);
       ++idle_raises_;
       pivot_on_candidates(false);

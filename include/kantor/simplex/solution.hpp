@@ -56,6 +56,19 @@ class ExactSolution {
     if (network.problem().balanced()) centre();
   }
 
+  /// Lowers the potentials of an unfinished solve until h <= C, so that its duality gap is a true
+  /// bound. Where a source is stopped by its lower bound, the targets give way.
+  void make_dual_feasible(const Network& network, RowPasses& passes) {
+    const auto lower = [&](const Side& side, Array<double>& u) {
+      for (int i = 0; i < side.size(); ++i)
+        u[i] = side.clamp(std::min(u[i], bounds_[i] - potentials.mass));
+    };
+    passes.row_minima(potentials.g, bounds_);
+    lower(network.problem().source, potentials.f);
+    passes.column_minima(potentials.f, bounds_);
+    lower(network.problem().target, potentials.g);
+  }
+
   /// Evaluates the objective and the optimality conditions other than dual feasibility, which the
   /// last pricing pass has shown. `converged` stands only if they hold.
   [[nodiscard]] Summary certify(const Network& network, Status status) {
@@ -81,7 +94,10 @@ class ExactSolution {
     summary.mass_potential = potentials.mass;
     summary.marginal_error = certificate.marginal_error(problem, summary.mass);
     summary.duality_gap = std::abs(summary.objective - certificate.dual.value());
-    if (!std::isfinite(summary.duality_gap)) reject_overflow();
+    if (!std::isfinite(summary.duality_gap)) {
+      if (status == Status::converged || !std::isfinite(summary.objective)) reject_overflow();
+      summary.duality_gap = infinity;
+    }
 
     constexpr double accuracy = 1e-9;
     const bool proven = summary.marginal_error <= accuracy + 2 * problem.allowance() &&
@@ -187,7 +203,7 @@ class ExactSolution {
     for (double& g : potentials.g) g -= *median;
   }
 
-  Array<double> marginals_, sorted_;
+  Array<double> marginals_, sorted_, bounds_;
   Array<Offer> offers_;
   Array<int> loose_;
 };

@@ -67,6 +67,10 @@ class SpanningTree {
   [[nodiscard]] double reduced_cost(const Arc& arc) const {
     return arc.cost - potential_[arc.tail] + potential_[arc.head];
   }
+  /// Whether the arc's reduced cost is negative beyond rounding error.
+  [[nodiscard]] bool improves(const Arc& arc, double reduced) const {
+    return reduced < -(margin_[arc.tail] + margin_[arc.head]);
+  }
   /// The child of the root that v descends from.
   [[nodiscard]] int top(int v) const {
     while (parent(v) != root_) v = parent(v);
@@ -107,7 +111,7 @@ class SpanningTree {
     const Blocking up = last_to_empty(head_side);
     const bool on_tail_side = down.flow < up.flow;
     const Blocking leaving = on_tail_side ? down : up;
-    if (leaving.flow == infinity) return price_out(tail_side, head_side, reduced);
+    if (leaving.flow == infinity) return price_out(entering, tail_side, head_side);
     if (leaving.flow > 0) {
       push(tail_side, -leaving.flow);
       push(head_side, leaving.flow);
@@ -266,15 +270,18 @@ class SpanningTree {
     return blocking;
   }
 
-  /// A cycle that nothing blocks gains only because an artificial arc on it is too cheap.
-  void price_out(const Path& tail_side, const Path& head_side, double reduced) {
+  /// In a bounded problem, a cycle that nothing blocks gains only because an artificial arc on it
+  /// is too cheap, or because past pivots on huge costs have blurred the potentials.
+  void price_out(const Arc& entering, const Path& tail_side, const Path& head_side) {
+    const double reduced = reduced_cost(entering);
     for (const Path& path : {tail_side, head_side}) {
       const int top = path.length > 0 ? path.nodes[path.length - 1] : root_;
       if (top == root_ || !artificial(top)) continue;
       cost_[top] -= reduced;
       return shift_subtree(top, upward(top) ? -reduced : reduced);
     }
-    reject("the optimum is unbounded");
+    refresh();
+    if (improves(entering, reduced_cost(entering))) reject("the optimum is unbounded");
   }
 
   void push(const Path& path, double upwards) {

@@ -240,7 +240,7 @@ class SemiDual {
     // A plan that moves little is held to its own mass, as far as the weights' rounding allows.
     const Problem& problem = rule_->problem();
     const double scale = std::max(at.mass(), problem.mass.value_or(1e-6 * problem.larger_total()));
-    at.error = violation > 0 ? violation / scale : 0;
+    at.error = relative_error(violation, scale);
     at.negligible = negligible_fraction_ * scale;
     at.value = value;
     at.noise = 256 * machine_epsilon * magnitude + 1e-7 * rule_->epsilon() * at.mass();

@@ -42,12 +42,13 @@ class GibbsKernel {
   using Settings = GibbsOperator::Settings;
   using RowScaling = GibbsOperator::RowScaling;
 
-  /// `memory` is where the kernel may live; when it is empty or small, the kernel has its own.
+  /// `memory` is where the kernel may live. When it is small the kernel has its own, as it has for
+  /// a sparse cost, whose tiles can only be lists and must all fit.
   void bind(RowPasses& passes, std::span<std::byte> memory) {
     passes_ = &passes;
     const CostRows& cost = passes.cost();
     memory_ = memory;
-    if (memory.size() < small_memory) {
+    if (memory.size() < small_memory || !full_rows(cost)) {
       const std::int64_t padding = (std::int64_t{tile_rows} * cost.cols() + 64) * passes.blocks();
       const std::int64_t points = std::int64_t{cost.rows()} + cost.cols();
       std::int64_t words = cost.entries() + padding;
