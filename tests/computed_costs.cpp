@@ -78,7 +78,8 @@ TEST_CASE("a point cloud is solved as the matrix of its costs", "[cloud]") {
   instance.cost = pairwise(x, y, metric).array() - 0.25;
   const Method method = method_of(back_end);
 
-  CHECK(faults(instance, method, solve_as(PointCloud(x, y, metric, -0.25), instance, method)) == "");
+  CHECK(faults(instance, method, solve_as(PointCloud(x, y, metric, -0.25), instance, method)) ==
+        "");
 }
 
 TEST_CASE("float points and float callables give float results", "[cloud]") {
@@ -108,8 +109,10 @@ TEST_CASE("plain functions and functions of integers are costs", "[callable]") {
   const auto in_integers = [](int i, int j) { return (i - j) * (i - j); };
   const MatrixXd entropic = solve(instance, method_of(BackEnd::sinkhorn, 0.05)).plan;
 
-  CHECK(exact_faults(instance, answer_of(kantor::solve(squared_gap, instance.a, instance.b))) == "");
-  CHECK(exact_faults(instance, answer_of(kantor::solve(in_integers, instance.a, instance.b))) == "");
+  CHECK(exact_faults(instance, answer_of(kantor::solve(squared_gap, instance.a, instance.b))) ==
+        "");
+  CHECK(exact_faults(instance, answer_of(kantor::solve(in_integers, instance.a, instance.b))) ==
+        "");
   CHECK(distance(lazy_plan(squared_gap, instance).to_dense(), entropic) < same_plan);
 }
 
@@ -267,8 +270,8 @@ TEST_CASE("a point cloud refuses bad points, naming them", "[invalid]") {
 
 TEST_CASE("a cloud's offset can make the optimum unbounded", "[invalid]") {
   const MatrixXd x{{0}, {1}};
-  const Instance instance{{}, kantor::uniform(2), kantor::uniform(2),
-                          kantor::Unbalanced{1, 1, kantor::Divergence::tv}};
+  const Instance instance{
+      {}, kantor::uniform(2), kantor::uniform(2), kantor::Unbalanced{1, 1, kantor::Divergence::tv}};
 
   CHECK_THAT(rejection([&] { solve_as(PointCloud(x, x, Metric::euclidean, -3), instance, {}); }),
              ContainsSubstring("unbounded: cost(0, 0) is -3"));

@@ -53,10 +53,12 @@ TEST_CASE("a bad weight is named with its position and value", "[invalid]") {
   Instance instance = valid();
 
   instance.b[5] = weight;
-  CHECK_THAT(message(instance, method, form), ContainsSubstring("target[5] is " + std::string(text)));
+  CHECK_THAT(message(instance, method, form),
+             ContainsSubstring("target[5] is " + std::string(text)));
   instance = valid();
   instance.a[3] = weight;
-  CHECK_THAT(message(instance, method, form), ContainsSubstring("source[3] is " + std::string(text)));
+  CHECK_THAT(message(instance, method, form),
+             ContainsSubstring("source[3] is " + std::string(text)));
 }
 
 TEST_CASE("shapes that disagree are all named", "[invalid]") {

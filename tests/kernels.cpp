@@ -96,8 +96,8 @@ void check_fused(const kantor::detail::FusedKernels<T>& fused, int n, Generator&
 }
 
 double cost_between(const Geometry& geometry, const ArrayXd& x, const ArrayXd& y) {
-  double sum = geometry.form == Geometry::Form::absolutes ? (x - y).abs().sum()
-                                                          : (x - y).square().sum();
+  double sum =
+      geometry.form == Geometry::Form::absolutes ? (x - y).abs().sum() : (x - y).square().sum();
   if (geometry.form == Geometry::Form::root_of_squares) sum = std::sqrt(sum);
   return geometry.offset + geometry.scale * sum;
 }

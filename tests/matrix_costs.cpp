@@ -185,8 +185,9 @@ TEST_CASE("a sparse cost forbids its absent entries and allows its stored zeros"
     REQUIRE_FALSE(loose.isCompressed());
     check_reads(loose, dense);
   }
-  SECTION("with stored infinities") { check_reads(SparseMatrix<double>(dense.sparseView()), 
-                                                  (dense.array() == 0).select(inf, dense)); }
+  SECTION("with stored infinities") {
+    check_reads(SparseMatrix<double>(dense.sparseView()), (dense.array() == 0).select(inf, dense));
+  }
   SECTION("by rows, with wide indices") {
     check_reads(SparseMatrix<double, Eigen::RowMajor, std::int64_t>(sparse), dense);
   }

@@ -43,7 +43,8 @@ std::string faults(const Instance& instance, const Method& method, const Answer&
 double distance(const Eigen::MatrixXd& first, const Eigen::MatrixXd& second) {
   if (first.rows() != second.rows() || first.cols() != second.cols()) return inf;
   const double difference = (first - second).cwiseAbs().sum();
-  return difference == 0 ? 0 : difference / std::max(first.cwiseAbs().sum(), second.cwiseAbs().sum());
+  return difference == 0 ? 0
+                         : difference / std::max(first.cwiseAbs().sum(), second.cwiseAbs().sum());
 }
 
 bool identical(const Answer& first, const Answer& second) {

@@ -44,7 +44,8 @@ class Generator {
 /// is 0.
 double spread_of(const Eigen::MatrixXd& cost);
 
-/// The spread that Sinkhorn's range of epsilons refers to: a huge cost counts if every plan uses it.
+/// The spread that Sinkhorn's range of epsilons refers to: a huge cost counts if every plan uses
+/// it.
 double used_spread(const Instance& instance);
 
 }  // namespace testing

@@ -112,7 +112,3 @@ class Random {
 };
 
 }  // namespace kantor::detail
-#ifndef TUNE
-#define TUNE(name, value) (value)
-#define TRACE(...)
-#endif

@@ -56,7 +56,7 @@ class Candidates {
   /// error. Null when no candidate does.
   const Arc* select(const SpanningTree& tree) {
     const auto block =
-        static_cast<std::ptrdiff_t>(TUNE(BLK, 0.3) * std::sqrt(static_cast<double>(size()))) + 8;
+        static_cast<std::ptrdiff_t>(0.3 * std::sqrt(static_cast<double>(size()))) + 8;
     const Arc* best = nullptr;
     double least = 0;
     for (std::ptrdiff_t left = size(); left > 0 && best == nullptr;) {

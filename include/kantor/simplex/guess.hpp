@@ -18,7 +18,7 @@ class Guess {
  public:
   /// Null if the problem is too small to gain from a guess. Valid until the next call.
   const Potentials* make(const CostRows& cost, const Problem& problem, int threads) {
-    if (std::min(cost.rows(), cost.cols()) < TUNE(CO, 48) || cost.sparse()) return nullptr;
+    if (std::min(cost.rows(), cost.cols()) < fewest_points || cost.sparse()) return nullptr;
     sample_.draw(cost, problem);
     try {
       with_subset(cost, sample_.rows, sample_.cols, [&](const CostRows& part) {
@@ -29,7 +29,8 @@ class Guess {
       return nullptr;  // A sample can overflow where the whole does not.
     }
     guess_.f.assign(cost.rows(), -infinity);
-    for (int k = 0; k < sample_.rows.size(); ++k) guess_.f[sample_.rows[k]] = solution_.potentials.f[k];
+    for (int k = 0; k < sample_.rows.size(); ++k)
+      guess_.f[sample_.rows[k]] = solution_.potentials.f[k];
     simplex_.passes().bind(cost, threads);
     simplex_.passes().column_minima(guess_.f, guess_.g);
     guess_.mass = solution_.potentials.mass;
@@ -38,6 +39,7 @@ class Guess {
   }
 
  private:
+  static constexpr int fewest_points = 48;
   /// A sample of up to 8 MB is copied, since reading it in place wastes most of each cache line.
   static constexpr std::int64_t most_stored = 1 << 20;
 

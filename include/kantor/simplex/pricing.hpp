@@ -22,7 +22,7 @@ class Pricing {
   Candidates candidates;
   RowPasses passes;
 
-  /// Whether `add_from_reserve` sees less than `add_from_cost`.
+  /// False when the cost is so small that it serves as its own reserve.
   [[nodiscard]] bool has_reserve() const { return has_reserve_; }
   /// min_j C[i, j] - g[j] in the last search; infinity for a row that took no part.
   [[nodiscard]] double least(int i) const { return least_[i]; }
@@ -30,8 +30,8 @@ class Pricing {
   /// Replaces the candidates by each source's pairs of least reduced cost, and the slack arcs.
   void gather(const Network& network, const SpanningTree& tree) {
     const int n = network.sources();
-    const int reserved = per_row(network, (int)TUNE(RK, 48));
-    const int first = per_row(network, (int)TUNE(K, 12));
+    const int reserved = per_row(network, reserve_pairs);
+    const int first = per_row(network, first_pairs);
     has_reserve_ = passes.cost().entries() > 4 * std::int64_t{reserved} * n;
     const double* g = target_prices(network, tree, 0, 0, [](int) { return true; });
     const auto query = [&](int) { return Query{g, infinity}; };
@@ -47,14 +47,14 @@ class Pricing {
   }
 
   /// Adds each source's worst violations, among the pairs in reserve or among all.
-  std::int64_t add_violations(const Network& network, SpanningTree& tree, bool whole_cost) {
+  void add_violations(const Network& network, SpanningTree& tree, bool whole_cost) {
     tree.refresh();
     prune(network, tree);
     // Twice the margin ensures that a pivot accepts them.
     const double* g = target_prices(network, tree, 0, 2, [](int) { return true; });
     const auto query = [&](int i) { return Query{g, tree.potential(i) - 2 * tree.margin(i)}; };
     if (whole_cost && has_reserve_) restock(network, query);
-    return add_best(network, has_reserve_, per_row(network, (int)TUNE(KP, 4)), query);
+    add_best(network, has_reserve_, per_row(network, added_pairs), query);
   }
 
   /// Adds the best of the arcs that become cheaper as stranded flow becomes dearer, and returns
@@ -70,7 +70,7 @@ class Pricing {
     };
     const std::array prices{slower_than(0), slower_than(1)};
     prune(network, tree);
-    add_best(network, false, per_row(network, 8), [&](int i) {
+    add_best(network, false, per_row(network, kept_pairs), [&](int i) {
       return Query{prices[drift_[i] > 0 ? 1 : 0], drift_[i] < 0 ? -infinity : infinity};
     });
 
@@ -87,6 +87,12 @@ class Pricing {
   }
 
  private:
+  // Pairs for each source: in reserve; candidates at first, added by a pricing, kept by a pruning.
+  static constexpr int reserve_pairs = 48;
+  static constexpr int first_pairs = 12;
+  static constexpr int added_pairs = 4;
+  static constexpr int kept_pairs = 8;
+
   /// What to look for in a row: the least values of C[i, j] - g[j] that are below `limit`.
   struct Query {
     const double* g;
@@ -114,7 +120,7 @@ class Pricing {
   }
 
   void prune(const Network& network, const SpanningTree& tree) {
-    const auto count = std::int64_t{per_row(network, (int)TUNE(KEEP, 8))} * network.sources();
+    const auto count = std::int64_t{per_row(network, kept_pairs)} * network.sources();
     candidates.prune(tree, count, [&](const Arc& arc) { return !network.is_pair(arc); });
   }
 
@@ -129,10 +135,9 @@ class Pricing {
     });
   }
 
-  /// Makes candidates of about `wanted` pairs of each row, and returns how many that made.
+  /// Makes candidates of about `wanted` pairs of each row.
   template <class QueryOfRow>
-  std::int64_t add_best(const Network& network, bool from_reserve, int wanted,
-                        const QueryOfRow& query_of) {
+  void add_best(const Network& network, bool from_reserve, int wanted, const QueryOfRow& query_of) {
     const int n = network.sources();
     found_.reset(n, network.targets(), wanted);
     least_.assign(n, infinity);
@@ -152,12 +157,10 @@ class Pricing {
     } else {
       passes.each_row(search_row);
     }
-    const std::int64_t before = candidates.size();
     for (int i = 0; i < n; ++i) {
       const Row row = found_.row(i);
       for (int k = 0; k < row.size; ++k) candidates.add({i, n + row.columns[k], row.values[k]});
     }
-    return candidates.size() - before;
   }
 
   bool has_reserve_ = false;

@@ -22,7 +22,8 @@ class Relaxation {
     tops_.clear();
     tops_.reserve(network.node_count());
     for (int v = tree.next(tree.root()); v != tree.root(); v = tree.after(v)) {
-      if (v < network.points() && network.active(v) && !network.side(v).pinned()) tops_.push_back(v);
+      if (v < network.points() && network.active(v) && !network.side(v).pinned())
+        tops_.push_back(v);
     }
     for (const int v : tops_) relax(network, tree, v);
   }

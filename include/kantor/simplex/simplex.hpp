@@ -94,22 +94,20 @@ class Simplex {
  private:
   /// The widest set of arcs that was priced at the present potentials.
   enum class Priced { candidates, reserve, cost };
+  static constexpr double step_growth = 4;
 
   Status pivot_and_price() {
     const Problem& problem = network_.problem();
     double blur = infinity;
     start_raising();
     while (true) {
-      const auto before = pivots_;
       pivot_on_candidates(problem.smooth());
       if (halt_) return *halt_;
       const double stranded =
           problem.smooth() ? 0 : stranded_flow(tree_, network_.supply(), problem.closed());
-      TRACE("n=%d made=%ld stranded=%g step=%g reach=%g cands=%ld t=%.1f\n", network_.sources(), pivots_ - before, stranded, step_, reach_, pricing_.candidates.size(), tms());
       if (stranded > 0) {
         if (!push_on(stranded)) return Status::infeasible;
       } else if (priced_ != Priced::cost) {
-        if (goal_ == Goal::guess && priced_ == Priced::reserve && passes_ >= TUNE(GP, 100)) return Status::converged;
         price(priced_ == Priced::reserve);
       } else if (problem.smooth() || goal_ == Goal::guess || !sharpen(network_, tree_, blur)) {
         return Status::converged;
@@ -134,7 +132,7 @@ class Simplex {
       tree_.pivot(*entering);
       if (relaxed) relaxation_.relax(network_, tree_, tree_.top(entering->tail));
       priced_ = Priced::candidates;
-      idle_raises_ = 0;
+      raised_in_vain_ = false;
       if (++pivots_ % batch == 0) {
         tree_.refresh();
         report();
@@ -142,13 +140,10 @@ class Simplex {
     }
   }
 
-  std::int64_t price(bool whole_cost) {
-    const auto added = pricing_.add_violations(network_, tree_, whole_cost);
-    TRACE("   price %s added %ld t=%.1f\n", whole_cost ? "FULL" : "", added, tms());
-    passes_ += whole_cost;
+  void price(bool whole_cost) {
+    pricing_.add_violations(network_, tree_, whole_cost);
     priced_ = whole_cost || !pricing_.has_reserve() ? Priced::cost : Priced::reserve;
     report();
-    return added;
   }
 
   void report() {
@@ -166,19 +161,18 @@ class Simplex {
   // ---- Moving the stranded flow
 
   void start_raising() {
-    step_ = pricing_.candidates.quantile(tree_, 0.05) * TUNE(S0, 1);
+    step_ = pricing_.candidates.quantile(tree_, 0.05);
     if (!(step_ < far_away)) step_ = 0;
     reach_ = pricing_.candidates.quantile(tree_, 0.75);
-    idle_raises_ = 0; passes_ = 0;
+    raised_in_vain_ = false;
     priced_ = Priced::candidates;
   }
 
   /// Makes the stranded flow dearer, and finds it arcs to leave by. False if there are none.
   bool push_on(double stranded) {
-    if (idle_raises_ >= TUNE(IR, 1)) {
+    if (raised_in_vain_) {
       // Raising has stopped paying: ask the whole cost what it takes to move that flow.
       const double needed = pricing_.add_crossings(network_, tree_);
-      TRACE("   crossings FULL %g\n", needed);
       report();
       const bool optional = goal_ == Goal::guess || stranded <= flow_residue(network_.problem());
       if (needed == infinity ||
@@ -190,8 +184,10 @@ class Simplex {
     }
     raise_artificial_costs(tree_, step_);
     priced_ = Priced::candidates;
-    if (idle_raises_++ < TUNE(IR, 1) && step_ > TUNE(RR, 0.5) * reach_) price(step_ > TUNE(RE, 64) * reach_);
-    step_ *= TUNE(GR, 4);
+    // A rise beyond the candidates' reach calls for new ones; far beyond, the reserve is stale too.
+    if (!raised_in_vain_ && step_ > reach_ / 2) price(step_ > 64 * reach_);
+    raised_in_vain_ = true;
+    step_ *= step_growth;
     return true;
   }
 
@@ -231,9 +227,10 @@ class Simplex {
     }
     tree_.route(marginals_, 0);
     start_raising();
-    for (; idle_raises_ == 0 && step_ < far_away && stranded_flow(tree_, marginals_, true) > 0; step_ *= TUNE(GR, 4)) {
+    while (!raised_in_vain_ && step_ < far_away && stranded_flow(tree_, marginals_, true) > 0) {
       raise_artificial_costs(tree_, step_);
-      ++idle_raises_;
+      step_ *= step_growth;
+      raised_in_vain_ = true;
       pivot_on_candidates(false);
     }
     tree_.cut_all([&](int v) { return tree_.artificial(v) || tree_.flow(v) == 0; });
@@ -249,9 +246,9 @@ class Simplex {
   Priced priced_ = Priced::candidates;
   std::int64_t pivots_ = 0;
   std::optional<Status> halt_;
-  /// The next rise in the artificial costs, and the rises since the last pivot.
+  /// The next rise in the artificial costs, and whether no pivot has followed the last.
   double step_ = 0;
-  int idle_raises_ = 0; int passes_ = 0;
+  bool raised_in_vain_ = false;
   /// The reduced cost of a poor candidate at the start.
   double reach_ = 0;
   Array<double> marginals_, row_minima_;

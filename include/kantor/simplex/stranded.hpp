@@ -23,8 +23,10 @@ inline double stranded_flow(const SpanningTree& tree, const Array<double>& suppl
   for (int top = tree.next(tree.root()); top != tree.root(); top = tree.after(top)) {
     if (!tree.artificial(top) || tree.flow(top) == 0) continue;
     double gross = 0;
-    for (int k = 0, v = top; k < tree.size(top); ++k, v = tree.next(v)) gross += std::abs(supply[v]);
-    if (tree.flow(top) > flow_rounding * gross) stranded[tree.upward(top) ? 0 : 1] += tree.flow(top);
+    for (int k = 0, v = top; k < tree.size(top); ++k, v = tree.next(v))
+      gross += std::abs(supply[v]);
+    if (tree.flow(top) > flow_rounding * gross)
+      stranded[tree.upward(top) ? 0 : 1] += tree.flow(top);
   }
   return closed ? std::min(stranded[0], stranded[1]) : stranded[0] + stranded[1];
 }

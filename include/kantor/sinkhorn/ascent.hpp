@@ -36,8 +36,6 @@ class Ascent {
     for (std::int64_t step = 1;; ++step) {
       const Progress progress{dual.sweeps(), std::min(here.error, 1e300), dual.rule().epsilon()};
       if (options.on_progress && !options.on_progress(progress)) return Outcome::stopped;
-      TRACE("eps=%g step=%ld sweeps=%ld err=%g val=%.15g rad=%g %d\n", dual.rule().epsilon(), step,
-            dual.sweeps(), here.error, here.value, radius_, crawling_);
       if (here.error <= tolerance) return Outcome::reached;
       if (idle_steps > patience) return Outcome::stalled;
       sweep_limit_ = options.max_iterations;
@@ -56,7 +54,7 @@ class Ascent {
       if (!crawling_ && step % window == 0) {
         // At the rate of the last window, would the rest take longer than Newton's method?
         const double gained = std::log(std::exchange(checkpoint_error, best_error) / best_error);
-        crawling_ = window * std::log(best_error / tolerance) > gained * TUNE(NW, 100);
+        crawling_ = window * std::log(best_error / tolerance) > gained * newton_sweeps;
       }
     }
   }
@@ -64,6 +62,8 @@ class Ascent {
  private:
   static constexpr int window = 12;
   static constexpr int patience = 200;
+  /// About what it takes Newton's method to finish, in the time of plain sweeps.
+  static constexpr int newton_sweeps = 100;
 
   void restart_anderson(double epsilon) {
     // Each potential counts by the mass that it governs.
@@ -89,10 +89,10 @@ class Ascent {
     if (anderson_.extrapolate(here.x, direction_, dual.threads())) {
       for (std::ptrdiff_t k = 0; k < plain_.size(); ++k) direction_[k] -= plain_[k];
       // A wild guess would have the kernel built twice, there and back.
-      const double reach = TUNE(AR, 0.5) * dual.max_drift() * dual.rule().epsilon();
+      const double reach = dual.max_drift() * dual.rule().epsilon() / 2;
       if (try_step(dual, plain_, std::min(1.0, reach / length_of(direction_)))) return;
       if (dual.sweeps() >= sweep_limit_) return;
-      if (TUNE(RS, 1)) restart_anderson(dual.rule().epsilon());
+      restart_anderson(dual.rule().epsilon());
     }
     here.x = plain_;
     dual.evaluate(here);
@@ -104,8 +104,8 @@ class Ascent {
     for (double fraction = 1; fraction > 1e-3 && length > 0 && dual.sweeps() < sweep_limit_;
          fraction /= 3) {
       if (!try_step(dual, here.x, fraction)) continue;
-      radius_ = fraction == 1 ? std::max(radius_, TUNE(RG, 4) * length)
-                              : std::max(2 * fraction * length, 1.0);
+      radius_ =
+          fraction == 1 ? std::max(radius_, 4 * length) : std::max(2 * fraction * length, 1.0);
       return true;
     }
     radius_ = std::max(radius_ / 100, 0.5);

@@ -64,7 +64,7 @@ class SemiDual {
   void restart(double tolerance, bool precise) {
     const double m = rule_->target.side().size();
     negligible_fraction_ = tolerance / (100 * m);
-    const double floor = std::max(std::log(negligible_fraction_) - TUNE(FL, 8), -80.0);
+    const double floor = std::max(std::log(negligible_fraction_) - 8, -80.0);
     settings_ = {.epsilon = rule_->epsilon(), .floor = floor, .precise = precise};
     // Entries that were dropped may grow by this factor before they are looked at again.
     max_drift_ = std::log(tolerance) - floor - 3;

@@ -151,10 +151,11 @@ class SinkhornEngine {
 
   /// Climbs from nothing, at an epsilon large enough for that to be easy, and works down.
   Outcome descend(double aim) {
-    const double ratio = TUNE(SR, 4.0);
+    constexpr double ratio = 4;
+    constexpr double easy_spread = 100;  // in epsilons
     const double spread = survey_costs();
     int stages = 0;
-    while (options_->epsilon * std::pow(ratio, stages) * TUNE(SE, 100.0) < spread) ++stages;
+    while (options_->epsilon * std::pow(ratio, stages) * easy_spread < spread) ++stages;
 
     Array<double>& x = ascent_.here.x;
     const int m = cost_->cols();
@@ -164,9 +165,7 @@ class SinkhornEngine {
     for (int left = stages;; --left) {
       // An imbalance that a stage leaves takes more steps to mend, the further epsilon then falls.
       const double above = std::pow(ratio, left);
-      const double stage_aim =
-          left == 0 ? aim
-                    : std::max(aim, std::min(TUNE(ST, 1e-2), TUNE(SQ, 1.0) / (above * above)));
+      const double stage_aim = left == 0 ? aim : std::max(aim, std::min(1e-2, 1 / (above * above)));
       const Outcome outcome = stage(options_->epsilon * above, stage_aim);
       if (left == 0 || outcome == Outcome::stopped || outcome == Outcome::out_of_sweeps)
         return outcome;

@@ -69,8 +69,7 @@ class Newton {
 
   void thin_plan(SemiDual& dual, const Iterate& at) {
     const int ratio = m_ / std::max(n_, 1);
-    const int kept = static_cast<int>(std::min<std::int64_t>(
-        std::int64_t{TUNE(NK, 4) > 0 ? (int)TUNE(NK, 4) : 1} * (ratio + 1), m_));
+    const auto kept = static_cast<int>(std::min<std::int64_t>(4 * (std::int64_t{ratio} + 1), m_));
     plan_.clear(n_, kept);
     dual.kernel().thin(at.row_factors, at.column_factors, plan_);
   }
@@ -134,7 +133,7 @@ class Newton {
       graph_.solve(guided_);
       const double energy = dot(residual_, guided_);
       if (round == 0) first_energy = energy;
-      if (!(energy > TUNE(CG, 1e-3) * first_energy)) break;
+      if (!(energy > 1e-3 * first_energy)) break;
       for (int k = 0; k <= m_; ++k) search_[k] = guided_[k] + energy / last_energy * search_[k];
       last_energy = energy;
       multiply(dual, at, search_);

@@ -35,7 +35,6 @@ class RowOperator final : public GibbsOperator {
 
   void build(const Array<double>& beta, const Settings& settings, Array<double>& alpha) override {
     kernel_.build(beta, settings, alpha);
-    TRACE("  build work=%ld\n", kernel_.work());
   }
 
   void sweep(const Array<double>& v, RowScaling scale, Array<double>& sums) override {
