@@ -76,7 +76,7 @@ TEST_CASE("a shortfall is feasible only within rounding", "[feasibility]") {
       back_end == BackEnd::simplex ? Method{} : Method{kantor::Sinkhorn{.epsilon = 0.1}};
   const Answer answer = solve(instance, method, form);
   CHECK(answer.status == expected);
-  CHECK(faults(instance, method, answer) == "");
+  CHECK(faults(instance, method, answer) == no_faults);
 }
 
 TEST_CASE("an exact marginal with no allowed pair is infeasible, however light", "[feasibility]") {

@@ -77,7 +77,7 @@ TEST_CASE("every hard input has its recorded outcome, in every form of cost", "[
   check_value(expect, "cost", answer.cost);
   check_value(expect, "mass", answer.mass);
   if (item.at("problem") == "kantorovich") instance.b *= instance.a.sum() / instance.b.sum();
-  CHECK(faults(instance, method, answer) == "");
+  CHECK(faults(instance, method, answer) == no_faults);
 }
 
 }  // namespace testing

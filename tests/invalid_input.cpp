@@ -133,12 +133,12 @@ TEST_CASE("a cost that gains more than creating mass costs is named as unbounded
   instance.rule = kantor::Unbalanced{1, 2, Divergence::tv};
 
   instance.cost(1, 3) = -3;
-  CHECK(exact_faults(instance, solve(instance, {}, form)) == "");
+  CHECK(exact_faults(instance, solve(instance, {}, form)) == no_faults);
   instance.cost(1, 3) = -3.5;
   CHECK_THAT(message(instance, {}, form), ContainsSubstring("unbounded: cost(1, 3) is -3.5"));
   // The entropy bounds it.
   const Sinkhorn entropic{.epsilon = 0.5};
-  CHECK(entropic_faults(instance, entropic, solve(instance, entropic, form)) == "");
+  CHECK(entropic_faults(instance, entropic, solve(instance, entropic, form)) == no_faults);
 }
 
 TEST_CASE("an optimum beyond the range of double is refused", "[invalid]") {

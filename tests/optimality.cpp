@@ -21,7 +21,7 @@ void check_awkward(Generator& generator, int rows, int cols, RuleKind kind, Back
       back_end == BackEnd::simplex ? Method{} : Method{awkward_sinkhorn(generator, instance)};
   const Form form = all_forms.at(static_cast<std::size_t>(generator.integer(0, 4)));
   CAPTURE(rows, cols, kind, back_end, form);
-  CHECK(faults(instance, method, solve(instance, method, form)) == "");
+  CHECK(faults(instance, method, solve(instance, method, form)) == no_faults);
 }
 
 /// The objective of a plan under a linear rule; infinite if the rule does not allow it.
@@ -98,7 +98,7 @@ TEST_CASE("costs of a few distinct values with equal weights are solved", "[opti
   instance.a = instance.b = Eigen::VectorXd::Constant(size, 1.0 / size);
   const Method method = method_of(back_end);
 
-  CHECK(faults(instance, method, solve(instance, method)) == "");
+  CHECK(faults(instance, method, solve(instance, method)) == no_faults);
 }
 
 TEST_CASE("the exact objective is the least over all integer plans", "[optimality]") {
@@ -170,7 +170,7 @@ TEST_CASE("the oracle refuses answers that are slightly wrong", "[optimality]") 
     return !faults(instance, method, spoilt).empty();
   };
 
-  REQUIRE(faults(instance, method, answer) == "");
+  REQUIRE(faults(instance, method, answer) == no_faults);
   CHECK(refused([](Answer& spoilt) { spoilt.objective += 1e-6; }));
   CHECK(refused([](Answer& spoilt) { spoilt.f.array() += 1e-6; }));
   CHECK(refused([](Answer& spoilt) { spoilt.plan.row(0).swap(spoilt.plan.row(1)); }));

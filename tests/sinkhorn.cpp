@@ -18,7 +18,7 @@ Instance planar(int seed, int rows, int cols, RuleKind kind) {
 
 void check_solved(const Instance& instance, const kantor::Sinkhorn& method,
                   Form form = Form::column_major) {
-  CHECK(entropic_faults(instance, method, solve(instance, method, form)) == "");
+  CHECK(entropic_faults(instance, method, solve(instance, method, form)) == no_faults);
 }
 
 }  // namespace
@@ -41,7 +41,7 @@ TEST_CASE("Sinkhorn converges on awkward problems at a millionth of the spread",
     CAPTURE(kind, seed);
     const Instance instance = Generator(seed).awkward(2 + seed % 23, 2 + seed % 17, kind);
     const kantor::Sinkhorn method{.epsilon = 1e-6 * used_spread(instance)};
-    CHECK(faults(instance, method, solve(instance, method)) == "");
+    CHECK(faults(instance, method, solve(instance, method)) == no_faults);
   }
 }
 
@@ -57,7 +57,7 @@ TEST_CASE("far below that, Sinkhorn is either right or says that it gave up", "[
 
   CHECK(well_formed(answer));
   if (answer.status == Status::converged) {
-    CHECK(entropic_faults(instance, method, answer) == "");
+    CHECK(entropic_faults(instance, method, answer) == no_faults);
     CHECK_THAT(answer.objective, WithinAbs(solve(instance).objective, 1e-5));
   } else {
     CHECK(answer.status == Status::iteration_limit);
@@ -77,7 +77,7 @@ TEST_CASE("when a huge cost must be used, Sinkhorn is either right or says that 
 
   CHECK(well_formed(answer));
   if (answer.status == Status::converged) {
-    CHECK(entropic_faults(instance, method, answer) == "");
+    CHECK(entropic_faults(instance, method, answer) == no_faults);
   } else {
     CHECK(answer.status == Status::iteration_limit);
     CHECK(answer.marginal_error > 1e-6);

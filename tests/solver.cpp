@@ -35,7 +35,7 @@ Answer resume(Solver<Options>& solver, const Instance& instance) {
 }
 
 void check_cold_optimum(const Instance& instance, const Method& method, const Answer& answer) {
-  CHECK(faults(instance, method, answer) == "");
+  CHECK(faults(instance, method, answer) == no_faults);
   CHECK(distance(answer.plan, solve(instance, method).plan) < same_plan);
 }
 
@@ -95,7 +95,7 @@ TEMPLATE_TEST_CASE("a solver survives a long run of unrelated awkward problems",
     if constexpr (std::is_same_v<TestType, Sinkhorn>)
       solver.options().epsilon = used_spread(instance) * (seed % 2 == 0 ? 0.1 : 0.003);
 
-    CHECK(faults(instance, solver.options(), resume(solver, instance)) == "");
+    CHECK(faults(instance, solver.options(), resume(solver, instance)) == no_faults);
   }
 }
 

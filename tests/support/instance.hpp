@@ -49,7 +49,7 @@ Instance transposed(const Instance& instance);
 template <class Plan>
 Answer answer_of(const kantor::Result<Plan>& result) {
   Answer answer;
-  static_cast<kantor::Summary&>(answer) = result;
+  static_cast<kantor::Summary&>(answer) = static_cast<const kantor::Summary&>(result);
   if constexpr (requires { result.plan.to_dense(); }) {
     answer.plan = result.plan.to_dense().template cast<double>();
   } else {

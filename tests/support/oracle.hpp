@@ -7,6 +7,9 @@
 
 namespace testing {
 
+/// Comparing with this makes a failed check print the faults.
+inline const std::string no_faults;
+
 /// Each of these returns the conditions that `answer` breaks, or nothing if it is proven optimal.
 std::string exact_faults(const Instance& instance, const Answer& answer, double accuracy = 1e-9);
 std::string entropic_faults(const Instance& instance, const kantor::Sinkhorn& method,

@@ -42,7 +42,7 @@ class LazyPlan {
   template <class Values>
   [[nodiscard]] Matrix apply(const Eigen::MatrixBase<Values>& values) const {
     check_rows("apply", values.rows(), cols());
-    const Eigen::MatrixXd by_target = values.template cast<double>();
+    const Eigen::MatrixXd& by_target = values.template cast<double>();
     if (accelerator_)
       return accelerator_->apply(factors_, false, by_target).template cast<Scalar>();
     Matrix product(rows(), values.cols());
@@ -58,7 +58,7 @@ class LazyPlan {
   template <class Values>
   [[nodiscard]] Matrix apply_transpose(const Eigen::MatrixBase<Values>& values) const {
     check_rows("apply_transpose", values.rows(), rows());
-    const Eigen::MatrixXd by_source = values.template cast<double>();
+    const Eigen::MatrixXd& by_source = values.template cast<double>();
     if (!cost_) return Matrix::Zero(0, values.cols());
     if (accelerator_) return accelerator_->apply(factors_, true, by_source).template cast<Scalar>();
     // Each block of rows sums on its own; a few columns at a time keep those sums small.
