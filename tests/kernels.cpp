@@ -104,6 +104,38 @@ double cost_between(const Geometry& geometry, const ArrayXd& x, const ArrayXd& y
 
 }  // namespace
 
+TEST_CASE("add_scaled adds a multiple", "[kernels]") {
+  for_each_set_and_length([](const Kernels& set, int n, Generator& generator) {
+    const ArrayXd x = draw(generator, n);
+    const ArrayXd before = draw(generator, n);
+    Guarded<double> sum(before);
+    set.add_scaled(x.data(), -0.25, n, sum.data());
+    CHECK((sum.values() == before - 0.25 * x).all());
+  });
+}
+
+TEST_CASE("the tile kernels add products and maxima", "[kernels]") {
+  for_each_set_and_length([](const Kernels& set, int depth, Generator& generator) {
+    constexpr int height = kantor::detail::panel_height;
+    const Eigen::MatrixXd left = generator.matrix(height, depth).array() - 0.5;
+    const Eigen::MatrixXd right = generator.matrix(panel_width, depth).array() - 0.5;
+    Eigen::MatrixXd products = generator.matrix(panel_width + 3, height);
+    Eigen::MatrixXd maxima = products;
+    Eigen::MatrixXd expected_products = products;
+    Eigen::MatrixXd expected_maxima = products;
+    for (int i = 0; i < height; ++i) {
+      for (int k = 0; k < depth; ++k) {
+        expected_products.col(i).head(panel_width) += 3 * left(i, k) * right.col(k);
+        expected_maxima.col(i).head(panel_width) += 3 * right.col(k).cwiseMax(left(i, k));
+      }
+    }
+    set.add_products(left.data(), right.data(), depth, 3, products.data(), products.rows());
+    set.add_maxima(left.data(), right.data(), depth, 3, maxima.data(), maxima.rows());
+    CHECK(products.isApprox(expected_products, 1e-13));
+    CHECK(maxima.isApprox(expected_maxima, 1e-13));
+  });
+}
+
 TEST_CASE("kth_least agrees with sorting, through ties and infinities", "[kernels]") {
   for_each_set_and_length([](const Kernels& set, int n, Generator& generator) {
     for (const ArrayXd& values : {draw_costs(generator, n), draw(generator, n).floor().eval()}) {

@@ -6,10 +6,8 @@
 #include <span>
 #include <type_traits>
 
-#include "kantor/cost/inspect.hpp"
-#include "kantor/cost/pattern.hpp"
+#include "kantor/front/feasibility.hpp"
 #include "kantor/front/statement.hpp"
-#include "kantor/simplex/engine.hpp"
 #include "kantor/sinkhorn/engine.hpp"
 #include "kantor/sinkhorn/lazy_plan.hpp"
 #include "kantor/sinkhorn/row_operator.hpp"
@@ -48,7 +46,8 @@ class EntropicDriver {
     const int m = statement.m();
     std::shared_ptr<const Accelerator> accelerator;
     const auto solve_rows = [&](const CostRows& rows) {
-      const bool solvable = feasible(rows, options, threads);
+      const bool solvable =
+          feasibility_.check(rows, statement.problem(), options, statement.transposed());
       const auto run_on = [&](GibbsOperator& kernel) {
         const Summary summary =
             engine_.solve(rows, kernel, statement.problem(), options, tolerance, statement.start());
@@ -86,20 +85,6 @@ class EntropicDriver {
   }
 
  private:
-  /// Iteration cannot tell an infeasible problem from a slow one, so a maximum flow decides.
-  bool feasible(const CostRows& rows, const Sinkhorn& options, int threads) {
-    const Problem& problem = statement.problem();
-    const Inspector::Settings settings{.threads = threads,
-                                       .transposed = statement.transposed(),
-                                       .regularised = true,
-                                       .empty_points_carry = options.entropy == Entropy::plain};
-    const Inspector::Findings findings = inspector_.inspect(rows, problem, settings);
-    if (findings.plainly_infeasible) return false;
-    if (!findings.has_forbidden_pairs || !problem.closed()) return true;
-    return max_flow_.solve(PatternRows(rows), problem, {.threads = threads}, nullptr).status !=
-           Status::infeasible;
-  }
-
   template <class Scalar>
   static PlanStorage storage_at(Scalar* data, Eigen::Index size) {
     const std::span<Scalar> entries(data, static_cast<std::size_t>(size));
@@ -134,8 +119,7 @@ class EntropicDriver {
   }
 
   Buffer stored_cost_;
-  Inspector inspector_;
-  SimplexEngine max_flow_;
+  EntropicFeasibility feasibility_;
   RowOperator row_operator_;
   SinkhornEngine engine_;
 };

@@ -319,6 +319,48 @@ void accumulate(const T* k, int n, const double* u, double* sums, const T* next)
   }
 }
 
+inline void add_scaled(const double* x, double factor, int n, double* sum) {
+  int j = 0;
+  for (; j + width <= n; j += width) {
+    store(sum + j, multiply_add(splat(factor), load(x + j), load(sum + j)));
+  }
+  for (; j < n; ++j) sum[j] += factor * x[j];
+}
+
+/// The sums of `Rows` x 2 vectors of a tile, which stay in registers.
+template <bool Maxima, int Rows>
+void add_block(const double* left, const double* right, int depth, double scale, double* out,
+               std::ptrdiff_t stride) {
+  Vec sums[2 * Rows] = {};  // NOLINT(*-avoid-c-arrays): std::array drops vector attributes
+  KANTOR_UNROLL
+  for (int s = 0; s < 2 * Rows; ++s) prefetch(out + s / 2 * stride + s % 2 * width);
+  for (int d = 0; d < depth; ++d, left += panel_height, right += panel_width) {
+    KANTOR_UNROLL
+    for (int s = 0; s < 2 * Rows; ++s) {
+      const Vec x = splat(left[s / 2]);
+      const Vec y = load(right + s % 2 * width);
+      sums[s] = Maxima ? sums[s] + max(x, y) : multiply_add(x, y, sums[s]);
+    }
+  }
+  KANTOR_UNROLL
+  for (int s = 0; s < 2 * Rows; ++s) {
+    double* to = out + s / 2 * stride + s % 2 * width;
+    store(to, multiply_add(splat(scale), sums[s], load(to)));
+  }
+}
+
+template <bool Maxima>
+void add_tile(const double* left, const double* right, int depth, double scale, double* tile,
+              std::ptrdiff_t stride) {
+  // Only AVX-512 has the 32 registers that a whole tile needs.
+  constexpr int rows = width == 8 ? panel_height : panel_height / 2;
+  for (int j = 0; j < panel_width; j += 2 * width) {
+    for (int i = 0; i < panel_height; i += rows) {
+      add_block<Maxima, rows>(left + i, right + j, depth, scale, tile + i * stride + j, stride);
+    }
+  }
+}
+
 inline constexpr Kernels table{
     .name = set_name,
     .extremes = extremes,
@@ -335,4 +377,7 @@ inline constexpr Kernels table{
     .scale_row = scale_row,
     .fused_float = {multiply<float>, accumulate<float>},
     .fused_double = {multiply<double>, accumulate<double>},
+    .add_scaled = add_scaled,
+    .add_products = add_tile<false>,
+    .add_maxima = add_tile<true>,
 };

@@ -8,6 +8,8 @@ namespace kantor::detail {
 inline constexpr int fused_rows = 4;
 /// Target points are stored in panels of this many: all first coordinates, then all second ones...
 inline constexpr int panel_width = 16;
+/// A matrix product is summed in tiles of this many rows and `panel_width` columns.
+inline constexpr int panel_height = 12;
 
 /// Cost = offset + scale * (sum of squared differences, its root, or sum of absolute differences).
 struct Geometry {
@@ -27,6 +29,11 @@ struct FusedKernels {
   /// sums += K' u, while the same amount of memory at `next` is fetched into the cache.
   void (*accumulate)(const T* k, int n, const double* u, double* sums, const T* next);
 };
+
+/// Adds `scale` times a sum over `depth` steps to one tile, whose rows are `stride` apart. Each
+/// step has `panel_height` numbers x in `left` and `panel_width` numbers y in `right`.
+using TileKernel = void (*)(const double* left, const double* right, int depth, double scale,
+                            double* tile, std::ptrdiff_t stride);
 
 /// The vector loops of one instruction set. Arrays have `n` entries and need no alignment.
 struct Kernels {
@@ -62,6 +69,13 @@ struct Kernels {
   double (*scale_row)(double* p, double u, const double* c, int n, double* sums);
   FusedKernels<float> fused_float;
   FusedKernels<double> fused_double;
+
+  /// sum += factor * x.
+  void (*add_scaled)(const double* x, double factor, int n, double* sum);
+  /// The terms are x[i] y[j].
+  TileKernel add_products;
+  /// The terms are max(x[i], y[j]).
+  TileKernel add_maxima;
 };
 
 }  // namespace kantor::detail

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "kantor/core/numeric.hpp"
+#include "kantor/core/small_system.hpp"
 #include "kantor/sinkhorn/ranges.hpp"
 
 namespace kantor::detail {
@@ -57,23 +58,11 @@ class Anderson {
     return {values.data(), values.size()};
   }
 
-  /// Gaussian elimination. A small ridge keeps nearly dependent steps from blowing up.
+  /// A small ridge keeps nearly dependent steps from blowing up.
   bool solve_normal_equations(int count, Small& rhs) const {
     Square a = gram_;
     for (int k = 0; k < count; ++k) a(k, k) *= 1 + 1e-10;
-    for (int k = 0; k < count; ++k) {
-      if (!(a(k, k) > 0)) return false;
-      for (int i = k + 1; i < count; ++i) {
-        const double factor = a(i, k) / a(k, k);
-        for (int j = k + 1; j < count; ++j) a(j, i) -= factor * a(j, k);
-        rhs[i] -= factor * rhs[k];
-      }
-    }
-    for (int k = count - 1; k >= 0; --k) {
-      for (int j = k + 1; j < count; ++j) rhs[k] -= a(j, k) * rhs[j];
-      rhs[k] /= a(k, k);
-    }
-    return rhs.allFinite();
+    return solve_positive_definite(a.data(), depth, count, rhs.data());
   }
 
   int seen_ = 0;
