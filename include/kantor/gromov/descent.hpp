@@ -1,0 +1,176 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <limits>
+
+#include "kantor/cost/dense.hpp"
+#include "kantor/gromov/model.hpp"
+#include "kantor/gromov/starts.hpp"
+
+namespace kantor::detail {
+
+/// The conditional-gradient loop, run from each start. `Path` is `ExactPath` or `EntropicPath`.
+template <class Path>
+class Descent {
+ public:
+  Path path;
+
+  /// `path` must be bound to the model.
+  template <class Plan>
+  void run(GromovModel& model, const GromovOptions& options, GromovResult<Plan>& result) {
+    model_ = &model;
+    options_ = &options;
+    progress_ = {};
+    best_ = {.status = Status::infeasible,
+             .objective = infinity,
+             .structure_cost = infinity,
+             .feature_cost = infinity,
+             .gap = infinity,
+             .marginal_error = infinity};
+    if (admissible()) search([&] { path.write(result.plan); });
+    if (best_.status == Status::infeasible) {
+      result.plan.resize(model.n(), model.m());
+      result.plan.setZero();
+    } else if (!std::isfinite(best_.objective) ||
+               best_.mass > std::numeric_limits<typename Plan::Scalar>::max()) {
+      reject_overflow();
+    }
+    static_cast<GromovSummary&>(result) = best_;
+    result.iterations = progress_.iterations;
+  }
+
+ private:
+  bool admissible() {
+    const int n = model_->n();
+    const int m = model_->m();
+    static constexpr double zero = 0;
+    return model_->features.present()
+               ? path.admits(DenseRows<double>(model_->features.row(0), n, m, m, 1))
+               : path.admits(DenseRows<double>(&zero, n, m, 0, 0));
+  }
+
+  /// Calls `keep()` whenever the path's plan is the best so far.
+  template <class Keep>
+  void search(const Keep& keep) {
+    starts_.bind(*model_, options_->seed);
+    const bool given = options_->start.size() > 0;
+    if (!given) starts_.by_means(path.field());
+    const Status begun = given ? begin_at(options_->start) : begin();
+    if (begun == Status::infeasible) return;
+    const double first_objective = objective();
+    best_ = begun == Status::converged ? descend() : summarise(begun, infinity);
+    margin_ = threshold_;
+    keep();
+    if (begun != Status::converged) return;
+
+    // Anchors belong to the default start: they are followed up only if they look better, or if the
+    // first plan was stationary already, as a symmetric saddle is.
+    const bool stuck = first_objective <= best_.objective + margin_;
+    for (int start = given ? 1 : 0; start <= options_->restarts && may_improve(); ++start) {
+      start == 0 ? starts_.by_anchors(path.field()) : starts_.at_random(path.field());
+      const Status status = begin();
+      if (status == Status::stopped) best_.status = status;
+      if (status != Status::converged ||
+          (start == 0 && !stuck && objective() >= best_.objective - margin_))
+        continue;
+      ++progress_.start;
+      const GromovSummary found = descend();
+      if (found.objective < best_.objective - std::min(margin_, threshold_)) {
+        best_ = found;
+        margin_ = threshold_;
+        keep();
+      }
+      if (found.status == Status::stopped) best_.status = found.status;
+    }
+  }
+
+  [[nodiscard]] bool may_improve() const {
+    const bool floor_is_zero =
+        path.has_positive_terms() && (model_->alpha == 1 || model_->features.least() >= 0);
+    return best_.status != Status::stopped && model_->alpha > 0 && model_->n() > 0 &&
+           model_->m() > 0 && !(floor_is_zero && best_.objective <= margin_);
+  }
+
+  [[nodiscard]] double objective() const { return model_->objective(path.tally()); }
+
+  Status begin() {
+    ++progress_.iterations;
+    return path.begin();
+  }
+
+  Status begin_at(const Eigen::MatrixXd& plan) {
+    links_.clear();
+    bool allowed = true;
+    const auto may_carry = [&](const Side& side, int i) {
+      return side.weights[i] > 0 || (side.creates_mass() && path.empty_points_carry());
+    };
+    for (int i = 0; i < model_->n(); ++i) {
+      for (int j = 0; j < model_->m(); ++j) {
+        if (plan(i, j) == 0) continue;
+        links_.push_back({i, j, plan(i, j)});
+        allowed = allowed && model_->features.at(i, j) < infinity &&
+                  may_carry(model_->problem.source, i) && may_carry(model_->problem.target, j);
+      }
+    }
+    marginals_.read(links_, model_->n(), model_->m());
+    if (allowed && model_->penalty.marginal_error(marginals_) <= path.accuracy()) {
+      links_ = {};
+      path.begin_at(plan);
+      return Status::converged;
+    }
+    path.field().clear(model_->n(), model_->m());
+    model_->tensor.add(links_, path.field());
+    links_ = {};
+    return begin();
+  }
+
+  GromovSummary descend() {
+    // Rounding may keep a gap open that no step can use.
+    constexpr int patience = 20;
+    int idle = 0;
+    threshold_ = 0;
+    for (std::int64_t steps = 0;; ++steps) {
+      ++progress_.iterations;
+      const Probe probe = path.probe();
+      if (probe.status != Status::converged) return summarise(probe.status, infinity);
+      if (!std::isfinite(probe.gap)) reject_overflow();
+      threshold_ = probe.threshold;
+      progress_.objective = objective();
+      progress_.gap = probe.exact ? std::max(probe.gap, 0.0) : infinity;
+      if (options_->on_progress && !options_->on_progress(progress_)) {
+        return summarise(Status::stopped, progress_.gap);
+      }
+      const bool closed = progress_.gap <= probe.threshold;
+      if ((closed && !probe.leads_lower) || steps == options_->max_iterations || idle == patience) {
+        return summarise(closed ? Status::converged : Status::iteration_limit, progress_.gap);
+      }
+      path.step(probe);
+      idle = objective() < progress_.objective ? 0 : idle + 1;
+    }
+  }
+
+  [[nodiscard]] GromovSummary summarise(Status status, double gap) const {
+    return {.status = status,
+            .objective = objective(),
+            .structure_cost = path.tally().structure,
+            .feature_cost = path.tally().features,
+            .mass = path.marginals().mass(),
+            .gap = gap,
+            .marginal_error = model_->penalty.marginal_error(path.marginals())};
+  }
+
+  GromovModel* model_ = nullptr;
+  const GromovOptions* options_ = nullptr;
+  Starts starts_;
+  GromovProgress progress_;
+  GromovSummary best_;
+  /// Objectives closer than these are equal: at the current plan, and at the best one.
+  double threshold_ = 0;
+  double margin_ = 0;
+  Links links_;
+  Marginals marginals_;
+};
+
+}  // namespace kantor::detail

@@ -1,0 +1,169 @@
+#pragma once
+
+// Structure matrices from points and from graphs.
+
+#include <Eigen/Core>
+#include <Eigen/SparseCore>
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include "kantor/cost/types.hpp"
+#include "kantor/gromov/graph.hpp"
+
+namespace kantor {
+
+struct PathOptions {
+  /// Counts edges instead of adding their lengths.
+  bool hops = false;
+  /// The distance between nodes that no path joins. When unset, twice the longest of the other
+  /// distances, or 1 if they are all 0.
+  std::optional<double> unreachable = {};
+  /// 0 is OpenMP's maximum.
+  int threads = 0;
+};
+
+namespace detail {
+
+inline Eigen::SparseMatrix<double> neighbour_graph(const CostRows& distances, int neighbours) {
+  if (neighbours < 1) reject("neighbours is ", neighbours, ", but must be at least 1");
+  const int n = distances.rows();
+  const int count = std::clamp(n - 1, 0, neighbours);
+  std::vector<std::vector<int>> joined(static_cast<std::size_t>(n));
+  const auto joined_to = [&](int i) -> auto& { return joined[static_cast<std::size_t>(i)]; };
+  Array<double> buffer;
+  Array<std::pair<double, int>> others;
+  for (int i = 0; i < n; ++i) {
+    Row row;
+    distances.read(i, 1, &row, buffer);
+    others.clear();
+    for (int k = 0; k < n; ++k) {
+      if (k != i) others.push_back({row.values[k], k});
+    }
+    std::nth_element(others.begin(), others.begin() + count, others.end());
+    for (int k = 0; k < count; ++k) {
+      joined_to(i).push_back(others[k].second);
+      joined_to(others[k].second).push_back(i);
+    }
+  }
+  Eigen::SparseMatrix<double> graph(n, n);
+  graph.reserve(2 * Eigen::Index{n} * count);
+  for (int i = 0; i < n; ++i) {
+    std::vector<int>& ends = joined_to(i);
+    std::sort(ends.begin(), ends.end());
+    ends.erase(std::unique(ends.begin(), ends.end()), ends.end());
+    graph.startVec(i);
+    for (const int k : ends) graph.insertBack(k, i) = distances.at(std::min(i, k), std::max(i, k));
+  }
+  graph.finalize();
+  return graph;
+}
+
+/// Reads the edges backwards, so that a search from j fills column j. `columns` are the matrix's.
+inline Graph reversed_graph(const CostRows& columns, bool hops) {
+  Graph graph;
+  Array<double> buffer;
+  for (int j = 0; j < columns.rows(); ++j) {
+    Row row;
+    columns.read(j, 1, &row, buffer);
+    for (int k = 0; k < row.size; ++k) {
+      const double length = row.values[k];
+      if (!(length >= 0 && (length < far_away || length == infinity))) {
+        reject("graph(", row.column(k), ", ", j, ") is ", length,
+               ", but an edge's length must be a number that is not negative and cannot overflow");
+      }
+      if (length == infinity || (length == 0 && !columns.sparse())) continue;
+      graph.add_edge(row.column(k), hops ? 1 : length);
+    }
+    graph.finish_node();
+  }
+  return graph;
+}
+
+inline Eigen::MatrixXd shortest_paths(const Graph& graph, const PathOptions& options) {
+  if (!(options.unreachable.value_or(0) >= 0)) {
+    reject("PathOptions::unreachable is ", *options.unreachable,
+           ", but must not be negative or NaN");
+  }
+  const int n = graph.nodes();
+  const int threads =
+      threads_for(graph.edges() * n, thread_count("PathOptions::threads", options.threads));
+  Eigen::MatrixXd lengths(n, n);
+  std::vector<Graph::Frontier> frontiers(static_cast<std::size_t>(threads));
+  parallel_for(n, threads, [&](int j, int worker) {
+    graph.measure_from(j, lengths.data() + std::int64_t{j} * n,
+                       frontiers[static_cast<std::size_t>(worker)]);
+  });
+  double longest = 0;
+  for (int j = 0; j < n; ++j) {
+    for (int i = 0; i < n; ++i) {
+      // The same edges, added in the opposite order, may round differently.
+      if (i < j && std::abs(lengths(i, j) - lengths(j, i)) <=
+                       n * machine_epsilon * std::min(lengths(i, j), lengths(j, i))) {
+        lengths(i, j) = lengths(j, i);
+      }
+      if (lengths(i, j) < infinity) longest = std::max(longest, lengths(i, j));
+    }
+  }
+  std::replace(lengths.data(), lengths.data() + lengths.size(), infinity,
+               options.unreachable.value_or(longest > 0 ? 2 * longest : 1));
+  return lengths;
+}
+
+}  // namespace detail
+
+/// The distances between the rows of `points`: exactly symmetric, with 0 on the diagonal.
+///
+/// @throws InvalidInput as `PointCloud` does.
+template <class Points>
+[[nodiscard]] Eigen::Matrix<ScalarOf<Points>, Eigen::Dynamic, Eigen::Dynamic> pairwise_distances(
+    const Eigen::DenseBase<Points>& points, Metric metric = Metric::euclidean) {
+  auto distances = PointCloud<ScalarOf<Points>>(points, points, metric).to_dense();
+  for (Eigen::Index j = 0; j < distances.cols(); ++j) {
+    distances(j, j) = 0;
+    for (Eigen::Index i = 0; i < j; ++i) distances(j, i) = distances(i, j);
+  }
+  return distances;
+}
+
+/// Joins two rows of `points` if either is among the other's nearest `neighbours`, not counting
+/// itself. Ties go to the lower index. An entry is the edge's length, which may be a stored 0.
+///
+/// @throws InvalidInput as `PointCloud` does, and if `neighbours` is below 1.
+template <class Points>
+[[nodiscard]] Eigen::SparseMatrix<double> neighbour_graph(const Eigen::DenseBase<Points>& points,
+                                                          int neighbours,
+                                                          Metric metric = Metric::euclidean) {
+  const PointCloud<double> cloud(points, points, metric);
+  return detail::neighbour_graph(*detail::CloudAccess::rows(cloud), neighbours);
+}
+
+/// The length of the shortest path from each node to each other, where `graph(i, j)` is the length
+/// of an edge from i to j. +inf is no edge, nor is an absent entry of a sparse matrix or a 0 of a
+/// dense one.
+///
+/// @throws InvalidInput if the matrix is not square, or a length is negative or NaN.
+template <detail::MatrixCost Adjacency>
+[[nodiscard]] Eigen::MatrixXd shortest_paths(const Adjacency& graph,
+                                             const PathOptions& options = {}) {
+  if (graph.rows() != graph.cols()) {
+    detail::reject("graph is ", graph.rows(), " x ", graph.cols(), ", but must be square");
+  }
+  using Columns = std::conditional_t<detail::SparseCost<Adjacency>, Eigen::SparseMatrix<double>,
+                                     Eigen::MatrixXd>;
+  const Columns columns = graph.template cast<double>();
+  const auto n = static_cast<int>(graph.rows());
+  detail::Buffer unused;
+  detail::Graph edges;
+  detail::with_rows(columns, n, n, 1, unused, [&](const detail::CostRows& rows) {
+    edges = detail::reversed_graph(rows, options.hops);
+  });
+  return detail::shortest_paths(edges, options);
+}
+
+}  // namespace kantor

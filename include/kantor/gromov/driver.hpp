@@ -1,0 +1,115 @@
+#pragma once
+
+#include <Eigen/Core>
+#include <cmath>
+#include <type_traits>
+
+#include "kantor/cost/types.hpp"
+#include "kantor/gromov/descent.hpp"
+#include "kantor/gromov/entropic_path.hpp"
+#include "kantor/gromov/exact_path.hpp"
+
+namespace kantor::detail {
+
+template <class Method>
+using PathOf = std::conditional_t<std::is_same_v<Method, Sinkhorn>, EntropicPath, ExactPath>;
+
+/// Stands for the feature cost of a problem that has none.
+struct NoFeatures {};
+
+inline void check_options(const GromovOptions& options, double alpha, int n, int m) {
+  if (!(alpha >= 0 && alpha <= 1)) reject("alpha is ", alpha, ", but must be from 0 to 1");
+  if (options.loss < Loss::squared || options.loss > Loss::kl) {
+    reject("GromovOptions::loss is ", static_cast<int>(options.loss), ", not a Loss");
+  }
+  if (options.restarts < 0) {
+    reject("GromovOptions::restarts is ", options.restarts, ", but must not be negative");
+  }
+  if (!(options.tolerance > 0 && options.tolerance < infinity)) {
+    reject("GromovOptions::tolerance is ", options.tolerance, ", but must be positive and finite");
+  }
+  if (options.max_iterations < 0) {
+    reject("GromovOptions::max_iterations is ", options.max_iterations,
+           ", but must not be negative");
+  }
+  const Eigen::MatrixXd& start = options.start;
+  if (start.size() > 0 && (start.rows() != n || start.cols() != m)) {
+    reject("GromovOptions::start is ", start.rows(), " x ", start.cols(), ", but the problem is ",
+           n, " x ", m);
+  }
+  for (Eigen::Index k = 0; k < start.size(); ++k) {
+    if (!(start(k) >= 0 && start(k) < infinity)) {
+      reject("GromovOptions::start(", k % n, ", ", k / n, ") is ", start(k),
+             ", but must be finite and not negative");
+    }
+  }
+}
+
+/// Binds `structure` to a caller's matrix for as long as `use()` runs.
+template <class Matrix, class Use>
+void with_structure(const char* name, const Matrix& matrix, const char* side, int size,
+                    Structure& structure, const Use& use) {
+  if (matrix.rows() != size || matrix.cols() != size) {
+    reject(name, " is ", matrix.rows(), " x ", matrix.cols(), ", but ", side, " has ", size,
+           " weights, so it must be ", size, " x ", size);
+  }
+  if constexpr (ReadableInPlace<Matrix>) {
+    using Lines = DenseRows<ScalarOf<Matrix>>;
+    const Lines rows(matrix.data(), size, size, matrix.rowStride(), matrix.colStride());
+    const Lines columns(matrix.data(), size, size, matrix.colStride(), matrix.rowStride());
+    structure.bind(name, rows, columns, Matrix::IsRowMajor);
+    use();
+  } else {
+    const DenseLike<Matrix> evaluated = matrix.template cast<ScalarOf<Matrix>>().matrix();
+    with_structure(name, evaluated, side, size, structure, use);
+  }
+}
+
+/// Takes a caller's arguments through the descent to a result.
+template <class Method>
+class GromovDriver {
+ public:
+  template <class Source, class Target, class Rule>
+  void read_rule(const Source& source, const Target& target, const Rule& rule) {
+    read_weights(source, target, model_.problem);
+    apply_rule(rule, model_.problem);
+  }
+
+  template <class C, class First, class Second, class Plan>
+  void solve(const C& cost, const First& c1, const Second& c2, double alpha,
+             const GromovOptions& options, const Method& method, GromovResult<Plan>& result) {
+    const int n = model_.n();
+    const int m = model_.m();
+    check_options(options, alpha, n, m);
+    const int threads =
+        descent_.path.bind(model_, method, std::is_same_v<typename Plan::Scalar, float>);
+    model_.features.clear();
+    if constexpr (!std::is_same_v<C, NoFeatures>) {
+      check_shape(cost, n, m);
+      Buffer computed;
+      with_rows(cost, n, m, threads, computed,
+                [&](const CostRows& rows) { model_.features.read(rows, is_transposed<C>); });
+    }
+    with_structure("c1", c1, "source", n, model_.structures.first, [&] {
+      with_structure("c2", c2, "target", m, model_.structures.second, [&] {
+        prepare(alpha, options, threads);
+        descent_.run(model_, options, result);
+      });
+    });
+  }
+
+ private:
+  void prepare(double alpha, const GromovOptions& options, int threads) {
+    model_.alpha = alpha;
+    model_.tolerance = options.tolerance;
+    model_.structures.loss = options.loss;
+    model_.structures.check_domain();
+    model_.penalty.bind(model_.problem);
+    model_.tensor.bind(model_.structures, threads);
+  }
+
+  GromovModel model_;
+  Descent<PathOf<Method>> descent_;
+};
+
+}  // namespace kantor::detail

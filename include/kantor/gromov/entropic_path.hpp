@@ -1,0 +1,229 @@
+#pragma once
+
+#include <Eigen/Core>
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <span>
+#include <utility>
+
+#include "kantor/front/feasibility.hpp"
+#include "kantor/gromov/entropy.hpp"
+#include "kantor/gromov/gradient.hpp"
+#include "kantor/sinkhorn/engine.hpp"
+#include "kantor/sinkhorn/row_operator.hpp"
+
+namespace kantor::detail {
+
+/// The steps of a descent whose linear problems go to Sinkhorn, and whose plans are dense. Its
+/// members mean what those of `ExactPath` do.
+class EntropicPath {
+ public:
+  template <class Scalar>
+  using Plan = Eigen::Matrix<Scalar, Eigen::Dynamic, Eigen::Dynamic>;
+
+  int bind(GromovModel& model, const Sinkhorn& options, bool single_precision) {
+    model_ = &model;
+    options_ = &options;
+    accuracy_ = checked_tolerance(options, single_precision);
+    threads_ = thread_count("Sinkhorn::threads", options.threads);
+    return threads_;
+  }
+
+  bool admits(const CostRows& features) {
+    return feasibility_.check(features, model_->problem, *options_, false);
+  }
+
+  [[nodiscard]] double accuracy() const { return accuracy_; }
+  [[nodiscard]] bool empty_points_carry() const { return options_->entropy == Entropy::plain; }
+  [[nodiscard]] bool has_positive_terms() const { return options_->entropy == Entropy::relative; }
+  [[nodiscard]] Field& field() { return here_.field; }
+
+  Status begin() {
+    engine_.reset();
+    const Status status = find_answer(0, accuracy_).status;
+    measure(answer_);
+    std::swap(here_, answer_);
+    return status;
+  }
+
+  void begin_at(const Eigen::MatrixXd& plan) {
+    engine_.reset();
+    here_.plan = here_.storage.reserve(plan.size());
+    double* entry = here_.plan;
+    for (int i = 0; i < model_->n(); ++i) {
+      for (int j = 0; j < model_->m(); ++j) *entry++ = plan(i, j);
+    }
+    here_.marginals.read(here_.plan, model_->n(), model_->m());
+    model_->penalty.read_loads(here_.marginals, nullptr, here_.loads);
+    measure(here_);
+    leverage_ = 2 * model_->size(here_.tally);
+  }
+
+  [[nodiscard]] const Tally& tally() const { return here_.tally; }
+  [[nodiscard]] const Marginals& marginals() const { return here_.marginals; }
+
+  Probe probe() {
+    const GromovModel& model = *model_;
+    const double threshold = model.tolerance * model.size(here_.tally) + here_.entropy_rounding +
+                             model.rounding(here_.tally, here_.marginals, here_.field);
+    // A marginal error shifts the gap by the potentials that it goes with.
+    const double needed = leverage_ > 0 ? threshold / (10 * leverage_) : accuracy_;
+    const double tolerance = std::min(std::max(needed, finest), accuracy_);
+    Probe probe = find_answer(here_.marginals.mass(), tolerance);
+    if (probe.status != Status::converged) return probe;
+    measure_convex_part(answer_);
+    overlap_ = here_.field.inner(answer_.plan);
+    probe.gap = model.convex_part(here_.tally) - model.convex_part(answer_.tally) +
+                model.alpha * (2 * here_.tally.structure - overlap_);
+    probe.threshold = threshold + finest * leverage_;
+    return probe;
+  }
+
+  void step(const Probe& probe) {
+    measure_structure(answer_);
+    const double curvature =
+        model_->alpha * (here_.tally.structure + answer_.tally.structure - overlap_);
+    const double safe = best_step(probe.gap, curvature);
+    if (safe == 1) return std::swap(here_, answer_);
+    // Were the convex part quadratic, it would curve by the gap and this would be the best step.
+    // `safe` is the best were that part linear, and is sure of a known gain.
+    double step = probe.gap / (probe.gap + curvature);
+    const double sure = model_->objective(here_.tally) - safe * probe.gap / 2;
+    if (model_->objective(try_step(step)) > sure) try_step(step = safe);
+    blend(here_.plan, answer_.plan, here_.field.entries(), step);
+    here_.field.move_towards(answer_.field, step);
+    here_.tally = trial_tally_;
+    std::swap(here_.marginals, trial_marginals_);
+    std::swap(here_.loads, trial_loads_);
+  }
+
+  template <class Scalar>
+  void write(Plan<Scalar>& plan) const {
+    plan.resize(model_->n(), model_->m());
+    const double* entry = here_.plan;
+    for (int i = 0; i < model_->n(); ++i) {
+      for (int j = 0; j < model_->m(); ++j) plan(i, j) = static_cast<Scalar>(*entry++);
+    }
+  }
+
+ private:
+  /// The least marginal error to ask of Sinkhorn.
+  static constexpr double finest = 1e-12;
+
+  struct Point {
+    Buffer storage;
+    /// Row-major.
+    double* plan = nullptr;
+    Marginals marginals, loads;
+    Field field;
+    Tally tally;
+    double entropy_rounding = 0;
+  };
+
+  Probe find_answer(double plan_mass, double tolerance) {
+    const std::int64_t entries = here_.field.entries();
+    Gradient gradient(*model_, here_.field, options_->epsilon, answer_.field.borrow(entries));
+    answer_.plan = answer_.storage.reserve(entries);
+    Probe probe;
+    probe.exact = gradient.solve_lifted(plan_mass, [&] {
+      kernel_.bind(gradient.rows(), threads_,
+                   {.doubles = {answer_.plan, static_cast<std::size_t>(entries)}});
+      const Summary summary =
+          engine_.solve(gradient.rows(), kernel_, model_->problem, *options_, tolerance, nullptr);
+      const bool good_enough =
+          summary.status == Status::iteration_limit && summary.marginal_error <= accuracy_;
+      probe.status = good_enough ? Status::converged : summary.status;
+      return probe.status == Status::converged ? summary.mass : infinity;
+    });
+    const EntropicSolution& solution = engine_.solution();
+    answer_.marginals.source = solution.factors.row_sums;
+    answer_.marginals.target = solution.factors.column_sums;
+    model_->penalty.read_loads(answer_.marginals, &solution.potentials, answer_.loads);
+    leverage_ = leverage(solution.potentials.f, answer_.marginals.source) +
+                leverage(solution.potentials.g, answer_.marginals.target);
+    return probe;
+  }
+
+  /// The sum over points of marginal times potential, less the shift that Balanced leaves free.
+  [[nodiscard]] double leverage(const Array<double>& u, const Array<double>& marginal) const {
+    const auto sum_over_points = [&](const auto& term) {
+      double sum = 0;
+      for (int i = 0; i < u.size(); ++i) sum += marginal[i] > 0 ? marginal[i] * term(u[i]) : 0;
+      return sum;
+    };
+    const double mass = sum_of(marginal);
+    const double centre = model_->problem.balanced() && mass > 0
+                              ? sum_over_points([](double f) { return f; }) / mass
+                              : 0;
+    return sum_over_points([&](double f) { return std::abs(f - centre); });
+  }
+
+  void measure(Point& point) {
+    measure_convex_part(point);
+    measure_structure(point);
+  }
+
+  void measure_convex_part(Point& point) const {
+    const GromovModel& model = *model_;
+    const EntropyTerm entropy =
+        entropy_of(model.problem, *options_, point.plan, point.plan, 0, point.marginals);
+    point.tally = {.penalty = model.penalty.value(point.loads), .entropy = entropy.value};
+    point.entropy_rounding = entropy.rounding;
+    for (int i = 0; i < model.n() && model.features.present(); ++i) {
+      const double* masses = point.plan + std::int64_t{i} * model.m();
+      const double* costs = model.features.row(i);
+      Tally row;
+      for (int j = 0; j < model.m(); ++j) {
+        if (masses[j] > 0) row.add_feature(masses[j], costs[j]);
+      }
+      point.tally.features += row.features;
+      point.tally.feature_size += row.feature_size;
+    }
+  }
+
+  void measure_structure(Point& point) {
+    point.field.clear(model_->n(), model_->m());
+    model_->tensor.add(point.plan, point.field);
+    point.tally.structure = point.field.inner(point.plan) / 2;
+  }
+
+  const Tally& try_step(double step) {
+    const auto mix = [&](double x, double y) { return (1 - step) * x + step * y; };
+    const Tally& from = here_.tally;
+    const Tally& to = answer_.tally;
+    trial_marginals_ = here_.marginals;
+    trial_marginals_.move_towards(answer_.marginals, step);
+    trial_loads_ = here_.loads;
+    trial_loads_.move_towards(answer_.loads, step);
+    trial_tally_ = {
+        .features = mix(from.features, to.features),
+        .feature_size = mix(from.feature_size, to.feature_size),
+        .structure = mix(mix(from.structure, overlap_ / 2), mix(overlap_ / 2, to.structure)),
+        .penalty = model_->penalty.value(trial_loads_),
+        .entropy =
+            entropy_of(model_->problem, *options_, here_.plan, answer_.plan, step, trial_marginals_)
+                .value};
+    return trial_tally_;
+  }
+
+  GromovModel* model_ = nullptr;
+  const Sinkhorn* options_ = nullptr;
+  double accuracy_ = 0;
+  int threads_ = 1;
+  EntropicFeasibility feasibility_;
+  RowOperator kernel_;
+  SinkhornEngine engine_;
+
+  /// The current plan, and Sinkhorn's answer to its gradient, whose field holds that gradient
+  /// first.
+  Point here_, answer_;
+  /// <answer, field here>.
+  double overlap_ = 0;
+  /// How far the objective moves for a marginal error of 1.
+  double leverage_ = 0;
+  Tally trial_tally_;
+  Marginals trial_marginals_, trial_loads_;
+};
+
+}  // namespace kantor::detail

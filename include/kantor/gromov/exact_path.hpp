@@ -1,0 +1,236 @@
+#pragma once
+
+#include <Eigen/SparseCore>
+#include <algorithm>
+#include <cstdint>
+#include <utility>
+
+#include "kantor/cost/inspect.hpp"
+#include "kantor/gromov/gradient.hpp"
+#include "kantor/gromov/reweigh.hpp"
+#include "kantor/simplex/engine.hpp"
+
+namespace kantor::detail {
+
+/// The steps of a descent whose linear problems go to the simplex, and whose plans are sparse.
+class ExactPath {
+ public:
+  template <class Scalar>
+  using Plan = Eigen::SparseMatrix<Scalar>;
+
+  /// Checks the options and returns the number of threads.
+  int bind(GromovModel& model, const NetworkSimplex& options, bool /*single_precision*/) {
+    model_ = &model;
+    options_ = &options;
+    return checked_threads(options);
+  }
+
+  /// False if no plan can exist. A shortage that takes a flow to see is found by `begin`.
+  bool admits(const CostRows& features) {
+    const Inspector::Settings settings{.threads = checked_threads(*options_), .regularised = true};
+    return !inspector_.inspect(features, model_->problem, settings).plainly_infeasible;
+  }
+
+  /// The marginal error that a plan may have.
+  [[nodiscard]] double accuracy() const { return 1e-9 + 2 * model_->problem.allowance(); }
+  /// Whether a point of weight zero may carry mass where the rule lets it.
+  [[nodiscard]] static bool empty_points_carry() { return true; }
+  /// Whether the objective has no negative term but the features.
+  [[nodiscard]] static bool has_positive_terms() { return true; }
+
+  /// For a start to write its guess in.
+  [[nodiscard]] Field& field() { return field_; }
+
+  /// Starts at the answer to `field()`.
+  Status begin() {
+    engine_.reset();
+    const Status status = find_vertex(0).status;
+    if (status != Status::infeasible) begin_at_vertex();
+    return status;
+  }
+
+  /// Starts at a feasible plan.
+  void begin_at(const Eigen::MatrixXd& plan) {
+    engine_.reset();
+    vertex_.links.clear();
+    for (int i = 0; i < model_->n(); ++i) {
+      for (int j = 0; j < model_->m(); ++j) {
+        if (plan(i, j) > 0) vertex_.links.push_back({i, j, plan(i, j)});
+      }
+    }
+    read_loads(nullptr);
+    begin_at_vertex();
+  }
+
+  [[nodiscard]] const Tally& tally() const { return tally_; }
+  [[nodiscard]] const Marginals& marginals() const { return marginals_; }
+
+  Probe probe() {
+    const GromovModel& model = *model_;
+    update_field();
+    Probe probe = find_vertex(marginals_.mass());
+    if (probe.status != Status::converged) return probe;
+    measure_vertex();
+    const double overlap = dot(overlaps_, hull_.weights);
+    probe.gap = model.convex_part(tally_) - model.convex_part(vertex_.tally) +
+                model.alpha * (2 * tally_.structure - overlap);
+    curvature_ = model.alpha * (tally_.structure + vertex_.tally.structure - overlap);
+    const double rounding = model.rounding(tally_, marginals_, field_);
+    probe.threshold = model.tolerance * model.size(tally_) + rounding;
+    // Only finitely many vertices can be lower, unless a smooth penalty moves them.
+    probe.leads_lower =
+        probe.gap - curvature_ > (model.problem.smooth() ? probe.threshold : rounding);
+    return probe;
+  }
+
+  void step(const Probe& probe) {
+    hull_.add(vertex_, overlaps_, best_step(probe.gap, curvature_));
+    reweigher_.run(*model_, hull_, probe.gap / 100);
+    hull_.make_room();
+    // The reweigher lowers the atoms' own TV penalties, which lowers the objective if they agree.
+    if (!model_->problem.smooth() && hull_.size() > 1 &&
+        hull_.mixed_penalty() > hull_.tally().penalty * (1 + 1e-12)) {
+      hull_.collapse();
+    }
+    read_hull();
+  }
+
+  template <class Scalar>
+  void write(Plan<Scalar>& plan) {
+    plan.resize(model_->n(), model_->m());
+    plan.resizeNonZeros(plan_.size());
+    int* const starts = plan.outerIndexPtr();
+    for (const Link& link : plan_) ++starts[link.target];
+    for (int j = 0; j < model_->m(); ++j) starts[j + 1] += starts[j];
+    for (const Link* link = plan_.end(); link-- != plan_.begin();) {
+      const int place = --starts[link->target];
+      plan.innerIndexPtr()[place] = link->source;
+      plan.valuePtr()[place] = static_cast<Scalar>(link->mass);
+    }
+  }
+
+ private:
+  void begin_at_vertex() {
+    hull_.clear(*model_);
+    measure_vertex();
+    hull_.add(vertex_, overlaps_, 1);
+    has_field_ = false;
+    read_hull();
+  }
+
+  void read_hull() {
+    hull_.write(plan_);
+    tally_ = hull_.tally();
+    marginals_.read(plan_, model_->n(), model_->m());
+  }
+
+  /// Between vertices few links change, and only those need adding to the field.
+  void update_field() {
+    LossTensor& tensor = model_->tensor;
+    if (has_field_) {
+      combine(1, plan_, -1, field_plan_, change_);
+      has_field_ = tensor.work(change_.size()) < tensor.work(plan_.size());
+    }
+    if (has_field_) {
+      tensor.add(change_, field_);
+      // Earlier plans, if much heavier, have left errors that would now matter.
+      has_field_ = model_->alpha * field_.rounding(marginals_) <=
+                   1e-4 * model_->tolerance * model_->size(tally_);
+    }
+    if (!has_field_) {
+      field_.clear(model_->n(), model_->m());
+      tensor.add(plan_, field_);
+    }
+    has_field_ = true;
+    field_plan_ = plan_;
+  }
+
+  Probe find_vertex(double plan_mass) {
+    Gradient gradient(*model_, field_, 0, spare_.borrow(field_.entries()));
+    change_.clear();
+    if (gradient.has_rays()) gradient.clip(change_);
+    Probe probe;
+    probe.exact = gradient.solve_lifted(plan_mass, [&] {
+      const Summary summary = engine_.solve(gradient.rows(), model_->problem, *options_, nullptr);
+      probe.status = summary.status;
+      return summary.status == Status::converged ? summary.mass : infinity;
+    });
+    if (probe.status != Status::infeasible) read_vertex(change_);
+    return probe;
+  }
+
+  void read_vertex(const Links& rays) {
+    Links& links = vertex_.links;
+    links.clear();
+    for (const Shipment& shipment : engine_.solution().shipments) {
+      links.push_back({shipment.source, shipment.target, shipment.mass});
+    }
+    put_in_order(links);
+    read_loads(&engine_.solution().potentials);
+    for (const Link& ray : rays) {
+      links.push_back(ray);
+      vertex_.loads.source[ray.source] += ray.mass;
+      vertex_.loads.target[ray.target] += ray.mass;
+    }
+    if (!rays.empty()) put_in_order(links);
+  }
+
+  void read_loads(const Potentials* potentials) {
+    vertex_marginals_.read(vertex_.links, model_->n(), model_->m());
+    model_->penalty.read_loads(vertex_marginals_, potentials, vertex_.loads);
+  }
+
+  /// Finds the vertex's tally and its overlaps with the hull's atoms.
+  void measure_vertex() {
+    GromovModel& model = *model_;
+    const Links& links = vertex_.links;
+    vertex_.tally = {.penalty = model.penalty.value(vertex_.loads)};
+    for (const Link& link : links) {
+      vertex_.tally.add_feature(link.mass, model.features.at(link.source, link.target));
+    }
+    // The field of the plan is that of its atom if it has only one.
+    const bool one_atom = hull_.size() == 1;
+    const double pairs = static_cast<double>(links.size()) *
+                         static_cast<double>(links.size() / 2 + (one_atom ? 0 : hull_.links()));
+    const double n = model.n();
+    const double m = model.m();
+    const bool directly = pairs <= model.tensor.work(links.size()) / 8 + n * n + m * m;
+    if (!directly) {
+      spare_.clear(model.n(), model.m());
+      model.tensor.add(links, spare_);
+    }
+    const auto overlap_with = [&](const Links& other) {
+      return directly ? model.tensor.inner(other, links) : spare_.inner(other);
+    };
+    vertex_.tally.structure = overlap_with(links) / 2;
+    overlaps_.resize(hull_.size());
+    for (int k = 0; k < hull_.size(); ++k) {
+      overlaps_[k] = one_atom ? field_.inner(links) : overlap_with(hull_.atom(k).links);
+    }
+  }
+
+  GromovModel* model_ = nullptr;
+  const NetworkSimplex* options_ = nullptr;
+  Inspector inspector_;
+  SimplexEngine engine_;
+
+  Hull hull_;
+  Reweigher reweigher_;
+  Links plan_;
+  Tally tally_;
+  Marginals marginals_;
+
+  /// The field of `field_plan_`, if `has_field_`.
+  Field field_;
+  Links field_plan_, change_;
+  bool has_field_ = false;
+  /// Holds the gradient, and then the vertex's field if that is needed.
+  Field spare_;
+
+  Atom vertex_;
+  Marginals vertex_marginals_;
+  Array<double> overlaps_;
+  double curvature_ = 0;
+};
+
+}  // namespace kantor::detail

@@ -1,0 +1,101 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <utility>
+
+#include "kantor/core/memory.hpp"
+#include "kantor/gromov/plans.hpp"
+#include "kantor/kernels/dispatch.hpp"
+
+namespace kantor::detail {
+
+/// The gradient of the structure cost at a plan P, which is linear in P:
+///
+///   field(i, j) = sum over k, l of [L(c1(i, k), c2(j, l)) + L(c1(k, i), c2(l, j))] P(k, l).
+///
+/// The structure cost is <P, field> / 2. It is held as joint(i, j) + source[i] + target[j].
+class Field {
+ public:
+  /// The part that depends on one point alone.
+  struct Separate {
+    Array<double> terms;
+    /// The summed magnitudes of all that went into the point's entries, which bounds their error.
+    Array<double> blur;
+  };
+
+  Separate source, target;
+
+  void clear(int n, int m) {
+    n_ = n;
+    m_ = m;
+    joint_ = storage_.reserve(entries());
+    std::fill_n(joint_, entries(), 0.0);
+    for (auto [separate, size] : {std::pair{&source, n}, std::pair{&target, m}}) {
+      separate->terms.assign(size, 0);
+      separate->blur.assign(size, 0);
+    }
+  }
+
+  /// Lends out the memory until the next `clear`.
+  double* borrow(std::int64_t count) { return storage_.reserve(count); }
+
+  [[nodiscard]] std::int64_t entries() const { return std::int64_t{n_} * m_; }
+  /// Row-major.
+  [[nodiscard]] double* joint() { return joint_; }
+  [[nodiscard]] const double* joint() const { return joint_; }
+
+  /// No loss is negative, so a negative sum is rounding.
+  [[nodiscard]] double at(int i, int j) const {
+    return std::max(joint_[std::int64_t{i} * m_ + j] + source.terms[i] + target.terms[j], 0.0);
+  }
+
+  /// Writes `weight` times row i, and returns false if that overflows.
+  bool write_row(int i, double weight, double* out) const {
+    const double* joint = joint_ + std::int64_t{i} * m_;
+    const double* terms = target.terms.data();
+    const double term = source.terms[i];
+    for (int j = 0; j < m_; ++j) out[j] = weight * std::max(joint[j] + term + terms[j], 0.0);
+    double greatest = 0;
+    return kernels().extremes(out, m_, &greatest) >= 0 && greatest < infinity;
+  }
+
+  [[nodiscard]] double inner(const Links& plan) const {
+    Sum sum;
+    for (const Link& link : plan) sum += link.mass * at(link.source, link.target);
+    return sum.value();
+  }
+
+  [[nodiscard]] double inner(const double* plan) const {
+    Sum sum;
+    for (int i = 0; i < n_; ++i, plan += m_) {
+      double row = 0;
+      for (int j = 0; j < m_; ++j) row += plan[j] * at(i, j);
+      sum += row;
+    }
+    return sum.value();
+  }
+
+  /// The rounding error to expect in `inner`, for a plan with these marginals.
+  [[nodiscard]] double rounding(const Marginals& plan) const {
+    return 32 * machine_epsilon * (dot(plan.source, source.blur) + dot(plan.target, target.blur));
+  }
+
+  /// Becomes the field of (1 - step) P + step R, where `other` is that of R.
+  void move_towards(const Field& other, double step) {
+    blend(joint_, other.joint_, entries(), step);
+    for (const auto& [to, from] :
+         {std::pair{&source, &other.source}, std::pair{&target, &other.target}}) {
+      blend(to->terms, from->terms, step);
+      blend(to->blur, from->blur, step);
+    }
+  }
+
+ private:
+  int n_ = 0;
+  int m_ = 0;
+  Buffer storage_;
+  double* joint_ = nullptr;
+};
+
+}  // namespace kantor::detail

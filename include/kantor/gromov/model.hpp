@@ -1,0 +1,84 @@
+#pragma once
+
+#include <cmath>
+
+#include "kantor/core/problem.hpp"
+#include "kantor/gromov/features.hpp"
+#include "kantor/gromov/penalty.hpp"
+#include "kantor/gromov/tensor.hpp"
+
+namespace kantor::detail {
+
+/// The terms of the objective at one plan, before their weights.
+struct Tally {
+  double features = 0;
+  /// <P, |M|>.
+  double feature_size = 0;
+  double structure = 0;
+  double penalty = 0;
+  double entropy = 0;
+
+  void add_feature(double mass, double cost) {
+    features += mass * cost;
+    feature_size += mass * std::abs(cost);
+  }
+};
+
+/// A stated Gromov problem.
+struct GromovModel {
+  Problem problem;
+  StructurePair structures;
+  FeatureCost features;
+  double alpha = 1;
+  double tolerance = 0;
+  Penalty penalty;
+  LossTensor tensor;
+
+  [[nodiscard]] int n() const { return problem.source.size(); }
+  [[nodiscard]] int m() const { return problem.target.size(); }
+
+  /// The terms that a back end sees as they are.
+  [[nodiscard]] double convex_part(const Tally& tally) const {
+    return (1 - alpha) * tally.features + tally.penalty + tally.entropy;
+  }
+  [[nodiscard]] double objective(const Tally& tally) const {
+    return convex_part(tally) + alpha * tally.structure;
+  }
+  /// The summed magnitudes of the objective's terms.
+  [[nodiscard]] double size(const Tally& tally) const {
+    return (1 - alpha) * tally.feature_size + alpha * tally.structure + tally.penalty +
+           std::abs(tally.entropy);
+  }
+
+  /// The error to expect in the objective, or in a gap, at a plan with this field.
+  [[nodiscard]] double rounding(const Tally& tally, const Marginals& plan,
+                                const Field& field) const {
+    return 64 * machine_epsilon * size(tally) + alpha * field.rounding(plan) +
+           penalty.rounding(plan);
+  }
+};
+
+/// What the back end's answer R to the gradient at a plan P shows. Along the segment between them,
+///
+///   objective(P + t (R - P)) <= objective(P) - t gap + t^2 curvature,
+///
+/// with equality at both ends.
+struct Probe {
+  Status status = Status::converged;
+  /// The Frank-Wolfe gap.
+  double gap = 0;
+  /// A gap this small is closed.
+  double threshold = 0;
+  /// False if the gradient was altered for the back end, so that the true gap may be larger.
+  bool exact = true;
+  /// A step would lower the objective even if the gap is closed.
+  bool leads_lower = false;
+};
+
+/// The t in [0, 1] that minimises -t gap + t^2 curvature. An end is preferred within rounding.
+inline double best_step(double gap, double curvature) {
+  if (gap <= 0) return curvature < gap ? 1 : 0;
+  return 2 * curvature <= gap * (1 + 1e-9) ? 1 : gap / (2 * curvature);
+}
+
+}  // namespace kantor::detail

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <Eigen/Core>
+#include <cstdint>
+#include <functional>
+
+#include "kantor/core/status.hpp"
+
+namespace kantor {
+
+/// What it costs to pair an entry x of the first structure with an entry y of the second.
+enum class Loss {
+  squared,   ///< (x - y)^2
+  absolute,  ///< |x - y|
+  kl,        ///< x log(x / y) - x + y, which needs x >= 0 and y > 0
+};
+
+/// What a Gromov solve tells its progress callback, once for each linearisation.
+struct GromovProgress {
+  /// Linearisations so far, over all starts.
+  std::int64_t iterations = 0;
+  /// At the current plan. It never rises within one start.
+  double objective = 0;
+  /// The Frank-Wolfe gap at the current plan.
+  double gap = 0;
+  /// Counts the descents from 0.
+  int start = 0;
+};
+
+struct GromovOptions {
+  Loss loss = Loss::squared;
+  /// Further descents, from random starts. The best plan is kept.
+  int restarts = 0;
+  /// Fixes the random starts.
+  std::uint64_t seed = 0;
+  /// Accepted Frank-Wolfe gap, as a fraction of the summed sizes of the objective's terms.
+  double tolerance = 1e-6;
+  /// The most steps to take from each start.
+  std::int64_t max_iterations = 10000;
+  /// An n x m plan to descend from, in place of the default start. If it breaks the rule, the
+  /// descent begins with the back end's answer to the gradient there.
+  Eigen::MatrixXd start = {};
+  /// Called on the caller's thread; return false to stop.
+  std::function<bool(const GromovProgress&)> on_progress = {};
+};
+
+/// The members of a Gromov result that do not depend on the type of the plan.
+struct GromovSummary {
+  Status status = Status::iteration_limit;
+  /// (1 - alpha) feature_cost + alpha structure_cost, plus the rule's penalties and the entropy.
+  double objective = 0;
+  /// sum L(c1(i, k), c2(j, l)) P(i, j) P(k, l).
+  double structure_cost = 0;
+  /// <P, M>; 0 for plain Gromov-Wasserstein.
+  double feature_cost = 0;
+  /// The sum of the plan.
+  double mass = 0;
+  /// How far the objective would fall if its quadratic term were linear from here on. It is 0 at a
+  /// stationary plan, and infinite where it was not measured.
+  double gap = 0;
+  /// L1 distance by which the plan breaks the rule's constraints, as a fraction of the larger
+  /// total.
+  double marginal_error = 0;
+  /// Linearisations, over all starts.
+  std::int64_t iterations = 0;
+};
+
+template <class Plan>
+struct GromovResult : GromovSummary {
+  using Scalar = typename Plan::Scalar;
+
+  /// Entry (i, j) is the mass that goes from source i to target j.
+  Plan plan;
+};
+
+}  // namespace kantor

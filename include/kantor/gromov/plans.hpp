@@ -1,0 +1,122 @@
+#pragma once
+
+// The two forms in which a descent holds a plan: a list of links, or a row-major matrix.
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <tuple>
+
+#include "kantor/core/numeric.hpp"
+
+namespace kantor::detail {
+
+struct Link {
+  int source = 0;
+  int target = 0;
+  double mass = 0;
+};
+
+inline bool precedes(const Link& a, const Link& b) {
+  return std::tie(a.source, a.target) < std::tie(b.source, b.target);
+}
+
+/// Ordered by `precedes`, with each pair at most once.
+using Links = Array<Link>;
+
+/// Sorts links and adds up those of one pair.
+inline void put_in_order(Links& links) {
+  std::sort(links.begin(), links.end(),
+            [](const Link& a, const Link& b) { return precedes(a, b); });
+  std::ptrdiff_t kept = 0;
+  for (const Link& link : links) {
+    if (kept > 0 && !precedes(links[kept - 1], link)) {
+      links[kept - 1].mass += link.mass;
+    } else {
+      links[kept++] = link;
+    }
+  }
+  links.resize(kept);
+}
+
+/// sum = p_weight * p + q_weight * q, without the links that cancel to within rounding.
+inline void combine(double p_weight, const Links& p, double q_weight, const Links& q, Links& sum) {
+  sum.clear();
+  const Link* a = p.begin();
+  const Link* b = q.begin();
+  while (a != p.end() || b != q.end()) {
+    const bool from_p = b == q.end() || (a != p.end() && !precedes(*b, *a));
+    const bool from_q = a == p.end() || (b != q.end() && !precedes(*a, *b));
+    Link link = from_p ? *a : *b;
+    const double part = from_p ? p_weight * (a++)->mass : 0;
+    link.mass = part + (from_q ? q_weight * (b++)->mass : 0);
+    if (std::abs(link.mass) > 4 * machine_epsilon * std::abs(part)) sum.push_back(link);
+  }
+}
+
+/// x += step * (y - x), where a whole step gives y exactly.
+inline void blend(double* x, const double* y, std::ptrdiff_t count, double step) {
+  for (std::ptrdiff_t k = 0; k < count; ++k) x[k] = (1 - step) * x[k] + step * y[k];
+}
+
+inline void blend(Array<double>& x, const Array<double>& y, double step) {
+  blend(x.data(), y.data(), x.size(), step);
+}
+
+inline double dot(const double* x, const double* y, std::ptrdiff_t count) {
+  double sum = 0;
+  for (std::ptrdiff_t k = 0; k < count; ++k) sum += x[k] * y[k];
+  return sum;
+}
+
+inline double dot(const Array<double>& x, const Array<double>& y) {
+  return dot(x.data(), y.data(), x.size());
+}
+
+/// The row and column sums of a plan, or any other number for each point.
+struct Marginals {
+  Array<double> source, target;
+
+  void clear(int n, int m) {
+    source.assign(n, 0);
+    target.assign(m, 0);
+  }
+
+  void read(const Links& plan, int n, int m) {
+    clear(n, m);
+    for (const Link& link : plan) {
+      source[link.source] += link.mass;
+      target[link.target] += link.mass;
+    }
+  }
+
+  void read(const double* plan, int n, int m) {
+    clear(n, m);
+    for (int i = 0; i < n; ++i, plan += m) {
+      double sum = 0;
+      for (int j = 0; j < m; ++j) {
+        sum += plan[j];
+        target[j] += plan[j];
+      }
+      source[i] = sum;
+    }
+  }
+
+  [[nodiscard]] double mass() const { return sum_of(source); }
+
+  void add(double weight, const Marginals& other) {
+    for (int i = 0; i < source.size(); ++i) source[i] += weight * other.source[i];
+    for (int j = 0; j < target.size(); ++j) target[j] += weight * other.target[j];
+  }
+
+  void move_towards(const Marginals& other, double step) {
+    blend(source, other.source, step);
+    blend(target, other.target, step);
+  }
+};
+
+inline double dot(const Marginals& x, const Marginals& y) {
+  return dot(x.source, y.source) + dot(x.target, y.target);
+}
+
+}  // namespace kantor::detail

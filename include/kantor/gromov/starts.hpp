@@ -1,0 +1,185 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstdint>
+
+#include "kantor/gromov/model.hpp"
+
+namespace kantor::detail {
+
+/// Guesses at the field of a good plan. A descent starts from the back end's answer to one.
+class Starts {
+ public:
+  void bind(GromovModel& model, std::uint64_t seed) {
+    model_ = &model;
+    random_ = Random(seed);
+    const Problem& problem = model.problem;
+    mass_ = problem.mass.value_or(std::min(problem.source.total, problem.target.total));
+    for (int direction = 0; direction < pair().directions(); ++direction) {
+      summarise(pair().first.lines(direction), problem.source, first_.at(direction));
+      summarise(pair().second.lines(direction), problem.target, second_.at(direction));
+    }
+  }
+
+  /// Matches points by their mean entries. Under the squared and KL losses this has the same
+  /// balanced answer as the field of the product plan a b'.
+  void by_means(Field& field) {
+    clear(field);
+    for (int direction = 0; direction < pair().directions(); ++direction) {
+      add_losses(first_.at(direction).means, second_.at(direction).means, 1, field);
+    }
+  }
+
+  /// Pairs a few far-apart sources with targets, each pair agreeing with those before it, and
+  /// places all other points by their entries to these anchors. On a symmetric shape, where every
+  /// plan that respects the symmetry is a saddle, this picks one of the isometries.
+  void by_anchors(Field& field) { anchor(false, field); }
+
+  /// The same from random sources, the first few of which may take random targets.
+  void at_random(Field& field) { anchor(true, field); }
+
+ private:
+  static constexpr int most_anchors = 12;
+
+  /// Of each line of a structure, under the weights.
+  struct Profile {
+    Array<double> means;
+    /// The mean plus the standard deviation, which lies in every loss's domain as the mean does.
+    Array<double> reaches;
+  };
+
+  [[nodiscard]] const StructurePair& pair() const { return model_->structures; }
+  void clear(Field& field) const { field.clear(model_->n(), model_->m()); }
+
+  void summarise(const CostRows& lines, const Side& side, Profile& profile) {
+    const int size = side.size();
+    shares_.resize(size);
+    for (int k = 0; k < size; ++k)
+      shares_[k] = side.total > 0 ? side.weights[k] / side.total : 1.0 / size;
+    profile.means.resize(size);
+    profile.reaches.resize(size);
+    for (int i = 0; i < size; ++i) {
+      const double* line = line_of(lines, i, buffer_);
+      const double mean = dot(line, shares_.data(), size);
+      double variance = 0;
+      for (int k = 0; k < size; ++k) variance += shares_[k] * (line[k] - mean) * (line[k] - mean);
+      profile.means[i] = mean;
+      profile.reaches[i] = mean + std::sqrt(variance);
+    }
+  }
+
+  /// Adds the field of a plan that has `share` of the mass in one link with lines x and y.
+  void add_losses(const Array<double>& x, const Array<double>& y, double share,
+                  Field& field) const {
+    const double weight = share * mass_ * pair().direction_weight();
+    const auto add = [&](const auto& loss) {
+      double* out = field.joint();
+      for (const double first : x) {
+        for (const double second : y) *out++ += weight * loss(first, second);
+      }
+    };
+    if (pair().loss == Loss::squared)
+      return add([](double a, double b) { return (a - b) * (a - b); });
+    if (pair().loss == Loss::kl) return add([](double a, double b) { return kl_divergence(a, b); });
+    // |a - b| ties between most matchings of two sorted lists. Rounding its corner leaves one.
+    const double corner = std::max(range_of(x), range_of(y)) / 4;
+    add([&](double a, double b) {
+      return std::sqrt((a - b) * (a - b) + corner * corner) - corner;
+    });
+  }
+
+  static double range_of(const Array<double>& values) {
+    double greatest = 0;
+    const double least =
+        kernels().extremes(values.data(), static_cast<int>(values.size()), &greatest);
+    return values.empty() ? 0 : greatest - least;
+  }
+
+  void anchor(bool randomly, Field& field) {
+    const int count = std::min({most_anchors, model_->n(), model_->m()});
+    const double share = 1.0 / (count + 2);
+    clear(field);
+    for (int direction = 0; direction < pair().directions(); ++direction) {
+      add_losses(first_.at(direction).means, second_.at(direction).means, share, field);
+      add_losses(first_.at(direction).reaches, second_.at(direction).reaches, share, field);
+    }
+    anchors_.clear();
+    remoteness_ = first_[0].means;
+    const int wild = randomly ? random_.below(3) : 0;
+    for (int k = 0; k < count; ++k) {
+      const int i = next_source(randomly);
+      if (i < 0) break;
+      const int j = partner_of(i, field, randomly ? random_.below(model_->m()) : 0, k < wild);
+      move_away_from(i, k == 0);
+      if (j >= 0) anchors_.push_back({i, j, share * mass_});
+    }
+    std::sort(anchors_.begin(), anchors_.end(), precedes);
+    model_->tensor.add(anchors_, field);
+  }
+
+  /// The source farthest from those taken, or any other one; -1 when none with weight is left.
+  int next_source(bool randomly) {
+    int best = -1;
+    int candidates = 0;
+    for (int i = 0; i < model_->n(); ++i) {
+      if (model_->problem.source.weights[i] == 0 || remoteness_[i] == -infinity) continue;
+      ++candidates;
+      if (randomly ? random_.below(candidates) == 0
+                   : best < 0 || remoteness_[i] > remoteness_[best]) {
+        best = i;
+      }
+    }
+    return best;
+  }
+
+  void move_away_from(int source, bool is_first) {
+    const double* line = line_of(pair().first.lines(0), source, buffer_);
+    for (int i = 0; i < model_->n(); ++i) {
+      const double distance = std::abs(line[i] - line[source]);
+      remoteness_[i] = is_first ? distance : std::min(remoteness_[i], distance);
+    }
+    remoteness_[source] = -infinity;
+  }
+
+  /// The cheapest free target for source i, given the anchors so far, or else the first allowed
+  /// one. The search goes round from `offset`. -1 if there is none.
+  int partner_of(int i, const Field& field, int offset, bool take_first) {
+    const int m = model_->m();
+    costs_.resize(m);
+    std::copy_n(field.joint() + std::int64_t{i} * m, m, costs_.begin());
+    for (const Link& link : anchors_) {
+      for (int direction = 0; direction < pair().directions(); ++direction) {
+        const double x = pair().first.lines(direction).at(link.source, i);
+        const double* y = line_of(pair().second.lines(direction), link.target, buffer_);
+        const double weight = link.mass * pair().direction_weight();
+        for (int j = 0; j < m; ++j) costs_[j] += weight * loss_between(pair().loss, x, y[j]);
+      }
+      costs_[link.target] = infinity;
+    }
+    int best = -1;
+    double least = infinity;
+    for (int k = 0; k < m && !(take_first && best >= 0); ++k) {
+      const int j = offset + k - (offset + k >= m ? m : 0);
+      const double feature = model_->features.at(i, j);
+      if (feature == infinity || model_->problem.target.weights[j] == 0) continue;
+      const double cost = model_->alpha * costs_[j] + (1 - model_->alpha) * feature;
+      if (cost < least) {
+        least = cost;
+        best = j;
+      }
+    }
+    return best;
+  }
+
+  GromovModel* model_ = nullptr;
+  Random random_;
+  /// A guess at the plan's mass.
+  double mass_ = 0;
+  std::array<Profile, 2> first_, second_;
+  Links anchors_;
+  Array<double> shares_, remoteness_, costs_, buffer_;
+};
+
+}  // namespace kantor::detail
