@@ -11,8 +11,11 @@ find_path(KANTOR_STB_INCLUDE_DIR stb_image_write.h PATH_SUFFIXES stb REQUIRED)
 # What the programs share.
 add_library(
   kantor_programs STATIC
+  command/command_line.cpp
   command/common_options.cpp
+  command/conclusion.cpp
   command/interrupt.cpp
+  command/monitor.cpp
   command/outputs.cpp
   command/report.cpp
   io/delimited.cpp
@@ -26,8 +29,12 @@ add_library(
   picture/canvas.cpp
   picture/cloud_picture.cpp
   picture/heat_map.cpp
+  picture/points.cpp
   picture/projection.cpp
   transport/problem.cpp)
+set_source_files_properties(
+  command/command_line.cpp PROPERTIES COMPILE_DEFINITIONS
+                                      KANTOR_PROGRAMS_VERSION="${PROJECT_VERSION}")
 target_include_directories(kantor_programs PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_include_directories(
   kantor_programs SYSTEM PRIVATE ${KANTOR_CSV_INCLUDE_DIR} ${KANTOR_FAST_FLOAT_INCLUDE_DIR}
@@ -38,7 +45,6 @@ target_link_libraries(
   PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json xtensor ${KANTOR_CSV_LIBRARY} kantor_warnings)
 
 add_executable(kantor-transport transport/arguments.cpp transport/main.cpp transport/picture.cpp)
-target_compile_definitions(kantor-transport PRIVATE KANTOR_PROGRAMS_VERSION="${PROJECT_VERSION}")
 target_link_libraries(kantor-transport PRIVATE kantor_programs CLI11::CLI11 kantor_warnings)
 
 add_executable(kantor-demo demo/main.cpp)

@@ -3,6 +3,7 @@
 #include <CLI/CLI.hpp>
 
 #include "command/choice.hpp"
+#include "command/command_line.hpp"
 #include "command/validators.hpp"
 #include "io/error.hpp"
 
@@ -10,11 +11,10 @@ namespace kantor::programs {
 namespace {
 
 void add_weight_options(CLI::App& app, CommonOptions& options) {
-  const auto add = [&](const char* name, std::string& path, const char* description) {
-    app.add_option(name, path, description)->type_name("FILE")->check(file_name());
-  };
-  add("--source-weights", options.source_weights, "The mass of each source (default: 1/n each)");
-  add("--target-weights", options.target_weights, "The mass of each target (default: 1/m each)");
+  add_file(app, "--source-weights", options.source_weights,
+           "The mass of each source (default: 1/n each)");
+  add_file(app, "--target-weights", options.target_weights,
+           "The mass of each target (default: 1/m each)");
 }
 
 void add_rule_options(CLI::App& app, CommonOptions& options) {
@@ -30,9 +30,10 @@ void add_rule_options(CLI::App& app, CommonOptions& options) {
              "elastic: whatever moves at a negative cost");
   const auto add = [&](const char* name, std::optional<double>& value, const char* type,
                        const char* description) {
-    app.add_option(name, value, description)->type_name(type)->check(non_negative_number());
+    return app.add_option(name, value, description)->type_name(type)->check(non_negative_number());
   };
-  add("--mass", options.mass, "M", "The mass to move, in the units of the weights");
+  add("--mass", options.mass, "M", "The mass to move, in the units of the weights")
+      ->check(finite_number());
   add("--tau", options.tau, "T", "The price of leaving the weights; inf forbids it");
   add("--tau-source", options.tau_source, "T", "Takes the place of --tau for the source");
   add("--tau-target", options.tau_target, "T", "Takes the place of --tau for the target");
@@ -41,7 +42,7 @@ void add_rule_options(CLI::App& app, CommonOptions& options) {
              "What --tau multiplies (default: kl)");
 }
 
-void add_backend_options(CLI::App& app, CommonOptions& options) {
+void add_backend_options(CLI::App& app, CommonOptions& options, const LimitsHelp& help) {
   app.option_defaults()->group("How it is solved");
   auto* const epsilon =
       app.add_option("--epsilon", options.epsilon,
@@ -57,12 +58,10 @@ void add_backend_options(CLI::App& app, CommonOptions& options) {
   app.add_flag("--unregularised-slack", options.unregularised_slack,
                "Elastic: give the mass that stays no entropy")
       ->needs(epsilon);
-  app.add_option("--tolerance", options.tolerance, "The marginal error to reach (default: 1e-6)")
+  app.add_option("--tolerance", options.limits.tolerance, help.tolerance)
       ->type_name("X")
-      ->check(positive_number())
-      ->needs(epsilon);
-  app.add_option("--max-iterations", options.max_iterations,
-                 "Give up after this many (default: 100000 for\nSinkhorn, no limit when exact)")
+      ->check(positive_number());
+  app.add_option("--max-iterations", options.limits.max_iterations, help.max_iterations)
       ->type_name("N")
       ->check(positive_number());
   app.add_option("--threads", options.threads, "How many to use (default: 0, for all)")
@@ -72,13 +71,9 @@ void add_backend_options(CLI::App& app, CommonOptions& options) {
 
 void add_output_options(CLI::App& app, CommonOptions& options) {
   app.option_defaults()->group("Output");
-  app.add_option("--plan", options.plan,
-                 "Write the plan: a dense matrix to *.npy, or\nsource,target,mass rows to *.csv")
-      ->type_name("FILE")
-      ->check(file_name());
-  app.add_option("--picture", options.picture, "Draw the plan in *.png")
-      ->type_name("FILE")
-      ->check(file_name());
+  add_file(app, "--plan", options.plan,
+           "Write the plan: a dense matrix to *.npy, or\nsource,target,mass rows to *.csv");
+  add_file(app, "--picture", options.picture, "Draw the plan in *.png");
   app.add_flag("--json", options.json, "Print the result as one JSON object");
 }
 
@@ -98,10 +93,10 @@ Unbalanced chosen_penalties(const CommonOptions& options) {
 
 }  // namespace
 
-void add_common_options(CLI::App& app, CommonOptions& options) {
+void add_common_options(CLI::App& app, CommonOptions& options, const LimitsHelp& help) {
   add_weight_options(app, options);
   add_rule_options(app, options);
-  add_backend_options(app, options);
+  add_backend_options(app, options, help);
   add_output_options(app, options);
 }
 
@@ -131,12 +126,12 @@ AnyRule chosen_rule(const CommonOptions& options) {
   return Balanced{};
 }
 
-AnyBackend chosen_backend(const CommonOptions& options) {
+AnyBackend chosen_backend(const CommonOptions& options, const Limits& limits) {
   if (!options.epsilon) {
-    return NetworkSimplex{.max_iterations = options.max_iterations, .threads = options.threads};
+    return NetworkSimplex{.max_iterations = limits.max_iterations, .threads = options.threads};
   }
-  Sinkhorn sinkhorn{.epsilon = *options.epsilon, .tolerance = options.tolerance};
-  sinkhorn.max_iterations = options.max_iterations.value_or(sinkhorn.max_iterations);
+  Sinkhorn sinkhorn{.epsilon = *options.epsilon, .tolerance = limits.tolerance};
+  sinkhorn.max_iterations = limits.max_iterations.value_or(sinkhorn.max_iterations);
   sinkhorn.threads = options.threads;
   sinkhorn.entropy = options.entropy.value_or(sinkhorn.entropy);
   return sinkhorn;

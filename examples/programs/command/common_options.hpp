@@ -14,6 +14,18 @@ namespace kantor::programs {
 
 enum class RuleName { balanced, partial, unbalanced, elastic };
 
+/// When to stop. Each program applies these to the loop whose iterations it reports.
+struct Limits {
+  std::optional<double> tolerance = {};
+  std::optional<std::int64_t> max_iterations = {};
+};
+
+/// What `--help` says of the limits.
+struct LimitsHelp {
+  const char* tolerance;
+  const char* max_iterations;
+};
+
 /// The options that every program with a rule and a back end takes, as they were typed.
 struct CommonOptions {
   std::string source_weights = {};
@@ -29,8 +41,7 @@ struct CommonOptions {
   std::optional<double> epsilon = {};
   std::optional<Entropy> entropy = {};
   bool unregularised_slack = false;
-  std::optional<double> tolerance = {};
-  std::optional<std::int64_t> max_iterations = {};
+  Limits limits = {};
   int threads = 0;
 
   std::string plan = {};
@@ -38,12 +49,12 @@ struct CommonOptions {
   bool json = false;
 };
 
-void add_common_options(CLI::App& app, CommonOptions& options);
+void add_common_options(CLI::App& app, CommonOptions& options, const LimitsHelp& help);
 
 /// @throws UserError if an option is missing, or belongs to another rule.
 [[nodiscard]] AnyRule chosen_rule(const CommonOptions& options);
 
 /// Sinkhorn if there is an epsilon, and otherwise the simplex.
-[[nodiscard]] AnyBackend chosen_backend(const CommonOptions& options);
+[[nodiscard]] AnyBackend chosen_backend(const CommonOptions& options, const Limits& limits);
 
 }  // namespace kantor::programs

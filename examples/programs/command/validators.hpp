@@ -35,6 +35,12 @@ inline CLI::Validator non_negative_number() {
   return number_that_is("a number of 0 or more", [](double x) { return x >= 0; });
 }
 
+template <int least>
+CLI::Validator whole_number_from() {
+  return number_that_is("a whole number of " + std::to_string(least) + " or more",
+                        [](double x) { return x >= least && x == std::floor(x); });
+}
+
 /// An empty name, as an unset shell variable gives, must not pass for an absent option.
 inline CLI::Validator file_name() {
   return {[](const std::string& typed) -> std::string {

@@ -56,10 +56,28 @@ Matrix read_points(const fs::path& path, std::ostream& messages) {
       path, messages, [](double x) { return std::isfinite(x); }, "coordinates must be finite");
 }
 
-Matrix read_costs(const fs::path& path, std::ostream& messages) {
-  return read_checked(
+Matrix read_costs(const fs::path& path, double offset, std::ostream& messages) {
+  Matrix costs = read_checked(
       path, messages, [](double x) { return std::isfinite(x) || x > 0; },
       "a cost must be finite, or inf to forbid the pair");
+  const auto allowed = costs.array().isFinite().count();
+  costs.array() += offset;
+  if (costs.array().isFinite().count() != allowed) {
+    throw UserError("{}: --offset {} makes a cost overflow", path.string(), offset);
+  }
+  return costs;
+}
+
+Matrix read_distances(const fs::path& path, std::ostream& messages) {
+  Matrix distances = read_checked(
+      path, messages, [](double x) { return std::isfinite(x); },
+      "distances must be finite, so give points that nothing joins a large one");
+  if (distances.rows() != distances.cols()) {
+    throw UserError(
+        "{}: is {} x {}, but --distances needs a square matrix; leave it out for points",
+        path.string(), distances.rows(), distances.cols());
+  }
+  return distances;
 }
 
 Eigen::VectorXd read_weights(const fs::path& path, Index count, std::string_view side,

@@ -16,8 +16,12 @@ namespace kantor::programs {
 /// A table of finite numbers, with a point in each row.
 [[nodiscard]] Matrix read_points(const std::filesystem::path& path, std::ostream& messages);
 
-/// A table of finite numbers and `inf`.
-[[nodiscard]] Matrix read_costs(const std::filesystem::path& path, std::ostream& messages);
+/// A table of finite numbers and `inf`, with `offset` added to each.
+[[nodiscard]] Matrix read_costs(const std::filesystem::path& path, double offset,
+                                std::ostream& messages);
+
+/// A square table of finite numbers.
+[[nodiscard]] Matrix read_distances(const std::filesystem::path& path, std::ostream& messages);
 
 /// `count` weights in row order from a table of any shape, or `1 / count` each if `path` is empty.
 /// `side` is "source" or "target".

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 #include <random>
 #include <vector>
 
+#include "picture/points.hpp"
 #include "picture/projection.hpp"
 #include "picture/style.hpp"
 
@@ -13,19 +13,6 @@ namespace kantor::programs {
 namespace {
 
 using Eigen::Index;
-
-/// Scales both axes alike to fill `box`, with y pointing up.
-Eigen::MatrixX2d fit(Eigen::MatrixX2d points, const Box& box) {
-  const Eigen::RowVector2d low = points.colwise().minCoeff();
-  const Eigen::RowVector2d extent = points.colwise().maxCoeff() - low;
-  const double per_pixel = std::max(
-      {extent.x() / box.width, extent.y() / box.height, std::numeric_limits<double>::min()});
-  points.rowwise() -= low + extent / 2;
-  points /= per_pixel;
-  points.col(1) *= -1;
-  points.rowwise() += box.centre().transpose();
-  return points;
-}
 
 /// A move between two points, numbered as in `project`, and its share of the plan's mass.
 struct Stroke {
@@ -80,13 +67,6 @@ void draw_strokes(Canvas& canvas, const Box& box, const Eigen::MatrixX2d& at,
   }
 }
 
-void draw_point(Canvas& canvas, const Position& at, double radius, double moved_part,
-                const Colour& colour) {
-  const double rim = std::min(1.5, 0.3 * radius);
-  canvas.ring(at, radius, rim, colour);
-  canvas.disc(at, (radius - rim / 2) * std::sqrt(moved_part), colour, 0.8);
-}
-
 }  // namespace
 
 void draw_clouds(Canvas& canvas, const Box& box, const Matrix& source, const Matrix& target,
@@ -94,15 +74,12 @@ void draw_clouds(Canvas& canvas, const Box& box, const Matrix& source, const Mat
                  const PlanRows& plan, double mass) {
   Eigen::VectorXd weights(plan.rows + plan.cols);
   weights << source_weights, target_weights;
-  const double spacing = std::sqrt(box.width * box.height / static_cast<double>(weights.size()));
-  const double usual_radius = std::clamp(0.25 * spacing, 1.0, 5.5);
-  const double usual_weight =
-      weights.sum() / static_cast<double>(std::max<Index>(1, (weights.array() > 0).count()));
+  const PointSizes sizes(weights, 0.25 * spacing_in(box, weights.size()), 5.5);
 
   const Eigen::MatrixX2d at = fit(project(source, target), box.inset(margin));
   const Sample kept = sample(plan, mass);
   canvas.fill(box, paper());
-  draw_strokes(canvas, box, at, kept.strokes, std::max(1.0, usual_radius / 4));
+  draw_strokes(canvas, box, at, kept.strokes, std::max(1.0, sizes.usual_radius() / 4));
 
   // Large points go first, so that where the clouds share a grid the heavier side shows as a rim.
   std::vector<Index> order;
@@ -113,21 +90,17 @@ void draw_clouds(Canvas& canvas, const Box& box, const Matrix& source, const Mat
   std::stable_sort(order.begin(), order.end(),
                    [&](Index k, Index l) { return weights[k] > weights[l]; });
   for (const Index k : order) {
-    const double size = std::clamp(std::sqrt(weights[k] / usual_weight), 0.3, 2.5);
-    draw_point(canvas, at.row(k), usual_radius * size, std::min(1.0, kept.moved[k] / weights[k]),
+    draw_point(canvas, at.row(k), sizes.radius(weights[k]),
+               std::min(1.0, kept.moved[k] / weights[k]),
                k < plan.rows ? source_colour() : target_colour());
   }
 }
 
 void draw_cloud_legend(Canvas& canvas, Position at) {
-  const auto entry = [&](std::string_view label, double moved_part, const Colour& colour) {
-    draw_point(canvas, at + Position(6, 7), 6, moved_part, colour);
-    at.x() += 44 + canvas.text(at + Position(20, 0), label, text_scale, faint_ink());
-  };
-  entry("source", 1, source_colour());
-  entry("target", 1, target_colour());
-  entry("partly moved", 0.3, faint_ink());
-  entry("not moved", 0, faint_ink());
+  draw_legend_entry(canvas, at, "source", 1, source_colour());
+  draw_legend_entry(canvas, at, "target", 1, target_colour());
+  draw_legend_entry(canvas, at, "partly moved", 0.3, faint_ink());
+  draw_legend_entry(canvas, at, "not moved", 0, faint_ink());
 }
 
 }  // namespace kantor::programs

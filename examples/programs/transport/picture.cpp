@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <array>
 #include <string>
 
 #include "picture/cloud_picture.hpp"
@@ -13,10 +12,8 @@ namespace kantor::programs {
 
 Canvas draw_solution(const Problem& problem, const AnyRule& rule, const Solution& solution,
                      const PlanRows& plan) {
-  constexpr std::array<const char*, std::variant_size_v<AnyRule>> rule_names = {
-      "Balanced", "Partial", "Unbalanced", "Elastic"};
   const std::string title =
-      fmt::format("{} transport, {} x {}", rule_names.at(rule.index()), plan.rows, plan.cols);
+      fmt::format("{} transport, {} x {}", title_of(rule), plan.rows, plan.cols);
   std::string subtitle = fmt::format("mass {:.6g}, cost {:.6g}", solution.mass, solution.cost);
   const auto* const clouds = std::get_if<Clouds>(&problem.cost);
   if (clouds != nullptr && clouds->source.cols() > 2) {

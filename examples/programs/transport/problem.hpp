@@ -36,7 +36,7 @@ struct Solution {
   PlanRows plan = {};
 };
 
-/// The one place where the programs compile the solvers.
+/// The one place where the programs compile the linear solvers.
 [[nodiscard]] Solution solve_problem(const Problem& problem, const AnyRule& rule,
                                      const AnyBackend& backend);
 

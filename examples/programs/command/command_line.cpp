@@ -1,0 +1,59 @@
+#include "command/command_line.hpp"
+
+#include <CLI/CLI.hpp>
+
+#include "command/choice.hpp"
+#include "command/validators.hpp"
+#include "io/error.hpp"
+
+namespace kantor::programs {
+namespace {
+
+constexpr const char* footer =
+    R"(A file whose name ends in .npy is a NumPy array. Any other is text, with commas,
+semicolons, tabs or spaces between the numbers. Weights are read in row order
+from a table of any shape, and are not normalised.
+
+Examples:{}
+The exit status is 0 when solved, 1 when infeasible or not converged, and 2 for
+bad input. Files are written only when it is 0.)";
+
+}  // namespace
+
+void add_help(CLI::App& app, const char* examples) {
+  app.footer(fmt::format(footer, examples));
+  app.set_version_flag("--version", app.get_name() + " " KANTOR_PROGRAMS_VERSION,
+                       "Print the version and exit");
+  app.get_formatter()->column_width(26);
+}
+
+CLI::Option* add_file(CLI::App& app, const char* name, std::string& path, const char* description) {
+  return app.add_option(name, path, description)->type_name("FILE")->check(file_name());
+}
+
+CLI::Option* add_offset(CLI::App& app, const char* name, double& offset, const char* description) {
+  return app.add_option(name, offset, description)->type_name("C")->check(finite_number());
+}
+
+CLI::Option* add_metric(CLI::App& app, std::optional<Metric>& metric, const char* description) {
+  return add_choice(app, "--metric", metric,
+                    {{"squared-euclidean", Metric::squared_euclidean},
+                     {"euclidean", Metric::euclidean},
+                     {"manhattan", Metric::manhattan},
+                     {"cosine", Metric::cosine}},
+                    description);
+}
+
+bool parse(CLI::App& app, int argc, const char* const* argv) {
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& request) {
+    app.exit(request);
+    return false;
+  } catch (const CLI::ParseError& error) {
+    throw UserError("{}", error.what());
+  }
+  return true;
+}
+
+}  // namespace kantor::programs

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <CLI/App.hpp>
+#include <kantor/cost/point_cloud.hpp>
+
+#include <optional>
+#include <string>
+
+// The pieces that each program builds its command line from.
+namespace kantor::programs {
+
+/// Adds `--version`, and ends `--help` with the file formats, `examples` and the exit statuses.
+void add_help(CLI::App& app, const char* examples);
+
+CLI::Option* add_file(CLI::App& app, const char* name, std::string& path, const char* description);
+CLI::Option* add_offset(CLI::App& app, const char* name, double& offset, const char* description);
+CLI::Option* add_metric(CLI::App& app, std::optional<Metric>& metric, const char* description);
+
+/// Returns false after answering `--help` or `--version`.
+///
+/// @throws UserError for a command line that makes no sense.
+[[nodiscard]] bool parse(CLI::App& app, int argc, const char* const* argv);
+
+}  // namespace kantor::programs

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <kantor/core/status.hpp>
+
+#include <functional>
+#include <string_view>
+#include <vector>
+
+#include "command/outputs.hpp"
+#include "command/report.hpp"
+
+namespace kantor::programs {
+
+/// What a program has to show for its solve.
+struct Conclusion {
+  Status status = Status::infeasible;
+  std::vector<Figure> figures = {};
+  PlanRows plan = {};
+  std::function<Canvas(const PlanRows&)> draw = {};
+  /// What the user can do about an iteration limit.
+  std::string_view if_not_converged = {};
+};
+
+/// Prints the figures, and writes the files or says why not. Returns the exit status.
+[[nodiscard]] int conclude(std::string_view program, const Conclusion& conclusion, Outputs& outputs,
+                           bool json);
+
+}  // namespace kantor::programs

@@ -1,0 +1,60 @@
+#include "command/monitor.hpp"
+
+#include <fmt/format.h>
+
+#include <ostream>
+
+#include "command/interrupt.hpp"
+
+namespace kantor::programs {
+namespace {
+
+constexpr double usual_pause = 2;
+
+}  // namespace
+
+Monitor::Monitor(std::ostream& messages) : messages_(messages) { catch_interrupts(); }
+
+bool Monitor::note(const Progress& progress) {
+  if (start_line(usual_pause)) describe(progress);
+  return !interrupted();
+}
+
+bool Monitor::note(const GromovProgress& progress) {
+  if (start_line(usual_pause)) {
+    messages_ << fmt::format("{} iterations, descent {}, objective {:.6g}, gap {:.3g}\n",
+                             progress.iterations, progress.start + 1, progress.objective,
+                             progress.gap);
+  }
+  return !interrupted();
+}
+
+bool Monitor::note_within_step(const Progress& progress) {
+  // The longer pause leaves the lines to the descent, unless a step is slow.
+  if (start_line(3 * usual_pause)) {
+    messages_ << "within a step, ";
+    describe(progress);
+  }
+  return !interrupted();
+}
+
+double Monitor::seconds() const {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
+}
+
+bool Monitor::start_line(double pause) {
+  const double now = seconds();
+  if (now - last_line_ < pause) return false;
+  last_line_ = now;
+  messages_ << fmt::format("{:.0f} s: ", now);
+  return true;
+}
+
+void Monitor::describe(const Progress& progress) {
+  messages_ << fmt::format("{} iterations, marginal error {:.3g}", progress.iterations,
+                           progress.marginal_error);
+  if (progress.epsilon > 0) messages_ << fmt::format(" at epsilon {:.3g}", progress.epsilon);
+  messages_ << '\n';
+}
+
+}  // namespace kantor::programs
