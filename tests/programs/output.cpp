@@ -3,7 +3,7 @@
 #include <string>
 
 #include "arrays.hpp"
-#include "command/progress_log.hpp"
+#include "command/monitor.hpp"
 #include "folder.hpp"
 #include "io/output_file.hpp"
 #include "io/plan_file.hpp"
@@ -59,12 +59,26 @@ TEST_CASE("replacing a file keeps its permissions and the links to it") {
 
 TEST_CASE("progress is silent at first and then sparing") {
   std::ostringstream messages;
-  ProgressLog log(messages);
-  for (int tenths = 0; tenths < 50; ++tenths) {
-    log.note({.iterations = tenths, .marginal_error = 0.5, .epsilon = 0.25},
-             std::chrono::milliseconds(100 * tenths));
+  int tenths = 0;
+  Monitor monitor(messages, [&] { return tenths / 10.0; });
+  for (; tenths < 50; ++tenths) {
+    monitor.note(kantor::Progress{.iterations = tenths, .marginal_error = 0.5, .epsilon = 0.25});
   }
   CHECK(messages.str() ==
         "2 s: 20 iterations, marginal error 0.5 at epsilon 0.25\n"
         "4 s: 40 iterations, marginal error 0.5 at epsilon 0.25\n");
+}
+
+TEST_CASE("the progress within a step shows only if the step is slow") {
+  std::ostringstream messages;
+  int seconds = 0;
+  Monitor monitor(messages, [&] { return seconds; });
+  for (; seconds < 10; ++seconds) {
+    monitor.note_within_step({.iterations = 7, .marginal_error = 0.5});
+    if (seconds == 3)
+      monitor.note(kantor::GromovProgress{.iterations = 1, .objective = 8, .gap = 4});
+  }
+  CHECK(messages.str() ==
+        "3 s: 1 iterations, descent 1, objective 8, gap 4\n"
+        "9 s: within a step, 7 iterations, marginal error 0.5\n");
 }

@@ -2,7 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <chrono>
 #include <ostream>
+#include <utility>
 
 #include "command/interrupt.hpp"
 
@@ -13,7 +15,14 @@ constexpr double usual_pause = 2;
 
 }  // namespace
 
-Monitor::Monitor(std::ostream& messages) : messages_(messages) { catch_interrupts(); }
+std::function<double()> stopwatch() {
+  return [start = std::chrono::steady_clock::now()] {
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  };
+}
+
+Monitor::Monitor(std::ostream& messages, std::function<double()> clock)
+    : messages_(messages), clock_(std::move(clock)) {}
 
 bool Monitor::note(const Progress& progress) {
   if (start_line(usual_pause)) describe(progress);
@@ -36,10 +45,6 @@ bool Monitor::note_within_step(const Progress& progress) {
     describe(progress);
   }
   return !interrupted();
-}
-
-double Monitor::seconds() const {
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
 }
 
 bool Monitor::start_line(double pause) {

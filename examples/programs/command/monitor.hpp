@@ -3,16 +3,19 @@
 #include <kantor/core/status.hpp>
 #include <kantor/gromov/options.hpp>
 
-#include <chrono>
+#include <functional>
 #include <iosfwd>
 
 namespace kantor::programs {
 
-/// Watches a solve from its start: times it, catches Ctrl-C, and writes a line of progress every
-/// two seconds at most, so that a quick solve prints none.
+/// A function that gives the seconds since this call.
+[[nodiscard]] std::function<double()> stopwatch();
+
+/// Watches a solve from its start: times it, stops it once `interrupted`, and writes a line of
+/// progress every two seconds at most, so that a quick solve prints none.
 class Monitor {
  public:
-  explicit Monitor(std::ostream& messages);
+  explicit Monitor(std::ostream& messages, std::function<double()> clock = stopwatch());
 
   /// Each returns whether the solve should go on.
   bool note(const Progress& progress);
@@ -20,7 +23,7 @@ class Monitor {
   /// For the back end's progress within one step of a Gromov descent.
   bool note_within_step(const Progress& progress);
 
-  [[nodiscard]] double seconds() const;
+  [[nodiscard]] double seconds() const { return clock_(); }
 
  private:
   /// Starts a line with the time, unless the last is less than `pause` seconds old.
@@ -28,7 +31,7 @@ class Monitor {
   void describe(const Progress& progress);
 
   std::ostream& messages_;
-  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+  std::function<double()> clock_;
   double last_line_ = 0;
 };
 

@@ -4,6 +4,7 @@
 
 #include "command/conclusion.hpp"
 #include "command/exit_status.hpp"
+#include "command/interrupt.hpp"
 #include "command/monitor.hpp"
 #include "io/error.hpp"
 #include "io/input.hpp"
@@ -70,6 +71,7 @@ int run(const Arguments& arguments) {
                    options.target_weights});
   const Problem problem = read_problem(arguments);
 
+  catch_interrupts();
   Monitor monitor(std::cerr);
   const auto on_progress = [&](const Progress& progress) { return monitor.note(progress); };
   std::visit([&](auto& method) { method.on_progress = on_progress; }, backend);
