@@ -82,6 +82,19 @@ TEST_CASE("whatever is left out of a table or in doubt is noted") {
   CHECK_THAT(counted.notes[0], ContainsSubstring("counts the rows"));
 }
 
+TEST_CASE("distances that count from 0 are not taken for a numbering") {
+  CHECK(read_delimited("0,1,2\n1,0,2.5\n2,2.5,0\n").values.rows() == 3);
+  CHECK(read_delimited("0,1,2,3\n1,0,1,2\n2,1,0,1\n3,2,1,0\n").notes.empty());
+}
+
+TEST_CASE("the numbering that R writes around a matrix is left out") {
+  const Table table = read_delimited(R"("","1","2","3"
+"1",0,3.5,4
+"2",3.5,0,5
+"3",4,5,0)");
+  CHECK(same(table.values, Matrix{{0, 3.5, 4}, {3.5, 0, 5}, {4, 5, 0}}));
+}
+
 TEST_CASE("a damaged or ambiguous table is refused with the place and the cause") {
   const auto [text, message] = GENERATE(table<std::string, std::string>({
       {"", "holds no numbers"},

@@ -139,6 +139,7 @@ bool counts_from(double start, const Vector& values) {
 /// from data. Where the spelling does, this refuses; where it does not, it leaves a note.
 void check_numbering(const RowReader& reader, const Layout& layout, Table& table) {
   const Matrix& values = table.values;
+  if (resembles_distances(values)) return;  // Those along a path count 0, 1, 2 as well.
   const bool several_columns = values.cols() > 1;
   if (!layout.headed && counts_from(0, values.row(0)) && reader.stands_apart(true)) {
     if (several_columns) {

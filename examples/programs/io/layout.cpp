@@ -32,11 +32,13 @@ bool only_words(const Fields& fields) {
   return std::none_of(fields.begin(), fields.end(), resembles_number);
 }
 
-/// ",0,1,2" is what pandas writes above an index and columns that have no names.
+/// ",0,1,2" is what pandas writes above an index and columns that have no names. R counts from
+/// 1, which takes three columns to tell from a row with a gap.
 bool is_numbered_header(const Fields& fields) {
   if (fields.size() < 2 || !fields[0].empty()) return false;
+  const std::size_t first = fields.size() > 3 && fields[1] == "1" ? 1 : 0;
   for (std::size_t k = 1; k < fields.size(); ++k) {
-    if (fields[k] != std::to_string(k - 1)) return false;
+    if (fields[k] != std::to_string(first + k - 1)) return false;
   }
   return true;
 }

@@ -16,4 +16,10 @@ struct Table {
   std::vector<std::string> notes = {};
 };
 
+/// Whether a table of three rows or more is symmetric, with 0 on its diagonal.
+inline bool resembles_distances(const Matrix& table) {
+  return table.rows() > 2 && table.rows() == table.cols() && table.diagonal().isZero(0) &&
+         table.isApprox(table.transpose());
+}
+
 }  // namespace kantor::programs
