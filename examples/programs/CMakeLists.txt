@@ -28,7 +28,9 @@ add_library(
   io/plan_file.cpp
   picture/canvas.cpp
   picture/cloud_picture.cpp
+  picture/embedding.cpp
   picture/heat_map.cpp
+  picture/matching.cpp
   picture/points.cpp
   picture/projection.cpp
   transport/problem.cpp)
@@ -47,13 +49,23 @@ target_link_libraries(
 add_executable(kantor-transport transport/arguments.cpp transport/main.cpp transport/picture.cpp)
 target_link_libraries(kantor-transport PRIVATE kantor_programs CLI11::CLI11 kantor_warnings)
 
+add_executable(kantor-align align/arguments.cpp align/main.cpp align/picture.cpp align/problem.cpp
+                            align/solution.cpp align/structure.cpp)
+target_link_libraries(kantor-align PRIVATE kantor_programs CLI11::CLI11 kantor_warnings)
+
 add_executable(kantor-demo demo/main.cpp)
 target_link_libraries(kantor-demo PRIVATE kantor_programs kantor_warnings)
 
-set_target_properties(kantor-transport kantor-demo PROPERTIES RUNTIME_OUTPUT_DIRECTORY
-                                                              ${CMAKE_CURRENT_BINARY_DIR}/..)
+add_executable(kantor-mutag worked/molecules.cpp worked/mutag.cpp)
+target_link_libraries(kantor-mutag PRIVATE kantor_programs kantor_warnings)
+
+add_executable(kantor-snareseq worked/snareseq.cpp)
+target_link_libraries(kantor-snareseq PRIVATE kantor_programs kantor_warnings)
+
+set_target_properties(kantor-transport kantor-align kantor-demo kantor-mutag kantor-snareseq
+                      PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/..)
 
 if(KANTOR_INSTALL)
   include(GNUInstallDirs)
-  install(TARGETS kantor-transport RUNTIME DESTINATION ${CMAKE_INSTALL_BINDIR})
+  install(TARGETS kantor-transport kantor-align RUNTIME DESTINATION ${CMAKE_INSTALL_BINDIR})
 endif()

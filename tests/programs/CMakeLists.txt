@@ -1,14 +1,17 @@
 find_package(nlohmann_json REQUIRED)
 
-add_executable(kantor_program_tests delimited.cpp npy.cpp output.cpp pictures.cpp transport.cpp)
+add_executable(kantor_program_tests align.cpp delimited.cpp npy.cpp output.cpp pictures.cpp
+                                    transport.cpp worked.cpp)
 target_link_libraries(kantor_program_tests PRIVATE kantor_programs kantor_test_main kantor_warnings
                                                    nlohmann_json::nlohmann_json)
 target_include_directories(kantor_program_tests SYSTEM PRIVATE ${KANTOR_STB_INCLUDE_DIR})
-target_compile_definitions(kantor_program_tests
-                           PRIVATE KANTOR_TRANSPORT="$<TARGET_FILE:kantor-transport>")
+foreach(name IN ITEMS transport align mutag snareseq)
+  string(TOUPPER "KANTOR_${name}" macro)
+  target_compile_definitions(kantor_program_tests PRIVATE ${macro}="$<TARGET_FILE:kantor-${name}>")
+  add_dependencies(kantor_program_tests kantor-${name})
+endforeach()
 # The work is in the programs; optimising the assertions around them would only slow the build.
 target_compile_options(kantor_program_tests PRIVATE -O0)
-add_dependencies(kantor_program_tests kantor-transport)
 catch_discover_tests(kantor_program_tests TEST_PREFIX "programs: "
                      PROPERTIES ENVIRONMENT OMP_WAIT_POLICY=passive)
 

@@ -3,12 +3,15 @@
 #define STBI_ONLY_PNG
 #include <stb_image.h>
 
+#include <cmath>
 #include <memory>
 #include <sstream>
 #include <string>
 
 #include "picture/cloud_picture.hpp"
+#include "picture/embedding.hpp"
 #include "picture/heat_map.hpp"
+#include "picture/matching.hpp"
 #include "picture/projection.hpp"
 #include "picture/style.hpp"
 #include "support/catch.hpp"
@@ -82,4 +85,43 @@ TEST_CASE("a heat map has sources down and targets across") {
   CHECK(is_blank(pixel(canvas, 100, 200)));
   CHECK((pixel(canvas, 20, 100) == source_colour()).all());
   CHECK(pixel(canvas, 20, 200).minCoeff() > 150);
+}
+
+TEST_CASE("embedding the distances of points in a plane recovers their proportions") {
+  const int n = GENERATE(3, 30);
+  const double scale = GENERATE(1e-140, 1e140);
+  const double constant = GENERATE(0.0, 7.0);
+  Eigen::MatrixXd distances(n, n);
+  for (int i = 0; i < n; ++i) {
+    for (int k = 0; k < n; ++k) distances(i, k) = std::hypot(i - k, i * i % 7 - k * k % 7);
+  }
+
+  const Eigen::MatrixX2d at = embed(scale * (distances.array() + constant).matrix());
+
+  const double unit = (at.row(0) - at.row(1)).norm() / distances(0, 1);
+  for (int i = 1; i < n; ++i) {
+    CHECK_THAT((at.row(i) - at.row(i / 2)).norm(), WithinRel(unit * distances(i, i / 2), 1e-9));
+  }
+}
+
+TEST_CASE("coincident points can be embedded") {
+  const int n = GENERATE(1, 2, 12);
+  CHECK(embed(Eigen::MatrixXd::Zero(n, n)).isZero());
+}
+
+TEST_CASE("matched points share a colour and the others are hollow") {
+  // The points land at x = 30, 100 and 170, then 250, 320 and 390, all at y = 112.
+  const FlatShape line{.points = Eigen::MatrixX2d{{0, 0}, {1, 0}, {2, 0}},
+                       .weights = Eigen::VectorXd::Ones(3)};
+  Canvas canvas(420, 200);
+
+  draw_matching(canvas, canvas.bounds(), line, line,
+                rows_of(Eigen::MatrixXd{{0, 1, 0}, {0, 0, 0}, {1, 0, 0}}));
+
+  CHECK((pixel(canvas, 30, 112) == pixel(canvas, 320, 112)).all());
+  CHECK((pixel(canvas, 170, 112) == pixel(canvas, 250, 112)).all());
+  CHECK((pixel(canvas, 30, 112) - pixel(canvas, 170, 112)).abs().maxCoeff() > 100);
+  CHECK(is_blank(pixel(canvas, 100, 112)));
+  CHECK(is_blank(pixel(canvas, 390, 112)));
+  CHECK_FALSE(is_blank(pixel(canvas, 399, 112)));
 }

@@ -29,14 +29,14 @@ class Process {
     for (std::string word; stream >> word;) words.push_back(word);
     std::vector<char*> argv(words.size() + 1, nullptr);
     for (std::size_t k = 0; k < words.size(); ++k) argv[k] = words[k].data();
-    const std::string out = (logs_ / "out").string();
-    const std::string err = (logs_ / "err").string();
+    const std::string out_file = (logs_ / "out").string();
+    const std::string err_file = (logs_ / "err").string();
 
     id_ = fork();
     if (id_ < 0) throw std::runtime_error("cannot start " + program);
     if (id_ == 0) {
-      dup2(creat(out.c_str(), 0600), STDOUT_FILENO);
-      dup2(creat(err.c_str(), 0600), STDERR_FILENO);
+      dup2(creat(out_file.c_str(), 0600), STDOUT_FILENO);
+      dup2(creat(err_file.c_str(), 0600), STDERR_FILENO);
       if (chdir(folder.path().c_str()) == 0) execv(argv[0], argv.data());
       _exit(127);
     }
@@ -50,10 +50,13 @@ class Process {
     return info.si_pid == 0;
   }
 
+  /// What it has written to standard error so far.
+  [[nodiscard]] std::string err() const { return logs_.read("err"); }
+
   Outcome finish() {
     int status = 0;
     waitpid(id_, &status, 0);
-    return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, logs_.read("out"), logs_.read("err")};
+    return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, logs_.read("out"), err()};
   }
 
  private:

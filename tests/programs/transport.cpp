@@ -9,17 +9,16 @@
 
 #include "arrays.hpp"
 #include "io/input.hpp"
-#include "process.hpp"
+#include "program_folder.hpp"
 #include "support/catch.hpp"
 
 using namespace kantor::programs;
 
 namespace {
 
-/// A folder of inputs, and of outputs that are already there.
-class Workspace : public Folder {
+class Workspace : public ProgramFolder {
  public:
-  Workspace() {
+  Workspace() : ProgramFolder(KANTOR_TRANSPORT) {
     write("x.csv", "x,y\n0,0\n10,0\n");  // Squared distances to y: 25, 101; 65, 1.
     write("y.NPY", npy_file("<f4", "(2, 2)", bytes_of<float>({3, 4, 10, 1})));
     write("one.csv", "1\n");
@@ -28,29 +27,6 @@ class Workspace : public Folder {
     write("cut.csv", "inf,inf\n1,2\n");
     write("signed.csv", "1,-1\n");
     write("uneven.csv", "0.9,0.1\n");
-    write("plan.csv", "old plan");
-    write("plan.png", "old picture");
-  }
-
-  [[nodiscard]] Outcome run(const std::string& arguments) const {
-    return Process(KANTOR_TRANSPORT, arguments, *this).finish();
-  }
-
-  [[nodiscard]] nlohmann::json solve(const std::string& arguments) const {
-    const Outcome outcome = run(arguments + " --json");
-    CAPTURE(arguments, outcome.err);
-    REQUIRE(outcome.status == 0);
-    return nlohmann::json::parse(outcome.out);
-  }
-
-  [[nodiscard]] double get(const char* member, const std::string& arguments) const {
-    return solve(arguments).at(member).get<double>();
-  }
-
-  void check_untouched() const {
-    CHECK(read("plan.csv") == "old plan");
-    CHECK(read("plan.png") == "old picture");
-    for (const std::string& name : names()) CHECK(name.front() != '.');
   }
 };
 

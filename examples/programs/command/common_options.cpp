@@ -49,8 +49,8 @@ void add_backend_options(CLI::App& app, CommonOptions& options, const LimitsHelp
                      "Use Sinkhorn with this much entropy, in the units\n"
                      "of the cost (default: an exact solve)")
           ->type_name("E")
-          ->check(number_that_is("a finite number above 0; leave it out for an exact solve",
-                                 [](double x) { return std::isfinite(x) && x > 0; }));
+          ->check(number_that_is("from 1e-300 to 1e300; leave it out for an exact solve",
+                                 [](double x) { return x >= 1e-300 && x <= 1e300; }));
   add_choice(app, "--entropy", options.entropy,
              {{"relative", Entropy::relative}, {"plain", Entropy::plain}},
              "KL(P | a b') (default), or sum P (log P - 1)")

@@ -1,0 +1,106 @@
+#include "align/arguments.hpp"
+
+#include <CLI/CLI.hpp>
+
+#include "command/choice.hpp"
+#include "command/command_line.hpp"
+#include "command/validators.hpp"
+#include "io/error.hpp"
+
+namespace kantor::programs {
+namespace {
+
+constexpr const char* introduction =
+    R"(Matches two sets that share no space, so that distances within them agree
+(Gromov-Wasserstein). With --cost, a cost between the sets counts too (fused).
+The answer is a local optimum; --restarts looks for a better one.
+)";
+
+constexpr const char* examples = R"(
+  kantor-align flat.csv solid.csv --plan plan.csv --picture match.png
+  kantor-align a.npy b.npy --neighbours 10 --normalise --epsilon 0.005 --json
+  kantor-align d1.csv d2.csv --distances --cost m.csv --rule elastic --offset -1
+)";
+
+void add_structure_options(CLI::App& app, AlignArguments& arguments) {
+  StructureOptions& options = arguments.structure;
+  app.option_defaults()->group("The structures");
+  add_file(app, "SOURCE", arguments.source, "Points, one a row");
+  add_file(app, "TARGET", arguments.target, "Points, in any number of dimensions");
+  app.add_flag("--distances", options.distances, "Both files are square matrices, not points");
+  add_metric(app, options.metric, "The distance between points (default: euclidean)");
+  auto* const neighbours =
+      app.add_option("--neighbours,--neighbors", options.neighbours,
+                     "Use shortest paths in the graph that joins each\npoint to its K nearest")
+          ->type_name("K")
+          ->check(whole_number_from<1>());
+  app.add_flag("--hops", options.hops, "Count a path's edges, not their lengths")
+      ->needs(neighbours);
+  app.add_flag("--normalise,--normalize", options.normalise,
+               "Divide each structure by its largest entry");
+  add_choice(app, "--loss", arguments.loss,
+             {{"squared", Loss::squared}, {"absolute", Loss::absolute}, {"kl", Loss::kl}},
+             "What a difference in distance costs (default: squared)");
+  add_offset(app, "--structure-offset", options.offset,
+             "Added to both structures last, for --loss kl");
+}
+
+void add_feature_options(CLI::App& app, AlignArguments& arguments) {
+  app.option_defaults()->group("A cost between the sets");
+  auto* const cost =
+      add_file(app, "--cost", arguments.cost, "A row of costs for each source; inf forbids a pair");
+  app.add_option("--alpha", arguments.alpha,
+                 "The weight of the structures; the cost has\n1 - A (default: 0.5)")
+      ->type_name("A")
+      ->check(number_that_is("from 0 to 1", [](double x) { return x >= 0 && x <= 1; }))
+      ->needs(cost);
+  add_offset(app, "--offset", arguments.offset, "Added to every cost")->needs(cost);
+}
+
+void add_start_options(CLI::App& app, AlignArguments& arguments) {
+  app.option_defaults()->group("Where the search starts");
+  auto* const restarts = app.add_option("--restarts", arguments.restarts,
+                                        "Further descents, from random starts (default: 0)")
+                             ->type_name("N")
+                             ->check(whole_number_from<0>());
+  app.add_option("--seed", arguments.seed, "Fixes the random starts (default: 0)")
+      ->type_name("N")
+      ->check(whole_number_from<0>())
+      ->needs(restarts);
+}
+
+}  // namespace
+
+std::optional<AlignArguments> parse_align_arguments(int argc, const char* const* argv) {
+  AlignArguments arguments;
+  CLI::App app(introduction, "kantor-align");
+  add_help(app, examples);
+  add_structure_options(app, arguments);
+  add_feature_options(app, arguments);
+  add_start_options(app, arguments);
+  app.option_defaults()->group("Weights");
+  add_common_options(
+      app, arguments.common,
+      {.tolerance = "The Frank-Wolfe gap to reach, relative to the\nobjective (default: 1e-6)",
+       .max_iterations = "The most steps from each start (default: 10000)"});
+  if (!parse(app, argc, argv)) return std::nullopt;
+
+  if (arguments.target.empty()) throw UserError("give two files, SOURCE and TARGET; see --help");
+  if (arguments.structure.distances && arguments.structure.metric) {
+    throw UserError("--metric applies to points, not to --distances");
+  }
+  if (arguments.structure.offset != 0 && arguments.loss != Loss::kl) {
+    throw UserError("--structure-offset requires --loss kl; the other losses see only differences");
+  }
+  return arguments;
+}
+
+GromovOptions chosen_descent(const AlignArguments& arguments) {
+  GromovOptions options{.restarts = arguments.restarts, .seed = arguments.seed};
+  options.loss = arguments.loss.value_or(options.loss);
+  options.tolerance = arguments.common.limits.tolerance.value_or(options.tolerance);
+  options.max_iterations = arguments.common.limits.max_iterations.value_or(options.max_iterations);
+  return options;
+}
+
+}  // namespace kantor::programs

@@ -1,0 +1,87 @@
+// kantor-align: Gromov-Wasserstein matching, plain or fused, between the user's own files.
+#include <fmt/format.h>
+
+#include <cmath>
+#include <iostream>
+#include <string>
+
+#include "align/picture.hpp"
+#include "command/conclusion.hpp"
+#include "command/exit_status.hpp"
+#include "command/interrupt.hpp"
+#include "command/monitor.hpp"
+
+namespace kantor::programs {
+namespace {
+
+constexpr const char* program = "kantor-align";
+
+std::vector<Figure> figures_of(const GromovSummary& summary, double seconds) {
+  return {{"status", to_string(summary.status)},
+          {"objective", summary.objective},
+          {"structure_cost", summary.structure_cost},
+          {"feature_cost", summary.feature_cost},
+          {"mass", summary.mass},
+          {"gap", summary.gap},
+          {"marginal_error", summary.marginal_error},
+          {"iterations", summary.iterations},
+          {"seconds", seconds}};
+}
+
+std::string why_elastic_is_empty(const AlignProblem& problem, double offset) {
+  const std::string reason = "elastic matching needs negative costs, and ";
+  if (!problem.cost) {
+    return reason + "no loss is negative; give --cost and a negative --offset, or --rule partial";
+  }
+  if (problem.alpha == 1) return reason + "--alpha 1 gives --cost no weight";
+  const double least = problem.cost->minCoeff();
+  if (std::isinf(least)) return "--cost forbids every pair";
+  if (least < 0) return "no pair with a negative cost gains enough, or has weight at both ends";
+  return reason + fmt::format("none is; give an --offset below {:g}", offset - least);
+}
+
+int run(const AlignArguments& arguments) {
+  const CommonOptions& options = arguments.common;
+  const AnyRule rule = chosen_rule(options);
+  AnyBackend backend = chosen_backend(options, {});  // The limits are the descent's.
+  GromovOptions descent = chosen_descent(arguments);
+  Outputs outputs(options.plan, options.picture,
+                  {arguments.source, arguments.target, arguments.cost, options.source_weights,
+                   options.target_weights});
+  const AlignProblem problem = read_problem(arguments, rule, std::cerr);
+
+  catch_interrupts();
+  Monitor monitor(std::cerr);
+  descent.on_progress = [&](const GromovProgress& progress) { return monitor.note(progress); };
+  const auto within_step = [&](const Progress& progress) {
+    return monitor.note_within_step(progress);
+  };
+  std::visit([&](auto& method) { method.on_progress = within_step; }, backend);
+  const Alignment alignment = align(problem, descent, rule, backend);
+  const GromovSummary& summary = alignment.summary;
+
+  const int exit_status = conclude(
+      program,
+      {.status = summary.status,
+       .figures = figures_of(summary, monitor.seconds()),
+       .plan = alignment.plan,
+       .draw = [&](const PlanRows& plan) { return draw_alignment(problem, rule, summary, plan); },
+       .if_not_converged = "raise --max-iterations or --tolerance, or for Sinkhorn --epsilon"},
+      outputs, options.json);
+  if (exit_status == exit_solved && std::holds_alternative<Elastic>(rule) && summary.mass == 0) {
+    std::cerr << program << ": nothing moved; " << why_elastic_is_empty(problem, arguments.offset)
+              << '\n';
+  }
+  return exit_status;
+}
+
+}  // namespace
+}  // namespace kantor::programs
+
+int main(int argc, char** argv) {
+  using namespace kantor::programs;
+  return exit_status_of(program, [&] {
+    const auto arguments = parse_align_arguments(argc, argv);
+    return arguments ? run(*arguments) : exit_solved;
+  });
+}

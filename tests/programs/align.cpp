@@ -1,0 +1,228 @@
+// Runs of the kantor-align binary, on problems small enough to solve by hand.
+#include <chrono>
+#include <cmath>
+#include <csignal>
+#include <random>
+#include <sstream>
+#include <string>
+#include <thread>
+
+#include "arrays.hpp"
+#include "io/input.hpp"
+#include "program_folder.hpp"
+
+using namespace kantor::programs;
+
+namespace {
+
+class AlignFolder : public ProgramFolder {
+ public:
+  AlignFolder() : ProgramFolder(KANTOR_ALIGN) {
+    // One triangle with sides 3, 4 and 5. Points 0, 1, 2 of the first are 1, 2, 0 of the second.
+    write("flat.csv", "x,y\n0,0\n3,0\n0,4\n");
+    write("solid.npy", npy_file("<f4", "(3, 3)", bytes_of<float>({1, 1, 5, 1, 1, 1, 1, 4, 1})));
+    write("flat_d.csv", "0,3,4\n3,0,5\n4,5,0\n");
+    write("solid_d.csv", "0,4,5\n4,0,3\n5,3,0\n");
+    write("line.csv", "0\n3\n-4\n");  // The triangle's two short sides, straightened.
+    write("line_d.csv", "0,3,4\n3,0,7\n4,7,0\n");
+    write("near.csv", "1,0\n0,1\n");
+    write("gap1.csv", "0\n1\n");
+    write("gap4.csv", "0\n4\n");
+    write("pairs.csv", "0\n1\n10\n11\n");
+    write("costs.csv", "2,6\n6,4\n");
+    write("cut.csv", "inf,inf\n1,2\n");
+    write("signed.csv", "0,-1\n-1,0\n");
+    write("heavy.csv", "1,1\n");
+    write("huge.csv", "0\n1e200\n");
+  }
+
+  void write_cloud(const std::string& name, int count, unsigned seed) const {
+    std::mt19937 random(seed);
+    std::string text;
+    for (int k = 0; k < 3 * count; ++k) {
+      text += std::to_string(random() % 1000) + (k % 3 == 2 ? '\n' : ',');
+    }
+    write(name, text);
+  }
+};
+
+}  // namespace
+
+TEST_CASE("the JSON of an alignment has every scalar of the result") {
+  const auto result = AlignFolder().solve("gap1.csv gap4.csv --cost costs.csv --alpha 0.25");
+
+  CHECK(result.size() == 9);
+  CHECK(result.at("status") == "converged");
+  CHECK(result.at("structure_cost") == 4.5);
+  CHECK(result.at("feature_cost") == 3.0);
+  CHECK(result.at("objective") == 0.25 * 4.5 + 0.75 * 3);
+  CHECK(result.at("mass") == 1.0);
+  CHECK(result.at("gap") < 1e-12);
+  CHECK(result.at("marginal_error") < 1e-12);
+  CHECK(result.at("iterations").is_number_integer());
+  CHECK(result.at("seconds") >= 0);
+}
+
+TEST_CASE("a shape is matched with its shuffled copy in another space") {
+  const AlignFolder space;
+  const std::string problem =
+      GENERATE(as<std::string>(), "flat.csv solid.npy", "flat_d.csv solid_d.csv --distances",
+               "flat.csv unbent.csv --neighbours 1 --loss absolute");
+  const std::string backend = GENERATE(as<std::string>(), "", " --epsilon 0.01");
+  CAPTURE(problem, backend);
+  space.write("unbent.csv", "-4\n0\n3\n");
+
+  CHECK(space.get("structure_cost", problem + backend + " --plan P.NPY --picture plan.png") < 1e-4);
+
+  std::ostringstream notes;
+  const Matrix expected = Matrix{{0, 1, 0}, {0, 0, 1}, {1, 0, 0}} / 3;
+  CHECK(read_table(space / "P.NPY", notes).isApprox(expected, 1e-5));
+  CHECK(space.read("plan.png").starts_with("\x89PNG"));
+}
+
+TEST_CASE("each option of kantor-align reaches the solver") {
+  // Between two pairs of points, half the mass meets the loss between their two distances.
+  const auto [arguments, member, expected] = GENERATE(table<std::string, std::string, double>({
+      {"gap1.csv gap4.csv", "objective", 4.5},
+      {"gap1.csv gap4.csv --loss Absolute --threads 2", "objective", 1.5},
+      {"gap1.csv gap4.csv --loss kl --structure-offset 1", "objective", std::log(0.4) + 1.5},
+      {"gap1.csv gap4.csv --normalise", "objective", 0},
+      {"gap1.csv gap4.csv --neighbours 1 --hops", "objective", 0},
+      {"near.csv gap4.csv --metric manhattan", "objective", 2},
+      {"gap1.csv gap4.csv --metric squared-euclidean", "objective", 112.5},
+      {"flat.csv line.csv", "objective", 8.0 / 9},
+      {"flat_d.csv line_d.csv --distances", "objective", 8.0 / 9},
+      {"flat_d.csv line_d.csv --distances --neighbours 1", "objective", 0},
+      {"gap1.csv gap4.csv --source-weights heavy.csv --target-weights heavy.csv", "objective", 18},
+      {"gap1.csv gap4.csv --cost costs.csv", "objective", 3.75},
+      {"gap1.csv gap4.csv --cost costs.csv --alpha 0 --offset 2", "objective", 5},
+      {"gap1.csv gap4.csv --cost cut.csv --rule partial --mass 0.5", "feature_cost", 0.5},
+      {"gap1.csv gap4.csv --rule unbalanced --tau inf", "objective", 4.5},
+      {"gap1.csv gap1.csv --cost costs.csv --rule elastic --offset -3", "mass", 0.5},
+      {"gap1.csv gap1.csv --cost costs.csv --rule elastic --offset -5", "mass", 1},
+      // So much entropy spreads the mass evenly over the losses 0, 1, 16 and 9.
+      {"gap1.csv gap4.csv --epsilon 1e6", "structure_cost", 6.5},
+  }));
+  CAPTURE(arguments);
+
+  CHECK_THAT(AlignFolder().get(member.c_str(), arguments), WithinAbs(expected, 1e-4));
+}
+
+TEST_CASE("restarts improve on one descent, and a seed fixes them") {
+  const AlignFolder space;
+  space.write_cloud("a.csv", 40, 1);
+  space.write_cloud("b.csv", 30, 2);
+  const auto plan = [&](const std::string& options) {
+    REQUIRE(space.run("a.csv b.csv --plan plan.csv --restarts 30 " + options).status == 0);
+    return space.read("plan.csv");
+  };
+
+  CHECK(space.get("objective", "a.csv b.csv --rule partial --mass 0.5 --restarts 30") <
+        space.get("objective", "a.csv b.csv --rule partial --mass 0.5"));
+  CHECK(plan("--seed 5 --threads 1") == plan("--seed 5 --threads 2"));
+  CHECK(space.get("iterations", "a.csv b.csv --restarts 30 --seed 5") !=
+        space.get("iterations", "a.csv b.csv --restarts 30 --seed 6"));
+}
+
+TEST_CASE("the limits of kantor-align are those of the descent") {
+  const AlignFolder space;
+  space.write_cloud("a.csv", 40, 1);
+  space.write_cloud("b.csv", 30, 2);
+
+  const Outcome outcome = space.run("a.csv b.csv --max-iterations 1 --json --plan plan.csv");
+
+  CHECK(outcome.status == 1);
+  CHECK(nlohmann::json::parse(outcome.out).at("status") == "iteration_limit");
+  space.check_untouched();
+  CHECK(space.get("iterations", "a.csv b.csv --epsilon 1e4 --tolerance 0.5") <
+        space.get("iterations", "a.csv b.csv --epsilon 1e4"));
+}
+
+TEST_CASE("an infeasible alignment exits with 1 and changes no file") {
+  const AlignFolder space;
+  const std::string options = GENERATE(as<std::string>(), "--cost cut.csv --alpha 1",
+                                       "--cost cut.csv --epsilon 1", "--rule partial --mass 2");
+
+  const Outcome outcome =
+      space.run("gap1.csv gap4.csv --json --plan plan.csv --picture plan.png " + options);
+
+  CHECK(outcome.status == 1);
+  CHECK(nlohmann::json::parse(outcome.out).at("objective").is_null());
+  CHECK_THAT(outcome.err, ContainsSubstring("infeasible"));
+  space.check_untouched();
+}
+
+TEST_CASE("a surprising alignment is solved and explained") {
+  const auto [arguments, note] = GENERATE(table<std::string, std::string>({
+      {"gap1.csv gap4.csv --rule elastic", "give --cost and a negative --offset"},
+      {"gap1.csv gap4.csv --rule elastic --cost costs.csv --offset -1", "--offset below -2"},
+      {"gap1.csv gap4.csv --rule elastic --cost signed.csv --alpha 1", "--alpha 1"},
+      {"pairs.csv line.csv --neighbours 1",
+       "pairs.csv: the graph of --neighbours 1 is in separate"},
+      {"pairs.csv line.csv --neighbours 2", "line.csv: --neighbours 2 joins every pair"},
+      {"flat_d.csv line.csv", "flat_d.csv: read as points"},
+  }));
+  CAPTURE(arguments);
+
+  const Outcome outcome = AlignFolder().run(arguments + " --picture plan.png");
+
+  CHECK(outcome.status == 0);
+  CHECK_THAT(outcome.err, ContainsSubstring(note));
+}
+
+TEST_CASE("bad input to kantor-align exits with 2, names the cause and changes no file") {
+  const AlignFolder space;
+  const auto [arguments, cause] = GENERATE(table<std::string, std::string>({
+      {"flat.csv", "SOURCE and TARGET"},
+      {"flat.csv absent.csv", "absent.csv: cannot be opened"},
+      {"flat.csv plan.csv", "is an input"},
+      {"flat.csv huge.csv", "huge.csv: values as large as"},
+      {"flat.csv line.csv --metric cosine", "flat.csv: point 0"},
+      {"flat.csv line_d.csv --distances", "flat.csv: is 3 x 2"},
+      {"cut.csv line_d.csv --distances", "distances must be finite"},
+      {"flat_d.csv line_d.csv --distances --metric cosine", "--metric applies to points"},
+      {"signed.csv line_d.csv --distances --neighbours 1", "signed.csv: holds -1"},
+      {"signed.csv line_d.csv --distances --loss kl", "signed.csv: --loss kl"},
+      {"flat.csv line.csv --loss kl", "--structure-offset C, for any C above 0"},
+      {"flat.csv line.csv --loss huber", "not one of squared, absolute, kl"},
+      {"flat.csv line.csv --structure-offset 1", "requires --loss kl"},
+      {"flat.csv line.csv --neighbours 0", "whole number of 1 or more"},
+      {"flat.csv line.csv --hops", "requires --neighbours"},
+      {"flat.csv line.csv --alpha 0.5", "requires --cost"},
+      {"flat.csv line.csv --offset -1", "requires --cost"},
+      {"flat.csv line.csv --seed 1", "requires --restarts"},
+      {"flat.csv line.csv --restarts 1.5", "whole number"},
+      {"flat.csv line.csv --mass 0.5", "requires --rule partial"},
+      {"flat.csv line.csv --rule partial --mass inf", "--mass"},
+      {"flat.csv line.csv --cost costs.csv", "costs.csv: is 2 x 2"},
+      {"gap1.csv gap4.csv --cost costs.csv --alpha 2", "from 0 to 1"},
+      {"gap1.csv gap4.csv --source-weights heavy.csv --rule unbalanced --tau inf", "finite --tau"},
+      {"gap1.csv gap4.csv --source-weights heavy.csv", "--target-weights with equal totals"},
+  }));
+  CAPTURE(arguments);
+
+  const Outcome outcome = space.run(arguments + " --json --plan plan.csv --picture plan.png");
+
+  CHECK(outcome.status == 2);
+  CHECK(outcome.out.empty());
+  CHECK_THAT(outcome.err, ContainsSubstring(cause));
+  space.check_untouched();
+}
+
+TEST_CASE("a long alignment shows progress and stops at Ctrl-C") {
+  const AlignFolder space;
+  space.write_cloud("a.csv", 60, 1);
+  space.write_cloud("b.csv", 50, 2);
+
+  Process process(KANTOR_ALIGN, "a.csv b.csv --restarts 1000000 --json --plan plan.csv", space);
+  while (process.running() && process.err().empty()) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(20));
+  }
+  kill(process.id(), SIGINT);
+  const Outcome outcome = process.finish();
+
+  CHECK(outcome.status == 1);
+  CHECK(nlohmann::json::parse(outcome.out).at("status") == "stopped");
+  CHECK_THAT(outcome.err, ContainsSubstring("iterations") && ContainsSubstring("interrupted"));
+  space.check_untouched();
+}
