@@ -108,7 +108,9 @@ class Ascent {
           fraction == 1 ? std::max(radius_, 4 * length) : std::max(2 * fraction * length, 1.0);
       return true;
     }
-    radius_ = std::max(radius_ / 100, 0.5);
+    // A potential may be a hair from its bound, which only a step that short can reach.
+    radius_ = std::max(radius_ / 100, radius_ > 0.5 ? 0.5 : 0);
+    if (radius_ < 1e-12) radius_ = 4;
     return false;
   }
 
