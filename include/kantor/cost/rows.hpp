@@ -31,7 +31,8 @@ struct Row {
 
   /// by_column += `entries`, which are in the order of this row's.
   void scatter(const double* entries, double* by_column) const {
-    for (int k = 0; k < size; ++k) by_column[column(k)] += entries[k];
+    if (columns == nullptr) return kernels().add_scaled(entries, 1, size, by_column);
+    for (int k = 0; k < size; ++k) by_column[columns[k]] += entries[k];
   }
 };
 

@@ -23,7 +23,7 @@
 #endif
 
 #ifdef __GNUC__
-#define KANTOR_UNROLL _Pragma("GCC unroll 16")
+#define KANTOR_UNROLL _Pragma("GCC unroll 32")
 #else
 #define KANTOR_UNROLL
 #endif

@@ -20,6 +20,9 @@ class Candidates {
   void reserve(std::ptrdiff_t count) { arcs_.reserve(count); }
   [[nodiscard]] std::ptrdiff_t size() const { return arcs_.size(); }
 
+  /// For a list so short that its order does not matter.
+  void append(const Arc& arc) { arcs_.push_back(arc); }
+
   void add(const Arc& arc) {
     arcs_.push_back(arc);
     std::swap(arcs_[size() - 1], arcs_[random_.below(size())]);
@@ -39,11 +42,17 @@ class Candidates {
 
   /// Estimates a quantile of the positive reduced costs; 0 if there are none.
   [[nodiscard]] double quantile(const SpanningTree& tree, double fraction) {
+    constexpr std::ptrdiff_t stride = 11;
+    constexpr std::ptrdiff_t most = 256;
+    const std::ptrdiff_t wanted = std::clamp<std::ptrdiff_t>(size() / stride, 16, most);
     sample_.clear();
-    for (const Arc& arc : arcs_) {
-      const double reduced = tree.reduced_cost(arc);
-      if (reduced > tree.margin(arc.tail) + tree.margin(arc.head)) sample_.push_back(reduced);
-      if (sample_.size() == 256) break;
+    sample_.reserve(most);
+    for (std::ptrdiff_t first = 0; first < stride; ++first) {
+      for (std::ptrdiff_t k = first; k < size() && sample_.size() < wanted; k += stride) {
+        const Arc& arc = arcs_[k];
+        const double reduced = tree.reduced_cost(arc);
+        if (reduced > tree.margin(arc.tail) + tree.margin(arc.head)) sample_.push_back(reduced);
+      }
     }
     if (sample_.empty()) return 0;
     double* chosen =

@@ -33,15 +33,20 @@ class Pricing {
     const int reserved = per_row(network, reserve_pairs);
     const int first = per_row(network, first_pairs);
     has_reserve_ = passes.cost().entries() > 4 * std::int64_t{reserved} * n;
+    has_all_pairs_ = !has_reserve_ && passes.cost().entries() <= all_pairs_limit;
     const double* g = target_prices(network, tree, 0, 0, [](int) { return true; });
     const auto query = [&](int) { return Query{g, infinity}; };
     if (has_reserve_) {
       reserve_.reset(n, network.targets(), reserved);
       restock(network, query);
     }
+    // Not every solve needs crossings, and the first that does should not have to allocate.
+    drift_.reserve(network.node_count());
+    prices_[1].reserve(network.targets());
     candidates.clear();
-    candidates.reserve(3 * std::int64_t{first} * n + 2 * std::int64_t{network.points()});
-    add_best(network, has_reserve_, first, query);
+    const std::int64_t all = has_all_pairs_ ? passes.cost().entries() : 0;
+    candidates.reserve(all + 3 * std::int64_t{first} * n + 2 * std::int64_t{network.points()});
+    has_all_pairs_ ? add_all(network, g) : add_best(network, has_reserve_, first, query);
     if (network.problem().smooth()) return;
     network.each_slack_arc([&](const Arc& arc) { candidates.add(arc); });
   }
@@ -49,6 +54,7 @@ class Pricing {
   /// Adds each source's worst violations, among the pairs in reserve or among all.
   void add_violations(const Network& network, SpanningTree& tree, bool whole_cost) {
     tree.refresh();
+    if (has_all_pairs_) return;
     prune(network, tree);
     // Twice the margin ensures that a pivot accepts them.
     const double* g = target_prices(network, tree, 0, 2, [](int) { return true; });
@@ -92,6 +98,8 @@ class Pricing {
   static constexpr int first_pairs = 12;
   static constexpr int added_pairs = 4;
   static constexpr int kept_pairs = 8;
+  /// Up to this many pairs, choosing the best takes longer than scanning them all.
+  static constexpr int all_pairs_limit = 1024;
 
   /// What to look for in a row: the least values of C[i, j] - g[j] that are below `limit`.
   struct Query {
@@ -120,6 +128,7 @@ class Pricing {
   }
 
   void prune(const Network& network, const SpanningTree& tree) {
+    if (has_all_pairs_) return;
     const auto count = std::int64_t{per_row(network, kept_pairs)} * network.sources();
     candidates.prune(tree, count, [&](const Arc& arc) { return !network.is_pair(arc); });
   }
@@ -133,6 +142,23 @@ class Pricing {
       RowSearch search(row, query.g, reserve_.wanted(), worker);
       if (search.least() < query.limit) reserve_.fill(i, search, infinity, network.cost_limit());
     });
+  }
+
+  void add_all(const Network& network, const double* g) {
+    const int n = network.sources();
+    const double limit = network.cost_limit();
+    least_.assign(n, infinity);
+    passes.each_row_if([&](int i) { return network.active(i); },
+                       [&](int i, const Row& row, int /*block*/, Worker& /*worker*/) {
+                         double least = infinity;
+                         for (int k = 0; k < row.size; ++k) {
+                           const int j = row.column(k);
+                           least = std::min(least, row.values[k] - g[j]);
+                           if (row.values[k] < limit && g[j] > -infinity)
+                             candidates.append({i, n + j, row.values[k]});
+                         }
+                         least_[i] = least;
+                       });
   }
 
   /// Makes candidates of about `wanted` pairs of each row.
@@ -164,6 +190,7 @@ class Pricing {
   }
 
   bool has_reserve_ = false;
+  bool has_all_pairs_ = false;
   Shortlist reserve_, found_;
   std::array<Array<double>, 2> prices_;
   Array<double> least_;
