@@ -75,6 +75,38 @@ TEST_CASE("ties, forbidden pairs and empty points do not stop a Gromov solve", "
   }
 }
 
+TEST_CASE("awkward features and rules, at any scale, descend to a closed gap", "[gromov]") {
+  // The last seeds leave a potential a hair from its bound, or mix vertices whose TV signs differ.
+  const int seed = GENERATE(range(40, 160), 5549, 8627, 10985, 11029, 11405, 19735);
+  CAPTURE(seed);
+  Generator generator(seed);
+  const int n = generator.integer(1, 10);
+  const int m = generator.integer(1, 10);
+  const bool symmetric = generator.chance(0.6);
+  const Loss loss = all_losses.at(generator.integer(0, 2));
+  const Instance linear = generator.awkward(n, m, all_rules.at(seed % rule_kinds));
+  GromovInstance instance = with_structures(generator, linear, loss, symmetric);
+  if (generator.chance(0.3)) {
+    instance.c1 = (3 * instance.c1).array().ceil();
+    instance.c2 = (3 * instance.c2).array().ceil();
+  }
+  const double spread = used_spread(linear);
+  const double unit = spread / instance.a.sum() * std::pow(10, generator.uniform(-1, 2));
+  instance.c1 *= loss == Loss::squared ? std::sqrt(unit) : unit;
+  instance.c2 *= loss == Loss::squared ? std::sqrt(unit) : unit;
+  instance.alpha = std::array{0.1, 0.5, 0.9, 1.0}.at(generator.integer(0, 3));
+  if (generator.chance(0.2)) {
+    instance.cost = {};
+    instance.alpha = 1;
+  }
+  kantor::Sinkhorn sinkhorn{.epsilon = spread * std::pow(10, generator.uniform(-2.5, 0)),
+                            .tolerance = 1e-9};
+  if (generator.chance(0.3)) sinkhorn.entropy = kantor::Entropy::plain;
+
+  CHECK(faults(instance, {}, solve_downhill(instance, {})) == no_faults);
+  CHECK(faults(instance, sinkhorn, solve(instance, sinkhorn)) == no_faults);
+}
+
 TEST_CASE("an optimum inside a face is reached in few steps", "[gromov]") {
   // With structures of opposite curvature the objective is convex, so no vertex is optimal.
   const RuleKind rule = GENERATE(RuleKind::balanced, RuleKind::partial, RuleKind::kl);

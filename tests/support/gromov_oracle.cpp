@@ -63,7 +63,8 @@ double entropy_of(const Instance& instance, const Method& method, MatrixXd plan)
     const bool relative = sinkhorn->entropy == kantor::Entropy::relative;
     // A reference that underflows goes with a mass too small to matter.
     if (relative && reference(k) == 0 && plan(k) < 1e-100) continue;
-    sum += relative ? kl(plan(k), reference(k)) : kl(plan(k), 1) - 1;
+    if (relative) sum += kl(plan(k), reference(k));
+    if (!relative && plan(k) > 0) sum += plan(k) * (std::log(plan(k)) - 1);
   }
   return sinkhorn->epsilon * sum;
 }

@@ -84,14 +84,18 @@ class ExactPath {
   }
 
   void step(const Probe& probe) {
-    hull_.add(vertex_, overlaps_, best_step(probe.gap, curvature_));
+    // The reweigher charges each atom its own TV penalty. What that overcharges now could come back
+    // as a rise in the objective, unless the step is sure to gain more.
+    const double overcharge = model_->problem.smooth() ? 0 : hull_.mixed_penalty() - tally_.penalty;
+    double step = best_step(probe.gap + overcharge, curvature_);
+    if (overcharge > 0 && overcharge > step * (probe.gap + overcharge - step * curvature_)) {
+      overlaps_.assign(1, dot(overlaps_, hull_.weights));
+      hull_.collapse();
+      step = best_step(probe.gap, curvature_);
+    }
+    hull_.add(vertex_, overlaps_, step);
     reweigher_.run(*model_, hull_, probe.gap / 100);
     hull_.make_room();
-    // The reweigher lowers the atoms' own TV penalties, which lowers the objective if they agree.
-    if (!model_->problem.smooth() && hull_.size() > 1 &&
-        hull_.mixed_penalty() > hull_.tally().penalty * (1 + 1e-12)) {
-      hull_.collapse();
-    }
     read_hull();
   }
 
@@ -129,7 +133,7 @@ class ExactPath {
     LossTensor& tensor = model_->tensor;
     if (has_field_) {
       combine(1, plan_, -1, field_plan_, change_);
-      has_field_ = tensor.work(change_.size()) < tensor.work(plan_.size());
+      has_field_ = tensor.work(change_) < tensor.work(plan_);
     }
     if (has_field_) {
       tensor.add(change_, field_);
@@ -194,7 +198,7 @@ class ExactPath {
                          static_cast<double>(links.size() / 2 + (one_atom ? 0 : hull_.links()));
     const double n = model.n();
     const double m = model.m();
-    const bool directly = pairs <= model.tensor.work(links.size()) / 8 + n * n + m * m;
+    const bool directly = pairs <= model.tensor.work(links) / 8 + n * n + m * m;
     if (!directly) {
       spare_.clear(model.n(), model.m());
       model.tensor.add(links, spare_);

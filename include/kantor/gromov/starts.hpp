@@ -98,25 +98,43 @@ class Starts {
   }
 
   void anchor(bool randomly, Field& field) {
-    const int count = std::min({most_anchors, model_->n(), model_->m()});
-    const double share = 1.0 / (count + 2);
+    const int wild = randomly ? random_.below(2 + random_.below(6)) : 0;
+    const bool roams = wild > 1;
+    const int most = roams ? wild + random_.below(most_anchors - wild) : most_anchors;
+    const int count = std::min({most, model_->n(), model_->m()});
+    const double share = 1.0 / (roams ? count : count + 2);
     clear(field);
-    for (int direction = 0; direction < pair().directions(); ++direction) {
+    // The profiles would pull every random start towards the default one.
+    for (int direction = 0; direction < pair().directions() && !roams; ++direction) {
       add_losses(first_.at(direction).means, second_.at(direction).means, share, field);
       add_losses(first_.at(direction).reaches, second_.at(direction).reaches, share, field);
     }
     anchors_.clear();
     remoteness_ = first_[0].means;
-    const int wild = randomly ? random_.below(3) : 0;
+    tilts_.clear(model_->n(), model_->m());
     for (int k = 0; k < count; ++k) {
       const int i = next_source(randomly);
       if (i < 0) break;
-      const int j = partner_of(i, field, randomly ? random_.below(model_->m()) : 0, k < wild);
       move_away_from(i, k == 0);
-      if (j >= 0) anchors_.push_back({i, j, share * mass_});
+      price_partners(i, field);
+      const int j = k < wild ? any_partner() : best_partner(i);
+      if (j >= 0) add_anchor({i, j, share * mass_});
     }
     std::sort(anchors_.begin(), anchors_.end(), precedes);
     model_->tensor.add(anchors_, field);
+  }
+
+  void add_anchor(const Link& link) {
+    anchors_.push_back(link);
+    const double weight = std::sqrt(static_cast<double>(anchors_.size()));
+    const auto tilt = [&](const Structure& structure, int point, const Side& side,
+                          Array<double>& tilts) {
+      const double* line = line_of(structure.lines(0), point, buffer_);
+      for (int k = 0; k < side.size(); ++k)
+        tilts[k] += weight * line[k] * (side.weights[k] / side.total);
+    };
+    tilt(pair().first, link.source, model_->problem.source, tilts_.source);
+    tilt(pair().second, link.target, model_->problem.target, tilts_.target);
   }
 
   /// The source farthest from those taken, or any other one; -1 when none with weight is left.
@@ -143,9 +161,8 @@ class Starts {
     remoteness_[source] = -infinity;
   }
 
-  /// The cheapest free target for source i, given the anchors so far, or else the first allowed
-  /// one. The search goes round from `offset`. -1 if there is none.
-  int partner_of(int i, const Field& field, int offset, bool take_first) {
+  /// What each target costs source i, given the anchors so far; infinite if it is not free.
+  void price_partners(int i, const Field& field) {
     const int m = model_->m();
     costs_.resize(m);
     std::copy_n(field.joint() + std::int64_t{i} * m, m, costs_.begin());
@@ -156,19 +173,47 @@ class Starts {
         const double weight = link.mass * pair().direction_weight();
         for (int j = 0; j < m; ++j) costs_[j] += weight * loss_between(pair().loss, x, y[j]);
       }
-      costs_[link.target] = infinity;
     }
-    int best = -1;
-    double least = infinity;
-    for (int k = 0; k < m && !(take_first && best >= 0); ++k) {
-      const int j = offset + k - (offset + k >= m ? m : 0);
+    for (int j = 0; j < m; ++j) {
       const double feature = model_->features.at(i, j);
-      if (feature == infinity || model_->problem.target.weights[j] == 0) continue;
-      const double cost = model_->alpha * costs_[j] + (1 - model_->alpha) * feature;
-      if (cost < least) {
-        least = cost;
-        best = j;
-      }
+      const bool usable = feature < infinity && model_->problem.target.weights[j] > 0;
+      costs_[j] = usable ? model_->alpha * costs_[j] + (1 - model_->alpha) * feature : infinity;
+    }
+    for (const Link& link : anchors_) costs_[link.target] = infinity;
+  }
+
+  /// -1 if no target is free.
+  int any_partner() {
+    int chosen = -1;
+    for (int j = 0, free = 0; j < model_->m(); ++j) {
+      if (costs_[j] < infinity && random_.below(++free) == 0) chosen = j;
+    }
+    return chosen;
+  }
+
+  /// The cheapest free target, or -1. Two may tie although no isometry that fixes the anchors swaps
+  /// them, and then their mean entries differ under weights that the anchors have tilted.
+  int best_partner(int i) {
+    double least = infinity;
+    double greatest = -infinity;
+    for (const double cost : costs_) {
+      least = std::min(least, cost);
+      if (cost < infinity) greatest = std::max(greatest, cost);
+    }
+    if (least == infinity) return -1;
+    const auto tilted_mean = [&](const Structure& structure, int point,
+                                 const Array<double>& tilts) {
+      return dot(line_of(structure.lines(0), point, buffer_), tilts.data(), tilts.size());
+    };
+    const double wanted = tilted_mean(pair().first, i, tilts_.source);
+    int best = -1;
+    double closest = infinity;
+    for (int j = 0; j < model_->m(); ++j) {
+      if (costs_[j] > least + 1e-9 * (greatest - least)) continue;
+      const double miss = std::abs(tilted_mean(pair().second, j, tilts_.target) - wanted);
+      if (best >= 0 && !(miss < closest)) continue;
+      closest = miss;
+      best = j;
     }
     return best;
   }
@@ -179,6 +224,8 @@ class Starts {
   double mass_ = 0;
   std::array<Profile, 2> first_, second_;
   Links anchors_;
+  /// Each point's share of the weight, times a sum of its entries to the anchors.
+  Marginals tilts_;
   Array<double> shares_, remoteness_, costs_, buffer_;
 };
 

@@ -37,10 +37,14 @@ class LossTensor {
     y_.resize(m_);
   }
 
-  /// Roughly the multiplications that adding this many links to a field takes.
-  [[nodiscard]] double work(std::int64_t links) const {
-    const std::int64_t depth =
-        loss() == Loss::absolute ? 2 * links : std::min<std::int64_t>(links, std::min(n_, m_));
+  /// Roughly the multiplications that adding these links to a field takes.
+  [[nodiscard]] double work(const Links& links) {
+    std::int64_t depth = 2 * links.size();
+    if (loss() != Loss::absolute) {
+      linked_.assign(std::min(n_, m_), 0);
+      for (const Link& link : links) linked_[n_ <= m_ ? link.source : link.target] = 1;
+      depth = std::count(linked_.begin(), linked_.end(), 1);
+    }
     return static_cast<double>(depth) * n_ * m_;
   }
 
@@ -271,6 +275,7 @@ class LossTensor {
   SortedSweep sweep_;
   Marginals marginals_, magnitudes_;
   Links by_target_;
+  Array<std::uint8_t> linked_;
   Array<double> x_, y_, first_buffer_, second_buffer_;
   Buffer half_, spread_;
 };
