@@ -70,13 +70,13 @@ class Result:
 
 class Kantor:
     def __init__(self, library: Path) -> None:
-        self._library = ctypes.CDLL(str(library.resolve()))
-        self._library.kantor_solve.restype = None
-        self._library.kantor_build.restype = ctypes.c_char_p
+        self.library = ctypes.CDLL(str(library.resolve()))
+        self.library.kantor_solve.restype = None
+        self.library.kantor_build.restype = ctypes.c_char_p
 
     def describe(self) -> str:
         """The version, compiler and flags."""
-        return str(self._library.kantor_build().decode())
+        return str(self.library.kantor_build().decode())
 
     def solve(
         self,
@@ -112,7 +112,7 @@ class Kantor:
             regularise_slack=problem.regularise_slack,
         )
         reply = _Reply(plan=plan.ctypes.data, f=f.ctypes.data, g=g.ctypes.data)
-        self._library.kantor_solve(ctypes.byref(request), ctypes.byref(reply))
+        self.library.kantor_solve(ctypes.byref(request), ctypes.byref(reply))
         return Result(
             status=reply.status.decode(),
             message=reply.message.decode(errors="replace"),

@@ -144,12 +144,15 @@ def processor() -> str:
     return f"{names[0]} ({len(names)} logical cores)" if names else platform.machine()
 
 
-def print_heading(kantor: Kantor, threads: int, seed: int) -> None:
+def print_setting(kantor: Kantor, threads: int, seed: int) -> None:
     print(
         f"{kantor.describe()} against POT {version('POT')}",
         f"(NumPy {version('numpy')}, Python {platform.python_version()})",
         f"on {processor()}; threads: {threads}; seed: {seed}.\n",
     )
+
+
+def print_heading() -> None:
     print_line(
         *("Workload", "n", "Input", "kantor", "POT", "Speed"),
         *(
@@ -231,7 +234,8 @@ def parse_arguments() -> argparse.Namespace:
 def main() -> int:
     args = parse_arguments()
     inputs = Inputs(args.data, args.dotmark_classes, args.seed)
-    print_heading(args.kantor, args.threads, args.seed)
+    print_setting(args.kantor, args.threads, args.seed)
+    print_heading()
     faults = []
     with threadpool_limits(args.threads, user_api="blas"):
         for name in ROWS if "all" in args.rows else args.rows:
