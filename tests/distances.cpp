@@ -78,6 +78,8 @@ TEST_CASE("a neighbour graph joins points if either is near the other", "[distan
   const MatrixXd distances = pairwise_distances(points);
   for (const int neighbours : {1, 4, 29, 1000}) {
     const MatrixXd graph = neighbour_graph(points, neighbours);
+    CHECK(MatrixXd(kantor::neighbour_graph_of_distances(distances, neighbours))
+              .isApprox(graph, 1e-14));
     const auto near = [&](int i, int k) {
       return (distances.col(i).array() < distances(k, i)).count() <= neighbours;
     };

@@ -2,11 +2,8 @@
 
 #include <kantor/gromov/distances.hpp>
 
-#include <algorithm>
 #include <limits>
-#include <numeric>
 #include <ostream>
-#include <vector>
 
 #include "io/error.hpp"
 
@@ -34,28 +31,12 @@ void check_directions(const Matrix& points) {
   }
 }
 
-/// As `neighbour_graph`, from distances that need not be symmetric.
 Graph graph_of_nearest(const Matrix& distances, int neighbours) {
   if (distances.minCoeff() < 0) {
     throw UserError("holds {}, but --neighbours needs distances of 0 or more",
                     distances.minCoeff());
   }
-  const auto n = static_cast<int>(distances.rows());
-  std::vector<Eigen::Triplet<double>> edges;
-  for (int i = 0; i < n; ++i) {
-    std::vector<int> others(static_cast<std::size_t>(n));
-    std::iota(others.begin(), others.end(), 0);
-    std::erase(others, i);
-    std::ranges::stable_sort(others, {}, [&](int k) { return distances(i, k); });
-    others.resize(static_cast<std::size_t>(std::min(neighbours, n - 1)));
-    for (const int k : others) {
-      edges.emplace_back(i, k, distances(i, k));
-      edges.emplace_back(k, i, distances(k, i));
-    }
-  }
-  Graph graph(n, n);
-  graph.setFromTriplets(edges.begin(), edges.end(), [](double once, double) { return once; });
-  return graph;
+  return neighbour_graph_of_distances(distances, neighbours);
 }
 
 Eigen::MatrixXd path_lengths(const Graph& graph, const std::string& path,

@@ -65,15 +65,17 @@ class Descent {
     keep();
     if (begun != Status::converged) return;
 
-    // Anchors belong to the default start: they are followed up only if they look better, or if the
-    // first plan was stationary already, as a symmetric saddle is.
-    const bool stuck = first_objective <= best_.objective + margin_;
+    // Anchors belong to the default start. Under Balanced, where mean entries are a good guide,
+    // they are followed up only if they look better, or if the first plan was stationary, as a
+    // saddle is.
+    const bool doubtful =
+        !model_->problem.balanced() || first_objective <= best_.objective + margin_;
     for (int start = given ? 1 : 0; start <= options_->restarts && may_improve(); ++start) {
       start == 0 ? starts_.by_anchors(path.field()) : starts_.at_random(path.field());
       const Status status = begin();
       if (status == Status::stopped) best_.status = status;
       if (status != Status::converged ||
-          (start == 0 && !stuck && objective() >= best_.objective - margin_))
+          (start == 0 && !doubtful && objective() >= best_.objective - margin_))
         continue;
       ++progress_.start;
       const GromovSummary found = descend();

@@ -30,6 +30,13 @@ struct PathOptions {
 
 namespace detail {
 
+template <class Matrix>
+void check_square(const char* name, const Matrix& matrix) {
+  if (matrix.rows() != matrix.cols()) {
+    reject(name, " is ", matrix.rows(), " x ", matrix.cols(), ", but must be square");
+  }
+}
+
 inline Eigen::SparseMatrix<double> neighbour_graph(const CostRows& distances, int neighbours) {
   if (neighbours < 1) reject("neighbours is ", neighbours, ", but must be at least 1");
   const int n = distances.rows();
@@ -43,6 +50,10 @@ inline Eigen::SparseMatrix<double> neighbour_graph(const CostRows& distances, in
     distances.read(i, 1, &row, buffer);
     others.clear();
     for (int k = 0; k < n; ++k) {
+      if (!(row.values[k] >= 0)) {
+        reject("distances(", i, ", ", k, ") is ", row.values[k],
+               ", but must not be negative or NaN");
+      }
       if (k != i) others.push_back({row.values[k], k});
     }
     std::nth_element(others.begin(), others.begin() + count, others.end());
@@ -58,7 +69,7 @@ inline Eigen::SparseMatrix<double> neighbour_graph(const CostRows& distances, in
     std::sort(ends.begin(), ends.end());
     ends.erase(std::unique(ends.begin(), ends.end()), ends.end());
     graph.startVec(i);
-    for (const int k : ends) graph.insertBack(k, i) = distances.at(std::min(i, k), std::max(i, k));
+    for (const int k : ends) graph.insertBack(k, i) = distances.at(k, i);
   }
   graph.finalize();
   return graph;
@@ -143,6 +154,19 @@ template <class Points>
   return detail::neighbour_graph(*detail::CloudAccess::rows(cloud), neighbours);
 }
 
+/// As `neighbour_graph`, where row i of a square matrix holds the distances from point i.
+///
+/// @throws InvalidInput for another shape, and for an entry that is negative or NaN.
+template <class Distances>
+[[nodiscard]] Eigen::SparseMatrix<double> neighbour_graph_of_distances(
+    const Eigen::DenseBase<Distances>& distances, int neighbours) {
+  detail::check_square("distances", distances);
+  const Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor> rows =
+      distances.derived().template cast<double>();
+  const auto n = static_cast<int>(rows.rows());
+  return detail::neighbour_graph(detail::DenseRows<double>(rows.data(), n, n, n, 1), neighbours);
+}
+
 /// The length of the shortest path from each node to each other, where `graph(i, j)` is the length
 /// of an edge from i to j. +inf is no edge, nor is an absent entry of a sparse matrix or a 0 of a
 /// dense one.
@@ -151,9 +175,7 @@ template <class Points>
 template <detail::MatrixCost Adjacency>
 [[nodiscard]] Eigen::MatrixXd shortest_paths(const Adjacency& graph,
                                              const PathOptions& options = {}) {
-  if (graph.rows() != graph.cols()) {
-    detail::reject("graph is ", graph.rows(), " x ", graph.cols(), ", but must be square");
-  }
+  detail::check_square("graph", graph);
   using Columns = std::conditional_t<detail::SparseCost<Adjacency>, Eigen::SparseMatrix<double>,
                                      Eigen::MatrixXd>;
   const Columns columns = graph.template cast<double>();

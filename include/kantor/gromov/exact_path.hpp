@@ -77,9 +77,10 @@ class ExactPath {
     curvature_ = model.alpha * (tally_.structure + vertex_.tally.structure - overlap);
     const double rounding = model.rounding(tally_, marginals_, field_);
     probe.threshold = model.tolerance * model.size(tally_) + rounding;
-    // Only finitely many vertices can be lower, unless a smooth penalty moves them.
-    probe.leads_lower =
-        probe.gap - curvature_ > (model.problem.smooth() ? probe.threshold : rounding);
+    // A lower vertex is worth a step even after the gap has closed, unless a smooth penalty moves
+    // the vertices, so that there is no last one.
+    const double worthwhile = model.problem.smooth() ? 1 : std::sqrt(model.tolerance);
+    probe.leads_lower = probe.gap - curvature_ > worthwhile * probe.threshold + rounding;
     return probe;
   }
 
