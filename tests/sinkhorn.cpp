@@ -136,4 +136,15 @@ TEST_CASE("Sinkhorn converges when allowed pairs must stay empty", "[sinkhorn]")
   check_solved(instance, {.epsilon = 0.1});
 }
 
+TEST_CASE("a problem large enough to start from a sample is solved as well as any", "[sinkhorn]") {
+  const int seed = GENERATE(range(0, 24));
+  CAPTURE(seed);
+  Generator generator(seed);
+  const Instance instance = generator.awkward(520, 530, all_rules.at(seed % rule_kinds));
+  const Method method =
+      kantor::Sinkhorn{.epsilon = used_spread(instance) * (seed < 12 ? 0.02 : 0.002),
+                       .entropy = all_entropies.at(seed / 6 % 2)};
+  CHECK(faults(instance, method, solve(instance, method)) == no_faults);
+}
+
 }  // namespace testing

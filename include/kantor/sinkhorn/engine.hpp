@@ -6,6 +6,7 @@
 
 #include "kantor/cost/rows.hpp"
 #include "kantor/sinkhorn/ascent.hpp"
+#include "kantor/sinkhorn/guess.hpp"
 #include "kantor/sinkhorn/options.hpp"
 #include "kantor/sinkhorn/solution.hpp"
 
@@ -161,6 +162,10 @@ class SinkhornEngine {
     const int m = cost_->cols();
     x.assign(m + 1, rule_.target.clamp(0));
     x[m] = rule_.problem().mass ? least_cost_ : 0;
+    // A sample takes the place of the first stage. At smaller epsilons its noise would do harm.
+    const int after_guess = std::max(stages - 1, 0);
+    rule_.set_epsilon(options_->epsilon * std::pow(ratio, after_guess));
+    if (guess_.make(*cost_, dual_.kernel(), rule_, dual_.threads(), x)) stages = after_guess;
     ascent_.reset();
     for (int left = stages;; --left) {
       // An imbalance that a stage leaves takes more steps to mend, the further epsilon then falls.
@@ -221,6 +226,7 @@ class SinkhornEngine {
   SemiDual dual_;
   Ascent ascent_;
   EntropicSolution solution_;
+  EntropicGuess<SinkhornEngine> guess_;
   bool has_potentials_ = false;
   bool precise_ = false;
   double least_cost_ = 0;

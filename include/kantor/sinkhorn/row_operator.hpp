@@ -57,8 +57,8 @@ class RowOperator final : public GibbsOperator {
     finite_minima_ = softmins;
     for (double& least : finite_minima_) least = least < infinity ? least : 0;
     passes_.open_columns(0);
-    passes_.each_row([&](int i, const Row& row, int block, Worker& worker) {
-      if (alpha[i] == -infinity) return;
+    const auto takes_part = [&](int i) { return alpha[i] > -infinity; };
+    passes_.each_row_if(takes_part, [&](int i, const Row& row, int block, Worker& worker) {
       worker.make_room(row.size);
       const double* least = row.align(finite_minima_.data(), worker.aligned);
       kernels().exponentiate(row.values, alpha[i], least, 1 / epsilon, -50, row.size,

@@ -1,0 +1,92 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <memory>
+#include <utility>
+
+#include "kantor/cost/sample.hpp"
+#include "kantor/cost/stored.hpp"
+#include "kantor/sinkhorn/options.hpp"
+#include "kantor/sinkhorn/row_operator.hpp"
+#include "kantor/sinkhorn/rule.hpp"
+
+namespace kantor::detail {
+
+/// Guesses the potentials of a large problem: has an `Engine` solve a small sample of it roughly,
+/// and gives every target its best response to the sample's sources. A start that is a few epsilons
+/// off, and not tens, saves building the kernel again.
+template <class Engine>
+class EntropicGuess {
+ public:
+  /// Sets `x`, which is as in `Iterate`, at the rule's present epsilon. Returns false, and leaves
+  /// it alone, if there is no guess worth having.
+  bool make(const CostRows& cost, GibbsOperator& kernel, const EntropicRule& rule, int threads,
+            Array<double>& x) {
+    // Where the entropy's reference decides the mass, a sample is another problem.
+    const bool scales = rule.problem().balanced() ||
+                        (rule.entropy() == Entropy::relative && !rule.regularised_slack());
+    if (!scales || cost.sparse() || std::min(cost.rows(), cost.cols()) <= most_points) return false;
+    draw(cost, rule.problem());
+    if (!solve_sample(cost, rule.epsilon(), threads)) return false;
+
+    const Potentials& found = engine_->solution().potentials;
+    alpha_.assign(cost.rows(), -infinity);
+    for (int k = 0; k < sample_.rows.size(); ++k) {
+      alpha_[sample_.rows[k]] =
+          found.f[k] + found.mass + rule.epsilon() * std::log(sample_.problem.source.weights[k]);
+    }
+    kernel.column_softmins(alpha_, rule.epsilon(), guess_);
+    for (int j = 0; j < cost.cols(); ++j) guess_[j] = rule.target.respond(j, guess_[j]).potential;
+    // The sample may have had to use a huge cost that the whole problem can avoid.
+    const auto [lowest, highest] = std::minmax_element(guess_.begin(), guess_.end());
+    if (!(*highest - *lowest < 1e5 * rule.epsilon())) return false;
+    x = guess_;
+    x.push_back(found.mass);
+    return true;
+  }
+
+ private:
+  static constexpr int most_points = 512;
+
+  void draw(const CostRows& cost, const Problem& problem) {
+    sample_.draw(cost, problem);
+    while (std::min(sample_.rows.size(), sample_.cols.size()) > most_points) {
+      with_subset(cost, sample_.rows, sample_.cols,
+                  [&](const CostRows& part) { thinner_.draw(part, sample_.problem); });
+      for (int& i : thinner_.rows) i = sample_.rows[i];
+      for (int& j : thinner_.cols) j = sample_.cols[j];
+      std::swap(sample_, thinner_);
+    }
+  }
+
+  bool solve_sample(const CostRows& cost, double epsilon, int threads) {
+    if (!engine_) engine_ = std::make_unique<Engine>();
+    engine_->reset();
+    // Forbidden pairs may leave the sample with no plan, and then the sweeps run out.
+    const Sinkhorn options{.epsilon = epsilon, .max_iterations = 200, .threads = threads};
+    bool solved = false;
+    const auto solve = [&](const CostRows& part) {
+      kernel_.bind(part, threads, {});
+      solved = engine_->solve(part, kernel_, sample_.problem, options, 0.02, nullptr).status ==
+               Status::converged;
+    };
+    try {
+      with_subset(cost, sample_.rows, sample_.cols, [&](const CostRows& part) {
+        worth_storing(part, 0) ? solve(StoredRows(part, threads, stored_)) : solve(part);
+      });
+    } catch (const InvalidInput&) {
+      return false;  // A sample can overflow where the whole does not.
+    }
+    return solved;
+  }
+
+  Sample sample_, thinner_;
+  Buffer stored_;
+  RowOperator kernel_;
+  std::unique_ptr<Engine> engine_;
+  Array<double> alpha_, guess_;
+};
+
+}  // namespace kantor::detail
