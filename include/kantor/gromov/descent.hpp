@@ -54,8 +54,8 @@ class Descent {
   /// Calls `keep()` whenever the path's plan is the best so far.
   template <class Keep>
   void search(const Keep& keep) {
-    starts_.bind(*model_, options_->seed);
     const bool given = options_->start.size() > 0;
+    if (!given || options_->restarts > 0) starts_.bind(*model_, options_->seed);
     if (!given) starts_.by_means(path.field());
     const Status begun = given ? begin_at(options_->start) : begin();
     if (begun == Status::infeasible) return;
@@ -103,28 +103,28 @@ class Descent {
   }
 
   Status begin_at(const Eigen::MatrixXd& plan) {
-    links_.clear();
-    bool allowed = true;
+    const int n = model_->n();
+    const int m = model_->m();
     const auto may_carry = [&](const Side& side, int i) {
       return side.weights[i] > 0 || (side.creates_mass() && path.empty_points_carry());
     };
-    for (int i = 0; i < model_->n(); ++i) {
-      for (int j = 0; j < model_->m(); ++j) {
+    double* const by_rows = start_.reserve(plan.size());
+    bool allowed = true;
+    for (int i = 0; i < n; ++i) {
+      for (int j = 0; j < m; ++j) {
+        by_rows[std::int64_t{i} * m + j] = plan(i, j);
         if (plan(i, j) == 0) continue;
-        links_.push_back({i, j, plan(i, j)});
         allowed = allowed && model_->features.at(i, j) < infinity &&
                   may_carry(model_->problem.source, i) && may_carry(model_->problem.target, j);
       }
     }
-    marginals_.read(links_, model_->n(), model_->m());
+    marginals_.read(by_rows, n, m);
     if (allowed && model_->penalty.marginal_error(marginals_) <= path.accuracy()) {
-      links_ = {};
-      path.begin_at(plan);
+      path.begin_at(by_rows);
       return Status::converged;
     }
-    path.field().clear(model_->n(), model_->m());
-    model_->tensor.add(links_, path.field());
-    links_ = {};
+    path.field().clear(n, m);
+    if (marginals_.mass() > 0) model_->tensor.add(by_rows, path.field());
     return begin();
   }
 
@@ -171,7 +171,7 @@ class Descent {
   /// Objectives closer than these are equal: at the current plan, and at the best one.
   double threshold_ = 0;
   double margin_ = 0;
-  Links links_;
+  Buffer start_;
   Marginals marginals_;
 };
 

@@ -47,13 +47,11 @@ class EntropicPath {
     return status;
   }
 
-  void begin_at(const Eigen::MatrixXd& plan) {
+  void begin_at(const double* plan) {
     engine_.reset();
-    here_.plan = here_.storage.reserve(plan.size());
-    double* entry = here_.plan;
-    for (int i = 0; i < model_->n(); ++i) {
-      for (int j = 0; j < model_->m(); ++j) *entry++ = plan(i, j);
-    }
+    const std::int64_t entries = std::int64_t{model_->n()} * model_->m();
+    here_.plan = here_.storage.reserve(entries);
+    std::copy_n(plan, entries, here_.plan);
     here_.marginals.read(here_.plan, model_->n(), model_->m());
     model_->penalty.read_loads(here_.marginals, nullptr, here_.loads);
     measure(here_);

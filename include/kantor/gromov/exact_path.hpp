@@ -49,13 +49,13 @@ class ExactPath {
     return status;
   }
 
-  /// Starts at a feasible plan.
-  void begin_at(const Eigen::MatrixXd& plan) {
+  /// Starts at a feasible row-major plan.
+  void begin_at(const double* plan) {
     engine_.reset();
     vertex_.links.clear();
     for (int i = 0; i < model_->n(); ++i) {
-      for (int j = 0; j < model_->m(); ++j) {
-        if (plan(i, j) > 0) vertex_.links.push_back({i, j, plan(i, j)});
+      for (int j = 0; j < model_->m(); ++j, ++plan) {
+        if (*plan > 0) vertex_.links.push_back({i, j, *plan});
       }
     }
     read_loads(nullptr);

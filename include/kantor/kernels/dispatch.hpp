@@ -68,6 +68,9 @@ inline Vec multiply_add(Vec a, Vec b, Vec c) { return a * b + c; }
 inline Vec square_root(Vec v) { return std::sqrt(v); }
 inline unsigned lanes_at_most(Vec a, Vec b) { return a <= b ? 1 : 0; }
 inline void prefetch(const void* /*address*/) {}
+using Floats = float;
+inline Floats splat_floats(float x) { return x; }
+inline Floats multiply_add(Floats a, Floats b, Floats c) { return a * b + c; }
 #include "kantor/kernels/loops.inc"
 }  // namespace plain
 
@@ -95,6 +98,9 @@ inline unsigned lanes_at_most(Vec a, Vec b) {
   return static_cast<unsigned>((mask[0] & 1) | (mask[1] & 2));
 }
 inline void prefetch(const void* address) { __builtin_prefetch(address, 0, 2); }
+using Floats = float __attribute__((vector_size(16)));
+inline Floats splat_floats(float x) { return Floats{x, x, x, x}; }
+inline Floats multiply_add(Floats a, Floats b, Floats c) { return a * b + c; }
 #include "kantor/kernels/loops.inc"
 }  // namespace baseline
 #endif
@@ -119,6 +125,9 @@ inline unsigned lanes_at_most(Vec a, Vec b) {
   return static_cast<unsigned>(_mm256_movemask_pd(_mm256_cmp_pd(a, b, _CMP_LE_OQ)));
 }
 using baseline::prefetch;
+using Floats = float __attribute__((vector_size(32)));
+inline Floats splat_floats(float x) { return _mm256_set1_ps(x); }
+inline Floats multiply_add(Floats a, Floats b, Floats c) { return _mm256_fmadd_ps(a, b, c); }
 #include "kantor/kernels/loops.inc"
 }  // namespace avx2
 KANTOR_END_TARGET
@@ -143,6 +152,9 @@ inline Vec multiply_add(Vec a, Vec b, Vec c) { return _mm512_fmadd_pd(a, b, c); 
 inline Vec square_root(Vec v) { return _mm512_maskz_sqrt_pd(all, v); }
 inline unsigned lanes_at_most(Vec a, Vec b) { return _mm512_cmp_pd_mask(a, b, _CMP_LE_OQ); }
 using baseline::prefetch;
+using Floats = float __attribute__((vector_size(64)));
+inline Floats splat_floats(float x) { return _mm512_set1_ps(x); }
+inline Floats multiply_add(Floats a, Floats b, Floats c) { return _mm512_fmadd_ps(a, b, c); }
 #include "kantor/kernels/loops.inc"
 }  // namespace avx512
 KANTOR_END_TARGET

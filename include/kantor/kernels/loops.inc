@@ -361,6 +361,69 @@ void add_tile(const double* left, const double* right, int depth, double scale, 
   }
 }
 
+inline constexpr int float_width = width == 1 ? 1 : 2 * width;
+
+inline Floats load_floats(const float* from) {
+  Floats values{};
+  std::memcpy(&values, from, sizeof values);
+  return values;
+}
+inline void store_floats(float* to, Floats values) { std::memcpy(to, &values, sizeof values); }
+
+template <int Rows, int Vectors>
+void multiply_float_tile(const FloatProduct& product, int i, int j) {
+  Floats sums[Rows * Vectors] = {};  // NOLINT(*-avoid-c-arrays): std::array drops vector attributes
+  const std::ptrdiff_t row_stride = product.left_row_stride;
+  const float* left = product.left + i * row_stride;
+  const float* right = product.right + j;
+  for (int d = 0; d < product.depth; ++d) {
+    KANTOR_UNROLL
+    for (int s = 0; s < Rows * Vectors; ++s) {
+      sums[s] = multiply_add(splat_floats(left[s / Vectors * row_stride]),
+                             load_floats(right + s % Vectors * float_width), sums[s]);
+    }
+    left += product.left_depth_stride;
+    right += product.right_stride;
+  }
+  float* const out = product.out + i * product.out_stride + j;
+  const std::ptrdiff_t out_stride = product.out_stride;
+  const float keep = product.keep;
+  KANTOR_UNROLL
+  for (int s = 0; s < Rows * Vectors; ++s) {
+    float* to = out + s / Vectors * out_stride + s % Vectors * float_width;
+    store_floats(to,
+                 keep == 0 ? sums[s] : multiply_add(splat_floats(keep), load_floats(to), sums[s]));
+  }
+}
+
+template <int Vectors>
+void multiply_float_panel(const FloatProduct& product, int j) {
+  constexpr int rows = 6;
+  int i = 0;
+  for (; i + rows <= product.rows; i += rows) multiply_float_tile<rows, Vectors>(product, i, j);
+  for (; i < product.rows; ++i) multiply_float_tile<1, Vectors>(product, i, j);
+}
+
+inline void multiply_floats(const FloatProduct& product) {
+  constexpr int vectors = width == 8 ? 4 : 2;
+  int j = 0;
+  for (; j + vectors * float_width <= product.cols; j += vectors * float_width) {
+    multiply_float_panel<vectors>(product, j);
+  }
+  if constexpr (vectors * float_width > panel_width) {
+    for (; j < product.cols; j += float_width) multiply_float_panel<1>(product, j);
+  }
+}
+
+inline void descend(float* weights, float* velocity, float decay, float rate, std::ptrdiff_t n) {
+  for (std::ptrdiff_t k = 0; k < n; k += float_width) {
+    const Floats w = load_floats(weights + k);
+    const Floats v = multiply_add(splat_floats(decay), w, load_floats(velocity + k));
+    store_floats(velocity + k, v);
+    store_floats(weights + k, multiply_add(splat_floats(-rate), v, w));
+  }
+}
+
 inline constexpr Kernels table{
     .name = set_name,
     .extremes = extremes,
@@ -380,4 +443,6 @@ inline constexpr Kernels table{
     .add_scaled = add_scaled,
     .add_products = add_tile<false>,
     .add_maxima = add_tile<true>,
+    .multiply_floats = multiply_floats,
+    .descend = descend,
 };

@@ -35,6 +35,22 @@ struct FusedKernels {
 using TileKernel = void (*)(const double* left, const double* right, int depth, double scale,
                             double* tile, std::ptrdiff_t stride);
 
+/// out = left right + keep * out, in floats read where they lie. `right` and `out` are row-major,
+/// and `cols` is a multiple of `panel_width`. With `keep` 0, `out` may hold anything.
+struct FloatProduct {
+  int rows = 0;
+  int depth = 0;
+  int cols = 0;
+  const float* left = nullptr;
+  std::ptrdiff_t left_row_stride = 0;
+  std::ptrdiff_t left_depth_stride = 0;
+  const float* right = nullptr;
+  std::ptrdiff_t right_stride = 0;
+  float* out = nullptr;
+  std::ptrdiff_t out_stride = 0;
+  float keep = 0;
+};
+
 /// The vector loops of one instruction set. Arrays have `n` entries and need no alignment.
 struct Kernels {
   const char* name;
@@ -76,6 +92,11 @@ struct Kernels {
   TileKernel add_products;
   /// The terms are max(x[i], y[j]).
   TileKernel add_maxima;
+
+  void (*multiply_floats)(const FloatProduct& product);
+  /// velocity += decay * weights, then weights -= rate * velocity. n is a multiple of
+  /// `panel_width`.
+  void (*descend)(float* weights, float* velocity, float decay, float rate, std::ptrdiff_t n);
 };
 
 }  // namespace kantor::detail

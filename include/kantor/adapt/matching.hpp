@@ -1,0 +1,217 @@
+#pragma once
+
+// The Gromov-Wasserstein matching that the shallow methods share.
+
+#include <Eigen/SparseCore>
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <optional>
+#include <variant>
+#include <vector>
+
+#include "kantor/adapt/batches.hpp"
+#include "kantor/adapt/domains.hpp"
+#include "kantor/adapt/trained.hpp"
+#include "kantor/gromov/distances.hpp"
+#include "kantor/gromov/solve.hpp"
+
+namespace kantor::adapt {
+
+/// The options of GW-OTDA and FGW-JDOT. The known labels *guide* a matching if they cover two
+/// classes or more and `learns_known_labels` is set.
+struct Matching {
+  /// Between the Euclidean distances within each side: squared or absolute.
+  Loss loss = Loss::absolute;
+  /// Between totals of 1. When unset, `Partial{0.7}` if guided, and otherwise Balanced.
+  std::optional<AnyRule> rule = {};
+  /// The weight of the structure term against the label cost, from 0 to 1.
+  double alpha = 0.9;
+  /// Added to the label cost, |y - f(x)|^2. Elastic moves nothing unless it is negative.
+  double offset = 0;
+  /// Divides each side's distances by their mean.
+  bool normalise = true;
+  /// Whether the classifier is fitted to the known target labels too. If not, they only forbid
+  /// pairs.
+  bool learns_known_labels = true;
+  /// If guided, weighs the source's classes halfway between equal shares and the predicted ones.
+  bool estimates_proportions = true;
+  /// FGW-JDOT's rounds of matching and fitting.
+  int rounds = 3;
+  /// Frank-Wolfe steps in each matching. When unset, 3 if guided, since the structures alone then
+  /// lead away from the labels, and otherwise 100.
+  std::optional<int> steps = {};
+  /// A larger side is matched through a random sample of this size. Time grows with its cube.
+  int max_points = 1000;
+  Scaling scaling = Scaling::automatic;
+  /// Fixes the samples.
+  std::uint64_t seed = 0;
+  /// 0 is OpenMP's maximum. Results do not depend on it.
+  int threads = 0;
+  TrainingCallback on_progress = {};
+
+  /// All the mass moves, under plain distances, and the known labels only forbid pairs.
+  [[nodiscard]] static Matching as_published() {
+    return {.rule = Balanced{},
+            .alpha = 0.5,
+            .normalise = false,
+            .learns_known_labels = false,
+            .scaling = Scaling::none};
+  }
+};
+
+}  // namespace kantor::adapt
+
+namespace kantor::detail {
+
+/// Samples of the two sides, and the latest plan between them.
+class Matcher {
+ public:
+  adapt::Scaler target_scaler;
+  /// The sampled targets, scaled.
+  adapt::Matrix targets;
+  /// The sampled sources' classes.
+  adapt::Classes source_classes;
+  GromovResult<Eigen::SparseMatrix<double>> result;
+
+  Matcher(const adapt::Domains& domains, const adapt::Matching& options)
+      : target_scaler(domains.target(), options.scaling), domains_(&domains), options_(&options) {
+    check(options);
+    Random random(options.seed);
+    source_rows_ = sample(domains.source_classes(), 0, random);
+    target_rows_ = sample(domains.target_classes(), options.max_points / 4, random);
+    source_classes = domains.source_classes()(source_rows_);
+    target_classes_ = domains.target_classes()(target_rows_);
+    targets = target_scaler(domains.target()(target_rows_, Eigen::all));
+    c1_ = structure_of(adapt::Scaler(domains.source(),
+                                     options.scaling)(domains.source()(source_rows_, Eigen::all)));
+    c2_ = structure_of(targets);
+    a_ = uniform(c1_.rows());
+    b_ = uniform(c2_.rows());
+    guided_ =
+        options.learns_known_labels && ClassDeck(domains.target_classes(), classes()).size() >= 2;
+    rule_ = options.rule.value_or(guided_ ? adapt::AnyRule(Partial{0.7}) : Balanced{});
+  }
+
+  [[nodiscard]] bool guided() const { return guided_; }
+
+  /// Plain Gromov-Wasserstein, from the solver's own start.
+  void match() { descend(no_cost(), 1, {}); }
+
+  /// Fused Gromov-Wasserstein, where `scores` are the classifier's of `targets`. If guided it
+  /// starts at the plan of the label cost, which answers the gradient at the empty plan; otherwise
+  /// at the last plan.
+  void match_with(const adapt::Matrix& scores) {
+    const adapt::Matrix cost = label_cost(scores);
+    descend(cost, options_->alpha,
+            guided_ ? Eigen::MatrixXd::Zero(a_.size(), b_.size()) : Eigen::MatrixXd(result.plan));
+  }
+
+  /// The plan between all the rows of the two sides.
+  [[nodiscard]] Eigen::SparseMatrix<double> whole_plan() const {
+    std::vector<Eigen::Triplet<double>> entries;
+    for (int j = 0; j < result.plan.cols(); ++j) {
+      for (Eigen::SparseMatrix<double>::InnerIterator entry(result.plan, j); entry; ++entry) {
+        entries.emplace_back(source_rows_.data()[entry.index()], target_rows_.data()[j],
+                             entry.value());
+      }
+    }
+    Eigen::SparseMatrix<double> plan(domains_->source().rows(), domains_->target().rows());
+    plan.setFromTriplets(entries.begin(), entries.end());
+    return plan;
+  }
+
+ private:
+  static void check(const adapt::Matching& options) {
+    if (options.loss != Loss::squared && options.loss != Loss::absolute)
+      reject("Matching::loss must be squared or absolute");
+    if (!std::isfinite(options.offset))
+      reject("Matching::offset is ", options.offset, ", but must be finite");
+    check_at_least("Matching::rounds", options.rounds, 1);
+    check_at_least("Matching::steps", options.steps.value_or(0), 0);
+    check_at_least("Matching::max_points", options.max_points, 2);
+  }
+
+  [[nodiscard]] int classes() const { return domains_->labels().size(); }
+
+  /// Random rows, in order. They include every known class, and about `labelled` known points.
+  [[nodiscard]] std::vector<int> sample(const adapt::Classes& of_rows, int labelled,
+                                        Random& random) const {
+    adapt::Classes taken = adapt::Classes::Zero(of_rows.size());
+    ClassDeck known(of_rows, classes());
+    for (int k = 0;
+         known.size() > 0 &&
+         k < std::max(known.size(), std::min<int>(labelled, static_cast<int>(of_rows.size())));
+         ++k) {
+      taken[known.deal(random)] = 1;
+    }
+    Deck others(rows_where(taken, [](int is_taken) { return is_taken == 0; }));
+    for (int left = std::min(options_->max_points - taken.sum(), others.size()); left > 0; --left) {
+      taken[others.deal(random)] = 1;
+    }
+    return rows_where(taken, [](int is_taken) { return is_taken != 0; });
+  }
+
+  [[nodiscard]] Eigen::MatrixXd structure_of(const adapt::Matrix& points) const {
+    Eigen::MatrixXd distances = pairwise_distances(points);
+    const double mean = distances.mean();
+    if (options_->normalise && mean > 0) distances /= mean;
+    return distances;
+  }
+
+  [[nodiscard]] adapt::Matrix no_cost() const {
+    adapt::Matrix cost = adapt::Matrix::Zero(a_.size(), b_.size());
+    forbid_other_classes(source_classes, target_classes_, cost);
+    return cost;
+  }
+
+  adapt::Matrix label_cost(const adapt::Matrix& scores) {
+    if (guided_ && options_->estimates_proportions) weigh_classes(scores);
+    adapt::Matrix cost = no_cost();
+    const Eigen::ArrayXd shared = scores.rowwise().squaredNorm().array() + (1 + options_->offset);
+    for (Eigen::Index i = 0; i < cost.rows(); ++i) {
+      cost.row(i).array() += (shared - 2 * scores.col(source_classes[i]).array()).transpose();
+    }
+    return cost;
+  }
+
+  /// A known target gives all its weight to its class, so that there is always a plan.
+  void weigh_classes(const adapt::Matrix& scores) {
+    Eigen::ArrayXd shares = Eigen::ArrayXd::Zero(classes());
+    for (Eigen::Index j = 0; j < b_.size(); ++j) {
+      if (target_classes_[j] >= 0) {
+        shares[target_classes_[j]] += b_[j];
+      } else {
+        Eigen::Index predicted = 0;
+        scores.row(j).maxCoeff(&predicted);
+        shares[predicted] += b_[j] / 2;
+        shares += b_[j] / 2 / classes();
+      }
+    }
+    const Eigen::VectorXd sizes = one_hot(source_classes, classes()).colwise().sum();
+    a_ = (shares / sizes.array())(source_classes);
+  }
+
+  void descend(const adapt::Matrix& cost, double alpha, const Eigen::MatrixXd& start) {
+    const GromovOptions descent{.loss = options_->loss,
+                                .max_iterations = options_->steps.value_or(guided_ ? 3 : 100),
+                                .start = start};
+    const auto solve_under = [&](const auto& rule) {
+      return fused_gromov_wasserstein(cost, c1_, c2_, a_, b_, alpha, descent, rule,
+                                      NetworkSimplex{.threads = options_->threads});
+    };
+    result = std::visit(solve_under, rule_);
+    require_plan(result.status);
+  }
+
+  const adapt::Domains* domains_;
+  const adapt::Matching* options_;
+  std::vector<int> source_rows_, target_rows_;
+  adapt::Classes target_classes_;
+  Eigen::MatrixXd c1_, c2_;
+  Eigen::VectorXd a_, b_;
+  bool guided_ = false;
+  adapt::AnyRule rule_;
+};
+
+}  // namespace kantor::detail

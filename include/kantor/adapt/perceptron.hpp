@@ -1,0 +1,220 @@
+#pragma once
+
+#include <Eigen/Core>
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+#include "kantor/adapt/outputs.hpp"
+#include "kantor/kernels/dispatch.hpp"
+
+namespace kantor::adapt {
+
+struct PerceptronOptions {
+  /// The widths of the ReLU layers. The last is the embedding.
+  std::vector<int> hidden = {128, 64};
+  /// Of gradient descent with momentum, at full pace.
+  double rate = 0.02;
+  double momentum = 0.9;
+  double weight_decay = 5e-4;
+};
+
+/// A `Network` of fully connected layers under a softmax. It computes in `float`, on one thread.
+class Perceptron {
+ public:
+  explicit Perceptron(PerceptronOptions options = {}) : options_(std::move(options)) {
+    detail::check_at_least("the number of hidden layers", std::ssize(options_.hidden), 1);
+    for (const int width : options_.hidden) detail::check_at_least("a hidden width", width, 1);
+    detail::check_not_negative("rate", options_.rate);
+    detail::check_not_negative("weight_decay", options_.weight_decay);
+    if (!(options_.momentum >= 0 && options_.momentum < 1)) {
+      detail::reject("momentum is ", options_.momentum, ", but must be from 0 to below 1");
+    }
+  }
+
+  /// Each weight is drawn uniformly within 1 / sqrt(the width of the layer below).
+  void initialise(int features, int classes, std::uint64_t seed) {
+    detail::check_at_least("features", features, 1);
+    detail::check_at_least("classes", classes, 1);
+    detail::Random random(seed);
+    std::vector<int> widths = options_.hidden;
+    widths.push_back(classes);
+    layers_.clear();
+    int below = features;
+    for (const int width : widths) {
+      const Floats zeros = Floats::Zero(below + 1, padded(width));
+      Layer& layer = layers_.emplace_back(Layer{below, width, zeros, zeros});
+      for (float& weight : layer.weights.leftCols(width).reshaped()) {
+        weight = static_cast<float>((2 * random.unit() - 1) / std::sqrt(below));
+      }
+      below = width;
+    }
+    pass_ = {};
+  }
+
+  const Outputs& forward(const Matrix& points) {
+    run(points, pass_);
+    return pass_.outputs;
+  }
+
+  void descend(const Outputs& gradient, double pace) {
+    const Outputs& outputs = pass_.outputs;
+    const auto same_shape = [](const Matrix& a, const Matrix& b) {
+      return a.rows() == b.rows() && a.cols() == b.cols();
+    };
+    if (pass_.values.empty() || !same_shape(gradient.embeddings, outputs.embeddings) ||
+        !same_shape(gradient.probabilities, outputs.probabilities)) {
+      detail::reject("the gradient must have the shape of the last outputs");
+    }
+    slopes_.resize(layers_.size());
+    turned_.resize(layers_.size());
+    through_softmax(gradient.probabilities);
+    for (std::size_t l = layers_.size(); l-- > 0;) {
+      if (l > 0) pass_down(l, gradient.embeddings);
+      update(layers_[l], pass_.values[l], slopes_[l], pace);
+    }
+  }
+
+  /// Neither disturbs training.
+  [[nodiscard]] Matrix scores(const Matrix& points) const {
+    return evaluate(points, &Outputs::probabilities);
+  }
+  [[nodiscard]] Matrix embeddings(const Matrix& points) const {
+    return evaluate(points, &Outputs::embeddings);
+  }
+
+ private:
+  using Floats = Eigen::Matrix<float, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+
+  /// The last row of weights is the bias. Columns beyond `width` pad the rows, and stay 0.
+  struct Layer {
+    int inputs = 0;
+    int width = 0;
+    Floats weights, velocity;
+  };
+
+  struct Pass {
+    /// What goes into each layer, with a column of 1 for the bias; and at the end, the logits.
+    std::vector<Floats> values;
+    Outputs outputs;
+  };
+
+  static int padded(int width) {
+    return (width + detail::panel_width - 1) / detail::panel_width * detail::panel_width;
+  }
+
+  /// The first columns of `out` become the first `depth` of `left`, times `right`.
+  static void multiply(const Floats& left, int depth, const Floats& right, Floats& out) {
+    detail::kernels().multiply_floats({.rows = static_cast<int>(left.rows()),
+                                       .depth = depth,
+                                       .cols = static_cast<int>(right.cols()),
+                                       .left = left.data(),
+                                       .left_row_stride = left.cols(),
+                                       .left_depth_stride = 1,
+                                       .right = right.data(),
+                                       .right_stride = right.cols(),
+                                       .out = out.data(),
+                                       .out_stride = out.cols()});
+  }
+
+  void run(const Eigen::Ref<const Matrix>& points, Pass& pass) const {
+    if (layers_.empty()) detail::reject("the perceptron has not been initialised");
+    if (points.cols() != layers_[0].inputs) {
+      detail::reject("points have ", points.cols(), " columns, but the model takes ",
+                     layers_[0].inputs);
+    }
+    pass.values.resize(layers_.size() + 1);
+    pass.values[0].resize(points.rows(), padded(layers_[0].inputs + 1));
+    for (Eigen::Index i = 0; i < points.rows(); ++i) {
+      detail::kernels().narrow(points.row(i).data(), layers_[0].inputs,
+                               pass.values[0].row(i).data());
+    }
+    for (std::size_t l = 0; l < layers_.size(); ++l) {
+      const Layer& layer = layers_[l];
+      Floats& in = pass.values[l];
+      if (l > 0) in.leftCols(layer.inputs) = in.leftCols(layer.inputs).cwiseMax(0);
+      in.col(layer.inputs).setOnes();
+      pass.values[l + 1].resize(points.rows(), padded(layer.width + 1));
+      multiply(in, layer.inputs + 1, layer.weights, pass.values[l + 1]);
+    }
+    const Layer& last = layers_.back();
+    pass.outputs.embeddings = pass.values[layers_.size() - 1].leftCols(last.inputs).cast<double>();
+    Matrix& p = pass.outputs.probabilities;
+    p = pass.values.back().leftCols(last.width).cast<double>();
+    for (auto row : p.rowwise()) {
+      row = (row.array() - row.maxCoeff()).exp();
+      row /= row.sum();
+    }
+  }
+
+  [[nodiscard]] Matrix evaluate(const Matrix& points, Matrix Outputs::*part) const {
+    constexpr Eigen::Index chunk = 120;
+    Pass pass;
+    run(points.topRows(0), pass);
+    Matrix all(points.rows(), (pass.outputs.*part).cols());
+    for (Eigen::Index first = 0; first < points.rows(); first += chunk) {
+      const Eigen::Index count = std::min(chunk, points.rows() - first);
+      run(points.middleRows(first, count), pass);
+      all.middleRows(first, count) = pass.outputs.*part;
+    }
+    return all;
+  }
+
+  void through_softmax(const Matrix& gradient) {
+    const Matrix& p = pass_.outputs.probabilities;
+    Floats& slopes = slopes_.back();
+    slopes.setZero(p.rows(), layers_.back().weights.cols());
+    for (Eigen::Index i = 0; i < p.rows(); ++i) {
+      const double mean = gradient.row(i).dot(p.row(i));
+      for (Eigen::Index k = 0; k < p.cols(); ++k) {
+        // Subnormal floats are slow to multiply.
+        const double slope = p(i, k) * (gradient(i, k) - mean);
+        slopes(i, k) = std::abs(slope) < 1e-20 ? 0 : static_cast<float>(slope);
+      }
+    }
+  }
+
+  /// From the slopes at the output of layer l to those at the output of the one below.
+  void pass_down(std::size_t l, const Matrix& embedding_gradient) {
+    const Layer& layer = layers_[l];
+    Floats& turned = turned_[l];
+    turned.setZero(layer.width, padded(layer.inputs));
+    turned.leftCols(layer.inputs) =
+        layer.weights.topLeftCorner(layer.inputs, layer.width).transpose();
+    slopes_[l - 1].resize(slopes_[l].rows(), turned.cols());
+    multiply(slopes_[l], layer.width, turned, slopes_[l - 1]);
+    auto slopes = slopes_[l - 1].leftCols(layer.inputs).array();
+    if (l + 1 == layers_.size()) slopes += embedding_gradient.cast<float>().array();
+    // The ReLU's derivative, without a branch that would be guessed wrong half the time.
+    slopes *= (1e30F * pass_.values[l].leftCols(layer.inputs).array()).min(1);
+  }
+
+  void update(Layer& layer, const Floats& in, const Floats& slopes, double pace) const {
+    detail::kernels().multiply_floats({.rows = layer.inputs + 1,
+                                       .depth = static_cast<int>(in.rows()),
+                                       .cols = static_cast<int>(slopes.cols()),
+                                       .left = in.data(),
+                                       .left_row_stride = 1,
+                                       .left_depth_stride = in.cols(),
+                                       .right = slopes.data(),
+                                       .right_stride = slopes.cols(),
+                                       .out = layer.velocity.data(),
+                                       .out_stride = layer.velocity.cols(),
+                                       .keep = static_cast<float>(options_.momentum)});
+    detail::kernels().descend(layer.weights.data(), layer.velocity.data(),
+                              static_cast<float>(options_.weight_decay),
+                              static_cast<float>(pace * options_.rate), layer.weights.size());
+  }
+
+  PerceptronOptions options_;
+  std::vector<Layer> layers_;
+  Pass pass_;
+  /// For each layer: the loss's derivatives in its output, before any ReLU; and its weights
+  /// transposed.
+  std::vector<Floats> slopes_, turned_;
+};
+
+}  // namespace kantor::adapt

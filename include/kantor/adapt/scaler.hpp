@@ -1,0 +1,115 @@
+#pragma once
+
+#include <Eigen/Core>
+#include <algorithm>
+#include <cmath>
+
+#include "kantor/adapt/matrix.hpp"
+
+namespace kantor::adapt {
+
+enum class Scaling {
+  /// As `Scaler` describes.
+  automatic,
+  /// The features are used as they are.
+  none,
+};
+
+/// Brings features in any unit to a root mean square of 1, so that one set of defaults serves all
+/// data. Columns are centred, and a constant one becomes 0.
+///
+/// With 32 columns or more, as in images, histograms and a network's activations: if no value is
+/// negative, square roots are taken first, which evens out the noise of counts; each column is
+/// divided by its scale; and each row is brought to one length.
+///
+/// Fewer columns may be coordinates, whose geometry matters. They share one scale, except for those
+/// whose own is more than 8 times off, which must be in another unit.
+class Scaler {
+ public:
+  /// Changes nothing.
+  Scaler() = default;
+
+  /// Takes its statistics from the rows of `points` and of `more`, if that has any.
+  explicit Scaler(const Matrix& points, Scaling scaling = Scaling::automatic,
+                  const Matrix& more = {})
+      : columns_(points.cols()) {
+    if (scaling == Scaling::none) return;
+    detail::check_at_least("the number of values to scale", points.size(), 1);
+    Matrix all(points.rows() + more.rows(), columns_);
+    all.topRows(points.rows()) = checked(points);
+    if (more.rows() > 0) all.bottomRows(more.rows()) = checked(more);
+    takes_roots_ = wide() && all.minCoeff() >= 0;
+    if (takes_roots_) all = all.cwiseSqrt();
+    measure_columns(all);
+    if (!wide()) share_scale();
+    const double size =
+        std::sqrt((all * factors_.asDiagonal()).squaredNorm() / static_cast<double>(all.size()));
+    if (size > 0) factors_ /= size;
+  }
+
+  /// @throws InvalidInput for another number of columns, or a value that is not finite.
+  [[nodiscard]] Matrix operator()(Matrix points) const {
+    checked(points);
+    if (factors_.size() == 0) return points;
+    for (auto row : points.rowwise()) {
+      if (takes_roots_) row = row.array().sign() * row.array().abs().sqrt();
+      row = (row - centre_).cwiseProduct(factors_);
+      const double length = row.norm();
+      if (wide() && length > 0) row *= std::sqrt(static_cast<double>(columns_)) / length;
+    }
+    return points;
+  }
+
+ private:
+  [[nodiscard]] bool wide() const { return columns_ >= 32; }
+
+  const Matrix& checked(const Matrix& points) const {  // NOLINT(modernize-use-nodiscard)
+    if (columns_ > 0 && points.cols() != columns_) {
+      detail::reject("points have ", points.cols(), " columns, but the model was trained on ",
+                     columns_);
+    }
+    detail::check_finite("points", points);
+    return points;
+  }
+
+  /// Centres `all`. A column's scale is its deviation, but at least a quarter of its range, so that
+  /// a feature that is seldom on does not become huge when it is.
+  void measure_columns(Matrix& all) {
+    const auto count = static_cast<double>(all.rows());
+    Eigen::RowVectorXd lowest = all.row(0);
+    Eigen::RowVectorXd highest = lowest;
+    centre_.setZero(columns_);
+    for (const auto row : all.rowwise()) {
+      lowest = lowest.cwiseMin(row);
+      highest = highest.cwiseMax(row);
+      centre_ += row / count;
+    }
+    const Eigen::RowVectorXd range = highest - lowest;
+    if (!range.allFinite())
+      detail::reject("the features are so far apart that their differences overflow");
+    const auto varies = range.array() > 1e-300 + 1e-13 * centre_.array().abs();
+    factors_ = varies.select(range.cwiseInverse(), 0);
+    Eigen::RowVectorXd variance = Eigen::RowVectorXd::Zero(columns_);
+    for (auto row : all.rowwise()) {
+      row -= centre_;
+      variance += row.cwiseProduct(factors_).cwiseAbs2() / count;
+    }
+    factors_.array() /= variance.array().sqrt().max(0.25);
+  }
+
+  void share_scale() {
+    Eigen::RowVectorXd sorted = factors_;
+    std::sort(sorted.begin(), sorted.end());
+    const auto constant = (sorted.array() == 0).count();
+    const double typical = sorted[std::min((constant + columns_) / 2, columns_ - 1)];
+    for (double& factor : factors_) {
+      if (factor > typical / 8 && factor < typical * 8) factor = typical;
+    }
+  }
+
+  Eigen::Index columns_ = 0;
+  bool takes_roots_ = false;
+  Eigen::RowVectorXd centre_, factors_;
+};
+
+}  // namespace kantor::adapt
