@@ -16,21 +16,27 @@ inline bool worth_storing(const CostRows& cost, int dimension) {
   return cost.entries() <= std::max<std::int64_t>(1 << 22, 4 * coordinates);
 }
 
-/// A computed cost, evaluated once into the caller's buffer.
+/// The memory that storing a cost takes.
+struct CostStore {
+  Buffer values;
+  RowPasses passes;
+};
+
+/// A computed cost, evaluated once into the caller's store.
 class StoredRows final : public DenseRows<double> {
  public:
-  StoredRows(const CostRows& cost, int threads, Buffer& buffer)
-      : DenseRows(evaluate(cost, threads, buffer), cost.rows(), cost.cols(), cost.cols(), 1),
+  StoredRows(const CostRows& cost, int threads, CostStore& store)
+      : DenseRows(evaluate(cost, threads, store), cost.rows(), cost.cols(), cost.cols(), 1),
         floor_(cost.known_floor()) {}
 
   [[nodiscard]] std::optional<double> known_floor() const override { return floor_; }
 
  private:
-  static const double* evaluate(const CostRows& cost, int threads, Buffer& buffer) {
+  static const double* evaluate(const CostRows& cost, int threads, CostStore& store) {
     // Tall tiles fetch the target points from memory less often.
     constexpr int tile_rows = 32;
-    double* const data = buffer.reserve(cost.entries());
-    RowPasses passes;
+    double* const data = store.values.reserve(cost.entries());
+    RowPasses& passes = store.passes;
     passes.bind(cost, threads);
     passes.each_block(cost.entries(), [&](int block, Worker& worker) {
       std::array<Row, tile_rows> tile{};

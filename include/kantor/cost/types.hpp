@@ -95,12 +95,12 @@ void check_shape(const C& cost, int n, int m) {
   }
 }
 
-/// Calls `use(rows)` with an n x m cost. `buffer` holds a computed cost that is worth storing.
+/// Calls `use(rows)` with an n x m cost. `store` holds a computed cost that is worth storing.
 template <Cost C, class Use>
-void with_rows(const C& cost, int n, int m, int threads, Buffer& buffer, const Use& use) {
+void with_rows(const C& cost, int n, int m, int threads, CostStore& store, const Use& use) {
   const auto use_computed = [&](const CostRows& rows, int dimension) {
     if (!worth_storing(rows, dimension)) return use(rows);
-    use(StoredRows(rows, threads, buffer));
+    use(StoredRows(rows, threads, store));
   };
   if constexpr (CallableCost<C>) {
     use_computed(CallableRows<const C&>(cost, n, m), 0);
@@ -121,7 +121,7 @@ void with_rows(const C& cost, int n, int m, int threads, Buffer& buffer, const U
   } else {
     // An expression has no storage to read, and would be evaluated again on every pass.
     const DenseLike<C> evaluated = cost.template cast<ScalarOf<C>>().matrix();
-    with_rows(evaluated, n, m, threads, buffer, use);
+    with_rows(evaluated, n, m, threads, store, use);
   }
 }
 

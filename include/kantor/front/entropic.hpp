@@ -118,7 +118,7 @@ class EntropicDriver {
     return factors;
   }
 
-  Buffer stored_cost_;
+  CostStore stored_cost_;
   EntropicFeasibility feasibility_;
   RowOperator row_operator_;
   SinkhornEngine engine_;

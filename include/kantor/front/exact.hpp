@@ -69,7 +69,7 @@ class ExactDriver {
     plan.finalize();
   }
 
-  Buffer stored_cost_;
+  CostStore stored_cost_;
   Inspector inspector_;
   SimplexEngine engine_;
   Array<Shipment> entries_;

@@ -180,7 +180,7 @@ template <detail::MatrixCost Adjacency>
                                      Eigen::MatrixXd>;
   const Columns columns = graph.template cast<double>();
   const auto n = static_cast<int>(graph.rows());
-  detail::Buffer unused;
+  detail::CostStore unused;
   detail::Graph edges;
   detail::with_rows(columns, n, n, 1, unused, [&](const detail::CostRows& rows) {
     edges = detail::reversed_graph(rows, options.hops);

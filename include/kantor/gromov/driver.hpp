@@ -86,8 +86,7 @@ class GromovDriver {
     model_.features.clear();
     if constexpr (!std::is_same_v<C, NoFeatures>) {
       check_shape(cost, n, m);
-      Buffer computed;
-      with_rows(cost, n, m, threads, computed,
+      with_rows(cost, n, m, threads, stored_cost_,
                 [&](const CostRows& rows) { model_.features.read(rows, is_transposed<C>); });
     }
     with_structure("c1", c1, "source", n, model_.structures.first, [&] {
@@ -108,6 +107,7 @@ class GromovDriver {
     model_.tensor.bind(model_.structures, threads);
   }
 
+  CostStore stored_cost_;
   GromovModel model_;
   Descent<PathOf<Method>> descent_;
 };

@@ -53,7 +53,7 @@ class Guess {
   }
 
   Sample sample_;
-  Buffer stored_;
+  CostStore stored_;
   Simplex simplex_;
   ExactSolution solution_;
   Potentials guess_;

@@ -83,7 +83,7 @@ class EntropicGuess {
   }
 
   Sample sample_, thinner_;
-  Buffer stored_;
+  CostStore stored_;
   RowOperator kernel_;
   std::unique_ptr<Engine> engine_;
   Array<double> alpha_, guess_;
