@@ -136,6 +136,30 @@ TEST_CASE("the tile kernels add products and maxima", "[kernels]") {
   });
 }
 
+TEST_CASE("the float kernels multiply and descend", "[kernels]") {
+  for_each_set_and_length([](const Kernels& set, int n, Generator& generator) {
+    using Floats = Eigen::Matrix<float, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+    const int rows = n % 15;
+    const int cols = panel_width * (n % 6 + 1);
+    const Eigen::MatrixXf left = generator.matrix(rows, n).cast<float>();
+    const Floats right = generator.matrix(n, cols).cast<float>();
+    Floats out = generator.matrix(rows, cols + 1).cast<float>();
+    Floats expected = out;
+    const float keep = n % 2 == 0 ? 0 : 0.5F;
+    expected.leftCols(cols) = left * right + keep * out.leftCols(cols);
+    if (keep == 0) out.leftCols(cols).setConstant(std::numeric_limits<float>::quiet_NaN());
+    set.multiply_floats(
+        {rows, n, cols, left.data(), 1, rows, right.data(), cols, out.data(), cols + 1, keep});
+    CHECK(out.isApprox(expected, 1e-5F));
+
+    Floats weights = right;
+    Floats velocity = Floats::Ones(n, cols);
+    set.descend(weights.data(), velocity.data(), 0.5F, 3, weights.size());
+    CHECK(velocity.array().isApprox(1 + 0.5F * right.array()));
+    CHECK(weights.isApprox(right - 3 * velocity));
+  });
+}
+
 TEST_CASE("kth_least agrees with sorting, through ties and infinities", "[kernels]") {
   for_each_set_and_length([](const Kernels& set, int n, Generator& generator) {
     for (const ArrayXd& values : {draw_costs(generator, n), draw(generator, n).floor().eval()}) {

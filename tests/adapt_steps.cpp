@@ -1,0 +1,204 @@
+// The mini-batch steps against their formulas and finite differences.
+
+#include <array>
+#include <cmath>
+#include <functional>
+
+#include "kantor/adapt/gromov_step.hpp"
+#include "kantor/adapt/joint_step.hpp"
+#include "support/allocations.hpp"
+#include "support/gromov.hpp"
+
+namespace testing {
+namespace {
+
+using Eigen::MatrixXd;
+using namespace kantor::adapt;
+
+struct Batches {
+  Outputs source, target;
+  Classes classes;
+};
+
+Batches draw(int seed, int n, int m, int target_width = 4) {
+  Generator generator(seed);
+  const auto outputs = [&](int rows, int width) {
+    const MatrixXd odds = (4 * generator.matrix(rows, 3)).array().exp();
+    return Outputs{3 * generator.matrix(rows, width),
+                   odds.array().colwise() / odds.array().rowwise().sum()};
+  };
+  return {outputs(n, 4), outputs(m, target_width),
+          Classes::LinSpaced(n, 0, n - 1).unaryExpr([](int i) { return i % 3; })};
+}
+
+MatrixXd cost_of(const JointTransport& options, const Batches& batches) {
+  const auto& [source, target, classes] = batches;
+  MatrixXd cost(source.embeddings.rows(), target.embeddings.rows());
+  for (int i = 0; i < cost.rows(); ++i) {
+    for (int j = 0; j < cost.cols(); ++j) {
+      const double p = target.probabilities(j, classes[i]);
+      const std::array label{source.probabilities.row(i).dot(target.probabilities.row(j)),
+                             std::tanh(p), std::log(p)};
+      cost(i, j) =
+          options.alpha * (source.embeddings.row(i) - target.embeddings.row(j)).squaredNorm() -
+          options.beta * label.at(static_cast<std::size_t>(options.label_cost));
+    }
+  }
+  return cost;
+}
+
+GromovInstance problem_of(const GromovTransport& options, const Batches& batches) {
+  const auto distances = [&](const Matrix& points) {
+    MatrixXd all(points.rows(), points.rows());
+    for (int i = 0; i < points.rows(); ++i)
+      all.col(i) = (points.rowwise() - points.row(i)).rowwise().norm();
+    return MatrixXd(all / (options.normalise ? all.mean() : 1));
+  };
+  GromovInstance problem = between(distances(batches.source.embeddings),
+                                   distances(batches.target.embeddings), options.loss);
+  problem.cost =
+      options.offset + cost_of({LabelCost::cross_entropy, 0, 1},
+                               {batches.source,
+                                {Matrix::Zero(problem.b.size(), 4), batches.target.probabilities},
+                                batches.classes})
+                           .array();
+  problem.alpha = options.alpha;
+  return problem;
+}
+
+void check_gradients(const StepResult& result, Batches batches,
+                     const std::function<double(const Batches&)>& loss) {
+  CHECK_THAT(result.loss, WithinRel(loss(batches), 1e-10));
+  const auto check = [&](Matrix& values, const Matrix& gradient) {
+    REQUIRE(gradient.size() == values.size());
+    for (Eigen::Index k = 0; k < values.size(); ++k) {
+      const double value = values(k);
+      values(k) = value + 1e-6;
+      const double above = loss(batches);
+      values(k) = value - 1e-6;
+      const double below = loss(batches);
+      values(k) = value;
+      REQUIRE_THAT(gradient(k), WithinAbs((above - below) / 2e-6, 1e-7));
+    }
+  };
+  check(batches.source.embeddings, result.source.embeddings);
+  check(batches.source.probabilities, result.source.probabilities);
+  check(batches.target.embeddings, result.target.embeddings);
+  check(batches.target.probabilities, result.target.probabilities);
+}
+
+const std::array<JointTransport, 6> joint_settings{
+    elot(), elot_as_published(), JointTransport{.epsilon = 0}, deepjdot(), jumbot(), m_pot()};
+const std::array<AnyRule, 4> rules{kantor::Balanced{}, kantor::Partial{0.6}, kantor::Unbalanced{},
+                                   kantor::Elastic{}};
+
+}  // namespace
+
+TEST_CASE("the joint step solves its stated problem and has its gradients", "[adapt]") {
+  const JointTransport options = GENERATE(from_range(joint_settings));
+  const Batches batches = draw(1, 9, 7);
+  JointStep step(options);
+  const StepResult& result = step(batches.source, batches.classes, batches.target);
+
+  const Instance problem{cost_of(options, batches), kantor::uniform(9), kantor::uniform(7),
+                         options.rule};
+  const Answer expected = solve(
+      problem, options.epsilon > 0 ? method_of(BackEnd::sinkhorn, options.epsilon) : Method{});
+  REQUIRE(result.status == Status::converged);
+  CHECK(result.mass > 0.1);
+  CHECK_THAT(result.plan.sum(), WithinRel(result.mass, 1e-12));
+  CHECK(distance(result.plan, expected.plan) <= 1e-5);
+  check_gradients(result, batches, [&](const Batches& at) {
+    return cost_of(options, at).cwiseProduct(result.plan).sum();
+  });
+}
+
+TEST_CASE("the Gromov step solves its stated problem and has its gradients", "[adapt]") {
+  const GromovTransport options{.alpha = 0.4,
+                                .loss = GENERATE(Loss::squared, Loss::absolute),
+                                .rule = GENERATE(from_range(rules)),
+                                .offset = -1.5,
+                                .normalise = GENERATE(false, true),
+                                .steps = 1000};
+  const Batches batches = draw(2, 9, 7, 2);
+  GromovStep step(options);
+  const StepResult& result = step(batches.source, batches.classes, batches.target);
+
+  GromovInstance problem = problem_of(options, batches);
+  problem.rule = options.rule;
+  REQUIRE(result.status == Status::converged);
+  CHECK(result.mass > 0.1);
+  CHECK(solve(problem, {}, {.max_iterations = 0, .start = result.plan}).status ==
+        Status::converged);
+  check_gradients(result, batches, [&](const Batches& at) {
+    return objective_of(problem_of(options, at), {}, result.plan);
+  });
+}
+
+TEST_CASE("known classes forbid pairs, and may leave no plan", "[adapt]") {
+  Batches batches = draw(3, 6, 6);
+  batches.target.embeddings.row(1) = batches.target.embeddings.row(0);
+  const auto check = [&](auto step) {
+    const Classes known{{2, -1, 0, -1, -1, 2}};
+    const StepResult& result = step(batches.source, batches.classes, batches.target, known);
+    CHECK(result.target.embeddings.allFinite());
+    for (const int j : {0, 2, 5}) {
+      CHECK_THAT(result.plan(known[j], j) + result.plan(known[j] + 3, j),
+                 WithinRel(1.0 / 6, 1e-12));
+    }
+    const StepResult& none =
+        step(batches.source, batches.classes, batches.target, Classes::Zero(6));
+    CHECK(none.status == Status::infeasible);
+    CHECK((none.loss == 0 && none.plan.isZero(0) && none.target.probabilities.isZero(0)));
+  };
+  check(JointStep(deepjdot()));
+  check(GromovStep({.rule = kantor::Balanced{}}));
+}
+
+TEST_CASE("cross-entropy is a mean over the known points", "[adapt]") {
+  Matrix gradient = Matrix::Ones(3, 2);
+  const double loss =
+      cross_entropy(Matrix{{0.25, 0.75}, {1, 0}, {0.5, 0.5}}, Classes{{0, -1, 1}}, gradient);
+  CHECK_THAT(loss, WithinRel(std::log(8) / 2, 1e-15));
+  CHECK(gradient == Matrix{{-1, 1}, {1, 1}, {1, 0}});
+}
+
+#ifdef KANTOR_COUNTS_ALLOCATIONS
+TEST_CASE("a warm step allocates nothing", "[adapt]") {
+  const auto allocations_once_warm = [](auto step) {
+    std::int64_t made = 0;
+    for (int seed = 0; seed < 60; ++seed) {
+      const Batches batches = draw(seed, 60, 60);
+      const std::int64_t before = allocations();
+      step(batches.source, batches.classes, batches.target);
+      if (seed >= 30) made += allocations() - before;
+    }
+    return made;
+  };
+  for (const JointTransport& options : joint_settings)
+    CHECK(allocations_once_warm(JointStep(options)) == 0);
+  CHECK(allocations_once_warm(GromovStep()) == 0);
+}
+#endif
+
+TEST_CASE("a step names what it refuses", "[adapt]") {
+  const auto message = [](const auto& spoil, const JointTransport& options = {}) {
+    Batches batches = draw(4, 5, 4);
+    spoil(batches);
+    return rejection([&] { JointStep{options}(batches.source, batches.classes, batches.target); });
+  };
+  CHECK_THAT(message([](auto& b) { b.target.probabilities(1, 2) = -3; }),
+             ContainsSubstring("not a logit"));
+  CHECK_THAT(message([](auto& b) { b.source.embeddings(2, 1) = inf; }),
+             ContainsSubstring("source.embeddings(2, 1)"));
+  CHECK_THAT(message([](auto& b) { b.classes[1] = 3; }),
+             ContainsSubstring("source_classes[1] is 3"));
+  CHECK_THAT(message([](auto& b) { b.target.embeddings.setOnes(4, 2); }),
+             ContainsSubstring("share a space"));
+  CHECK_THAT(message([](auto& b) { b.source.probabilities = {}; }),
+             ContainsSubstring("must be 5 x 3"));
+  CHECK(message([](auto& b) { b.source.probabilities = {}; }, deepjdot()) == "accepted");
+  CHECK_THAT(message([](auto&) {}, {.beta = -1}), ContainsSubstring("beta is -1"));
+}
+
+}  // namespace testing

@@ -1,0 +1,207 @@
+// The trainers, on clusters whose right answer is known.
+
+#include <cmath>
+#include <numbers>
+#include <vector>
+
+#include "kantor/adapt.hpp"
+#include "support/checks.hpp"
+
+namespace testing {
+namespace {
+
+using namespace kantor::adapt;
+
+struct Clusters {
+  Matrix points;
+  Labels labels;
+
+  /// The labels of the first `count` points, and -1 for the rest.
+  [[nodiscard]] Labels known(int count) const {
+    Labels some = labels;
+    some.tail(some.size() - count).setConstant(-1);
+    return some;
+  }
+  [[nodiscard]] double accuracy(const auto& trained) const {
+    return (trained.predict(points).array() == labels.array()).template cast<double>().mean();
+  }
+};
+
+/// Of four clusters round a circle, turned by `turn` of the angle between two of them.
+Clusters draw(int seed, int count, double turn, int classes = 4, int dimension = 2) {
+  const Labels names{{40, -7, 5'000'000'000, 0}};
+  Generator generator(seed);
+  Clusters clusters{0.5 * (generator.matrix(count, dimension) - generator.matrix(count, dimension)),
+                    Labels(count)};
+  for (int i = 0; i < count; ++i) {
+    const double angle = (i % classes + turn) * std::numbers::pi / 2;
+    clusters.points.row(i).head(2) += 2 * Eigen::RowVector2d(std::cos(angle), std::sin(angle));
+    clusters.labels[i] = names[i % classes];
+  }
+  return clusters;
+}
+
+/// A caller's `Classifier`: the nearest weighted mean.
+class NearestMean {
+ public:
+  void fit(const Matrix& points, const Matrix& targets, const Eigen::VectorXd& weights) {
+    const Matrix shares = weights.asDiagonal() * targets;
+    means_ = shares.colwise().sum().cwiseInverse().asDiagonal() * shares.transpose() * points;
+  }
+  [[nodiscard]] Matrix scores(const Matrix& points) const {
+    Matrix scores(points.rows(), means_.rows());
+    for (int k = 0; k < means_.rows(); ++k) {
+      scores.col(k) = (-(points.rowwise() - means_.row(k)).rowwise().squaredNorm()).array().exp();
+    }
+    return scores;
+  }
+
+ private:
+  Matrix means_;
+};
+
+/// A caller's `Network`, which notes the batches that it sees.
+struct Watcher : Perceptron {
+  std::vector<Matrix> batches;
+  const Outputs& forward(const Matrix& points) {
+    batches.push_back(points);
+    return Perceptron::forward(points);
+  }
+};
+
+}  // namespace
+
+TEST_CASE("every joint method follows clusters that have moved", "[adapt]") {
+  const Clusters source = draw(1, 200, 0);
+  const Clusters target = draw(2, 200, 0.42);
+  const Domains domains(source.points, source.labels, target.points);
+  const Clusters fresh = draw(3, 400, 0.42);
+  const double baseline = fresh.accuracy(train_source_only(domains));
+  REQUIRE(baseline < 0.92);
+  for (const JointTransport& transport : {elot(), deepjdot(), jumbot(), m_pot(0.9)}) {
+    const auto trained = train_joint(domains, transport);
+    CHECK(fresh.accuracy(trained) > baseline + 0.05);
+    CHECK(trained.report.transport_steps == 450);
+    CHECK(trained.report.mass > 0.3);
+  }
+}
+
+TEST_CASE("ELOT leaves absent classes alone, where DeepJDOT fills them", "[adapt]") {
+  const Clusters source = draw(1, 200, 0);
+  const Clusters target = draw(2, 200, 0.2, 2);
+  const Domains domains(source.points, source.labels, target.points);
+  CHECK(target.accuracy(train_joint(domains)) > 0.97);
+  CHECK(target.accuracy(train_joint(domains, deepjdot())) < 0.9);
+}
+
+TEST_CASE("known labels never leave a balanced batch without a plan", "[adapt]") {
+  const Clusters source = draw(1, 40, 0);
+  const Clusters target = draw(2, 40, 0.3, 2);
+  const Domains domains(source.points, source.labels, target.points, target.labels);
+  CHECK_THAT(train_joint(domains, deepjdot(), {.steps = 40, .batch = 7}).report.mass,
+             WithinRel(1, 1e-9));
+  CHECK_THAT(train_deep_fgw_jdot(domains, DeepFgwJdot::as_published(), {.steps = 40, .batch = 7})
+                 .report.mass,
+             WithinRel(1, 1e-9));
+  CHECK_THAT(train_fgw_jdot(domains, {.rule = kantor::Balanced{}}).report.mass, WithinRel(1, 1e-9));
+  CHECK_THAT(rejection([&] { (void)train_gw_otda(domains, Matching::as_published()); }),
+             ContainsSubstring("no plan"));
+}
+
+TEST_CASE("a caller's network gets class-balanced source batches", "[adapt]") {
+  const Matrix source = Eigen::VectorXd::LinSpaced(50, 0, 49);
+  const Labels labels = (source.array() < 2).cast<Label>();
+  const auto trained = train_joint(Domains(source, labels, Matrix::Constant(9, 1, 20)), elot(),
+                                   {.steps = 8, .batch = 10, .scaling = Scaling::none},
+                                   Watcher{Perceptron({.rate = 1e-4}), {}});
+  REQUIRE(trained.model.batches.size() == 8);
+  for (const Matrix& batch : trained.model.batches)
+    CHECK((batch.topRows(10).array() < 2).count() == 5);
+  CHECK(trained.model.batches.back().rows() == 20);
+}
+
+TEST_CASE("training is fixed by its seed, reports its mass and can be stopped", "[adapt]") {
+  const Clusters source = draw(1, 60, 0);
+  const Domains domains(source.points, source.labels, draw(2, 60, 0.2).points);
+  const auto scores = [&](std::uint64_t seed) {
+    return train_joint(domains, elot(), {.steps = 40, .seed = seed}).scores(source.points);
+  };
+  CHECK(scores(1) == scores(1));
+  CHECK(scores(1) != scores(2));
+
+  CHECK(train_joint(domains, {.beta = 0, .epsilon = 0}, {.steps = 40}).report.moved_nothing);
+  CHECK_FALSE(train_joint(domains, {.epsilon = 0}, {.steps = 40}).report.moved_nothing);
+
+  const auto until_transport = [](const TrainingProgress& progress) {
+    return !progress.transports;
+  };
+  const TrainingReport report =
+      train_joint(domains, elot(), {.on_progress = until_transport}).report;
+  CHECK((report.stopped && report.steps == 151 && report.transport_steps == 1));
+}
+
+TEST_CASE("the Gromov methods label a target in another space", "[adapt]") {
+  const Clusters source = draw(1, 120, 0);
+  const Clusters target = draw(2, 100, 1.5, 4, 5);
+  const Clusters fresh = draw(3, 200, 1.5, 4, 5);
+  const Domains domains(source.points, source.labels, target.points, target.known(8));
+  CHECK(fresh.accuracy(train_gw_otda(domains)) > 0.98);
+  CHECK(fresh.accuracy(train_fgw_jdot(domains)) > 0.98);
+  CHECK(fresh.accuracy(train_fgw_jdot(domains, {.rule = kantor::Elastic{}, .offset = -3})) > 0.98);
+  CHECK(fresh.accuracy(train_fgw_jdot(domains, {}, NearestMean())) > 0.98);
+  CHECK(fresh.accuracy(train_target_only(domains, {}, NearestMean())) > 0.98);
+  CHECK(fresh.accuracy(train_deep_fgw_jdot(domains, {}, {.steps = 150, .batch = 20})) > 0.98);
+  CHECK(train_fgw_jdot(domains, {.rule = kantor::Elastic{}}).report.moved_nothing);
+
+  const auto sampled = train_fgw_jdot(domains, {.max_points = 40});
+  CHECK(fresh.accuracy(sampled) > 0.98);
+  const Labels carried = transfer_labels(sampled.plan, source.labels).labels;
+  CHECK((carried.array() != -1).count() <= 40);
+  CHECK((carried.array() == target.labels.array()).count() >= 28);
+}
+
+TEST_CASE("with no known label, the Gromov methods match clusters by their shapes", "[adapt]") {
+  Clusters source = draw(1, 90, 0, 3);
+  for (int i = 0; i < 90; i += 3) source.points(i, 0) += 1;
+  Clusters target = source;
+  target.points = Matrix{source.points * Matrix{{0.6, 0, 0.8}, {0, 1, 0}}}.colwise().reverse();
+  target.labels.reverseInPlace();
+  const Domains domains(source.points, source.labels, target.points);
+  for (const Matching& options : {Matching{}, Matching::as_published()}) {
+    CHECK(target.accuracy(train_gw_otda(domains, options)) == 1);
+    CHECK(target.accuracy(train_fgw_jdot(domains, options)) == 1);
+  }
+}
+
+TEST_CASE("the trainers name what they refuse", "[adapt]") {
+  const Clusters source = draw(1, 12, 0);
+  const Clusters target = draw(2, 8, 0, 4, 3);
+  const Domains apart(source.points, source.labels, target.points);
+  const Domains together(source.points, source.labels, source.points);
+  CHECK_THAT(rejection([&] { Domains(source.points, target.labels, target.points); }),
+             ContainsSubstring("source_labels has 8"));
+  CHECK_THAT(
+      rejection([&] { Domains(source.points, source.labels, target.points, source.labels); }),
+      ContainsSubstring("target_labels has 12"));
+  CHECK_THAT(rejection([&] {
+               Domains(source.points, source.labels, target.points, Labels::Constant(8, 3));
+             }),
+             ContainsSubstring("target_labels[0] is 3"));
+  CHECK_THAT(rejection([&] { Domains(source.points, source.labels, target.points / 0); }),
+             ContainsSubstring("target(0, 0)"));
+  CHECK_THAT(rejection([&] { (void)train_joint(apart); }), ContainsSubstring("one space"));
+  CHECK_THAT(rejection([&] { (void)train_target_only(apart); }),
+             ContainsSubstring("known target labels"));
+  CHECK_THAT(rejection([&] { (void)train_deep_fgw_jdot(apart); }),
+             ContainsSubstring("known target labels"));
+  CHECK_THAT(rejection([&] { (void)train_joint(together, m_pot(1.5), {.steps = 8}); }),
+             ContainsSubstring("at most 1"));
+  CHECK_THAT(rejection([&] { (void)train_joint(together, elot(), {.batch = 0}); }),
+             ContainsSubstring("batch is 0"));
+  CHECK_THAT(rejection([&] { (void)train_source_only(together, {}, Perceptron({.rate = 1e9})); }),
+             ContainsSubstring("lower its rate"));
+  CHECK_THAT(rejection([&] { (void)train_gw_otda(apart).predict(source.points); }),
+             ContainsSubstring("trained on 3"));
+}
+
+}  // namespace testing
