@@ -11,8 +11,7 @@ namespace {
 
 constexpr const char* footer =
     R"(A file whose name ends in .npy is a NumPy array. Any other is text, with commas,
-semicolons, tabs or spaces between the numbers. Weights are read in row order
-from a table of any shape, and are not normalised.
+semicolons, tabs or spaces between the numbers. {}
 
 Examples:{}
 The exit status is 0 when solved, 1 when infeasible or not converged, and 2 for
@@ -20,8 +19,8 @@ bad input. Files are written only when it is 0.)";
 
 }  // namespace
 
-void add_help(CLI::App& app, const char* examples) {
-  app.footer(fmt::format(footer, examples));
+void add_help(CLI::App& app, const char* examples, const char* lists) {
+  app.footer(fmt::format(footer, lists, examples));
   app.set_version_flag("--version", app.get_name() + " " KANTOR_PROGRAMS_VERSION,
                        "Print the version and exit");
   app.get_formatter()->column_width(26);

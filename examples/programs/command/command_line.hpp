@@ -10,7 +10,11 @@
 namespace kantor::programs {
 
 /// Adds `--version`, and ends `--help` with the file formats, `examples` and the exit statuses.
-void add_help(CLI::App& app, const char* examples);
+/// `lists` is a sentence on the files that hold a value for each point.
+void add_help(
+    CLI::App& app, const char* examples,
+    const char* lists =
+        "Weights are read in row order\nfrom a table of any shape, and are not normalised.");
 
 CLI::Option* add_file(CLI::App& app, const char* name, std::string& path, const char* description);
 CLI::Option* add_offset(CLI::App& app, const char* name, double& offset, const char* description);

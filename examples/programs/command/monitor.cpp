@@ -1,6 +1,7 @@
 #include "command/monitor.hpp"
 
 #include <fmt/format.h>
+#include <kantor/adapt/trained.hpp>
 
 #include <chrono>
 #include <ostream>
@@ -34,6 +35,16 @@ bool Monitor::note(const GromovProgress& progress) {
     messages_ << fmt::format("{} iterations, descent {}, objective {:.6g}, gap {:.3g}\n",
                              progress.iterations, progress.start + 1, progress.objective,
                              progress.gap);
+  }
+  return !interrupted();
+}
+
+bool Monitor::note(const adapt::TrainingProgress& progress) {
+  if (start_line(usual_pause)) {
+    messages_ << fmt::format("step {} of {}, loss {:.4g}, {}\n", progress.step, progress.steps,
+                             progress.loss,
+                             progress.transports ? fmt::format("mass moved {:.3g}", progress.mass)
+                                                 : "from labels alone");
   }
   return !interrupted();
 }

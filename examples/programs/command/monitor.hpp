@@ -6,6 +6,10 @@
 #include <functional>
 #include <iosfwd>
 
+namespace kantor::adapt {
+struct TrainingProgress;
+}
+
 namespace kantor::programs {
 
 /// A function that gives the seconds since this call.
@@ -20,6 +24,7 @@ class Monitor {
   /// Each returns whether the solve should go on.
   bool note(const Progress& progress);
   bool note(const GromovProgress& progress);
+  bool note(const adapt::TrainingProgress& progress);
   /// For the back end's progress within one step of a Gromov descent.
   bool note_within_step(const Progress& progress);
 

@@ -1,5 +1,6 @@
 #include "command/outputs.hpp"
 
+#include <algorithm>
 #include <filesystem>
 #include <system_error>
 
@@ -28,21 +29,39 @@ void stop_if_interrupted() {
 
 Outputs::Outputs(const std::string& plan, const std::string& picture,
                  const std::vector<std::string>& inputs)
-    : dense_plan_(has_extension(plan, ".npy")) {
+    : inputs_(inputs), dense_plan_(has_extension(plan, ".npy")) {
   if (!plan.empty()) {
     if (!dense_plan_ && !has_extension(plan, ".csv")) {
       throw UserError("{}: the name of a plan must end in .npy or .csv", plan);
     }
-    refuse_input(plan, inputs);
+    claim(plan);
     plan_.emplace(plan);
   }
   if (!picture.empty()) {
     if (!has_extension(picture, ".png")) {
       throw UserError("{}: the name of a picture must end in .png", picture);
     }
-    refuse_input(picture, inputs);
+    claim(picture);
     picture_.emplace(picture);
   }
+}
+
+void Outputs::add_table(const std::string& path, std::function<void(std::ostream&)> content) {
+  if (path.empty()) return;
+  claim(path);
+  tables_.emplace_back(path, std::move(content));
+}
+
+void Outputs::claim(const std::string& path) {
+  refuse_input(path, inputs_);
+  std::error_code unreachable;  // OutputFile says why.
+  const auto place =
+      std::filesystem::weakly_canonical(std::filesystem::absolute(path), unreachable);
+  if (unreachable) return;
+  if (std::find(claimed_.begin(), claimed_.end(), place) != claimed_.end()) {
+    throw UserError("{}: is named for two outputs", path);
+  }
+  claimed_.push_back(place);
 }
 
 void Outputs::write(const PlanRows& plan, const std::function<Canvas(const PlanRows&)>& draw) {
@@ -53,12 +72,14 @@ void Outputs::write(const PlanRows& plan, const std::function<Canvas(const PlanR
   const auto write_plan = dense_plan_ ? write_plan_npy : write_plan_csv;
   if (plan_) plan_->write([&](std::ostream& stream) { write_plan(stream, watched); });
   if (picture_) picture_->write([&](std::ostream& stream) { draw(watched).write_png(stream); });
+  for (TableFile& table : tables_) table.file.write(table.content);
   stop_if_interrupted();
 }
 
 void Outputs::commit() {
   if (plan_) plan_->commit();
   if (picture_) picture_->commit();
+  for (TableFile& table : tables_) table.file.commit();
 }
 
 }  // namespace kantor::programs

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <functional>
+#include <list>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "io/output_file.hpp"
@@ -11,14 +13,18 @@
 
 namespace kantor::programs {
 
-/// The files that `--plan` and `--picture` ask for. An empty name asks for none.
+/// The files that `--plan` and `--picture` ask for, and any tables. An empty name asks for none.
 class Outputs {
  public:
   /// @throws UserError if a file has the wrong extension, cannot be written or is an input.
   Outputs(const std::string& plan, const std::string& picture,
           const std::vector<std::string>& inputs);
 
-  /// Writes both files under temporary names.
+  /// Asks for one more file, whose `content` is called for in `write`. Throws as above, and if
+  /// another output has that name.
+  void add_table(const std::string& path, std::function<void(std::ostream&)> content);
+
+  /// Writes all the files under temporary names.
   ///
   /// @throws Interrupted after Ctrl-C.
   void write(const PlanRows& plan, const std::function<Canvas(const PlanRows&)>& draw);
@@ -26,9 +32,22 @@ class Outputs {
   void commit();
 
  private:
+  struct TableFile {
+    TableFile(const std::string& path, std::function<void(std::ostream&)> its_content)
+        : file(path), content(std::move(its_content)) {}
+
+    OutputFile file;
+    std::function<void(std::ostream&)> content;
+  };
+
+  void claim(const std::string& path);
+
+  std::vector<std::string> inputs_;
+  std::vector<std::filesystem::path> claimed_;
   bool dense_plan_;
   std::optional<OutputFile> plan_;
   std::optional<OutputFile> picture_;
+  std::list<TableFile> tables_;
 };
 
 }  // namespace kantor::programs

@@ -1,6 +1,7 @@
 #include "io/delimited.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <string>
 #include <vector>
@@ -45,9 +46,11 @@ class RowReader {
     ++rows_;
   }
 
-  [[nodiscard]] Matrix finish() const {
+  [[nodiscard]] Table finish() const {
     check_commas();
-    return Eigen::Map<const Matrix>(values_.data(), rows_, static_cast<Index>(layout_.width()));
+    const auto width = static_cast<Index>(layout_.width());
+    return {.values = Eigen::Map<const Matrix>(values_.data(), rows_, width),
+            .large_integers = large_integers_};
   }
 
   /// Whether the first row, or else the first column, is written without decimal marks and all the
@@ -85,6 +88,9 @@ class RowReader {
       throw UserError("line {}, column {}: {} is not a number; {}", line, column + 1,
                       excerpt(field), advice(field, column));
     }
+    if (std::abs(number->value) >= inexact_integers) {
+      if (const auto exact = parse_integer(field)) large_integers_[std::ssize(values_)] = *exact;
+    }
     values_.push_back(number->value);
     marked_.push_back(number->mark != Mark::none || field.find_first_of("eE") != std::string::npos);
     if (!marks_.contains(number->mark)) marks_[number->mark] = {line, field};
@@ -119,6 +125,7 @@ class RowReader {
   Layout layout_;
   Index rows_ = 0;
   std::vector<double> values_;
+  std::map<Index, std::int64_t> large_integers_;
   /// For each value, whether it has a decimal mark or an exponent.
   std::vector<bool> marked_;
   /// The first use of each decimal mark.
@@ -178,7 +185,7 @@ Table read_delimited(std::string_view text) {
   RowReader reader(layout);
   for (const Line& line : std::span(lines).subspan(layout.first_row)) reader.read(line);
 
-  Table table{.values = reader.finish()};
+  Table table = reader.finish();
   if (layout.first_row > 0) {
     table.notes.push_back(fmt::format("the numbers start on line {}, below {}",
                                       lines[layout.first_row].number,

@@ -22,8 +22,18 @@ Table load(const fs::path& path) {
   std::ifstream stream(path, std::ios::binary);
   if (!stream) throw UserError("cannot be opened: {}", std::generic_category().message(errno));
   if (fs::is_directory(path)) throw UserError("is a folder, not a file");
-  if (has_extension(path, ".npy")) return {.values = read_npy(stream)};
+  if (has_extension(path, ".npy")) return read_npy_table(stream);
   return read_delimited(std::string(std::istreambuf_iterator<char>(stream), {}));
+}
+
+Table load_with_notes(const fs::path& path, std::ostream& messages) {
+  try {
+    Table table = load(path);
+    for (const std::string& note : table.notes) messages << path.string() << ": " << note << '\n';
+    return table;
+  } catch (const UserError& error) {
+    throw UserError("{}: {}", path.string(), error.what());
+  }
 }
 
 Matrix read_checked(const fs::path& path, std::ostream& messages, bool (*allowed)(double),
@@ -42,13 +52,7 @@ Matrix read_checked(const fs::path& path, std::ostream& messages, bool (*allowed
 }  // namespace
 
 Matrix read_table(const fs::path& path, std::ostream& messages) {
-  try {
-    Table table = load(path);
-    for (const std::string& note : table.notes) messages << path.string() << ": " << note << '\n';
-    return std::move(table.values);
-  } catch (const UserError& error) {
-    throw UserError("{}: {}", path.string(), error.what());
-  }
+  return load_with_notes(path, messages).values;
 }
 
 Matrix read_points(const fs::path& path, std::ostream& messages) {
@@ -78,6 +82,31 @@ Matrix read_distances(const fs::path& path, std::ostream& messages) {
         path.string(), distances.rows(), distances.cols());
   }
   return distances;
+}
+
+Integers read_labels(const fs::path& path, std::ostream& messages) {
+  const Table table = load_with_notes(path, messages);
+  if (table.values.rows() > 1 && table.values.cols() > 1) {
+    throw UserError(
+        "{}: is {} x {}, but labels are one column of plain integers; head a column of row numbers "
+        "\"id\" to leave it out",
+        path.string(), table.values.rows(), table.values.cols());
+  }
+  Integers labels(table.values.size());
+  for (Index k = 0; k < labels.size(); ++k) {
+    const double value = table.values.data()[k];
+    if (const auto exact = table.large_integers.find(k); exact != table.large_integers.end()) {
+      labels[k] = exact->second;
+    } else if (std::abs(value) < inexact_integers && value == std::floor(value)) {
+      labels[k] = static_cast<std::int64_t>(value);
+    } else {
+      throw UserError("{}: the label at [{}], counting from 0, is {}; {}", path.string(), k, value,
+                      std::isinf(value) || std::abs(value) < inexact_integers
+                          ? "labels must be integers"
+                          : "one so large must fit int64, and be saved as that or in plain digits");
+    }
+  }
+  return labels;
 }
 
 Eigen::VectorXd read_weights(const fs::path& path, Index count, std::string_view side,

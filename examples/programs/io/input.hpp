@@ -23,6 +23,9 @@ namespace kantor::programs {
 /// A square table of finite numbers.
 [[nodiscard]] Matrix read_distances(const std::filesystem::path& path, std::ostream& messages);
 
+/// A row or a column of 64-bit integers, exactly as they were written.
+[[nodiscard]] Integers read_labels(const std::filesystem::path& path, std::ostream& messages);
+
 /// `count` weights in row order from a table of any shape, or `1 / count` each if `path` is empty.
 /// `side` is "source" or "target".
 [[nodiscard]] Eigen::VectorXd read_weights(const std::filesystem::path& path, Eigen::Index count,

@@ -17,6 +17,8 @@
 #include <cstdint>
 #include <map>
 #include <string>
+#include <type_traits>
+#include <utility>
 #include <vector>
 
 #include "io/error.hpp"
@@ -63,20 +65,28 @@ Header read_header(std::istream& stream) {
   return header;
 }
 
+/// `first` is the position of the first value in the file.
 template <class T>
-void decode(const char* bytes, bool swapped, Eigen::VectorXd& values) {
+void decode(const char* bytes, bool swapped, Index first, Eigen::VectorXd& values, Table& table) {
   std::array<char, sizeof(T)> word{};
-  for (double& value : values) {
+  for (Index k = 0; k < values.size(); ++k) {
     std::copy_n(bytes, sizeof(T), word.begin());
     if (swapped) std::reverse(word.begin(), word.end());
-    value = static_cast<double>(std::bit_cast<T>(word));
+    const T value = std::bit_cast<T>(word);
+    values[k] = static_cast<double>(value);
+    if constexpr (std::is_integral_v<T> && sizeof(T) == sizeof(std::int64_t)) {
+      if (std::abs(values[k]) >= inexact_integers && std::in_range<std::int64_t>(value)) {
+        table.large_integers[first + k] = static_cast<std::int64_t>(value);
+      }
+    }
     bytes += sizeof(T);
   }
 }
 
 struct ElementType {
   std::size_t size;
-  void (*decode)(const char* bytes, bool swapped, Eigen::VectorXd& values);
+  void (*decode)(const char* bytes, bool swapped, Index first, Eigen::VectorXd& values,
+                 Table& table);
 };
 
 template <class T>
@@ -140,19 +150,22 @@ void refuse_nan(const Matrix& values) {
 
 }  // namespace
 
-Matrix read_npy(std::istream& stream) {
+Matrix read_npy(std::istream& stream) { return read_npy_table(stream).values; }
+
+Table read_npy_table(std::istream& stream) {
   const Header header = read_header(stream);
   const ElementType type = element_type(header.type);
   const bool swapped = header.type[0] == (std::endian::native == std::endian::little ? '>' : '<');
   const Index size = checked_size(stream, header, type.size);
   const Index rows = header.shape.empty() ? 1 : static_cast<Index>(header.shape.front());
 
-  Matrix values(rows, size / rows);
+  Table table{.values = Matrix(rows, size / rows)};
+  Matrix& values = table.values;
   Eigen::VectorXd run(header.fortran_order ? values.rows() : values.cols());
   std::vector<char> bytes(static_cast<std::size_t>(run.size()) * type.size);
   for (Index k = 0; k < size / run.size(); ++k) {
     if (!stream.read(bytes.data(), std::ssize(bytes))) throw UserError("cannot be read to its end");
-    type.decode(bytes.data(), swapped, run);
+    type.decode(bytes.data(), swapped, k * run.size(), run, table);
     if (header.fortran_order) {
       values.col(column_of_run(k, header.shape)) = run;
     } else {
@@ -160,7 +173,14 @@ Matrix read_npy(std::istream& stream) {
     }
   }
   refuse_nan(values);
-  return values;
+  return table;
+}
+
+void write_npy(std::ostream& stream, const Integers& values) {
+  xt::detail::write_header(stream, xt::detail::build_typestring<std::int64_t>(), false,
+                           std::vector<Index>{values.size()});
+  stream.write(reinterpret_cast<const char*>(values.data()),
+               values.size() * static_cast<std::streamsize>(sizeof(std::int64_t)));
 }
 
 void write_npy_header(std::ostream& stream, Index rows, Index cols) {

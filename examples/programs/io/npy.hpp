@@ -13,6 +13,12 @@ namespace kantor::programs {
 /// @throws UserError if the stream holds anything else, or less data than its header claims.
 [[nodiscard]] Matrix read_npy(std::istream& stream);
 
+/// As `read_npy`, and keeps the exact values of large integers.
+[[nodiscard]] Table read_npy_table(std::istream& stream);
+
+/// A vector of `int64`.
+void write_npy(std::ostream& stream, const Integers& values);
+
 /// Starts a file that `rows * cols` doubles in row order will complete.
 void write_npy_header(std::ostream& stream, Eigen::Index rows, Eigen::Index cols);
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
+#include <charconv>
 #include <cmath>
 #include <string>
 
@@ -67,6 +68,14 @@ std::optional<Number> parse_number(std::string_view field) {
   if (overflowed || std::isnan(number.value)) return std::nullopt;
   if (negative) number.value = -number.value;
   return number;
+}
+
+std::optional<std::int64_t> parse_integer(std::string_view field) {
+  remove_prefix(field, "+");
+  std::int64_t value = 0;
+  const char* const end = field.data() + field.size();
+  const auto [last, error] = std::from_chars(field.data(), end, value);
+  return last == end && error == std::errc() ? std::optional(value) : std::nullopt;
 }
 
 bool resembles_number(std::string_view field) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string_view>
 
@@ -22,6 +23,9 @@ struct Number {
 /// The number that is the whole of `field`, whatever the locale. "inf" is one; "nan" is not, nor
 /// is a finite value too large for a double.
 [[nodiscard]] std::optional<Number> parse_number(std::string_view field);
+
+/// The 64-bit integer, in plain digits, that is the whole of `field`.
+[[nodiscard]] std::optional<std::int64_t> parse_integer(std::string_view field);
 
 /// Whether a field is a number, or was meant to be: "1.5 cm", "$3", "n/a". No heading is.
 [[nodiscard]] bool resembles_number(std::string_view field);

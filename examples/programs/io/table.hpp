@@ -2,18 +2,27 @@
 
 #include <Eigen/Core>
 
+#include <cstdint>
+#include <map>
 #include <string>
 #include <vector>
 
 namespace kantor::programs {
 
 using Matrix = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+using Integers = Eigen::Matrix<std::int64_t, Eigen::Dynamic, 1>;
+
+/// From this magnitude on, a double may be an integer that was rounded.
+inline constexpr double inexact_integers = 0x1p53;
 
 /// The numbers in a file. It has at least one, and none is NaN.
 struct Table {
   Matrix values = {};
   /// What the user should know about how the file was read, such as lines left out.
   std::vector<std::string> notes = {};
+  /// The exact values of the 64-bit integers that `values` may have rounded, by their position in
+  /// the file.
+  std::map<Eigen::Index, std::int64_t> large_integers = {};
 };
 
 /// Whether a table of three rows or more is symmetric, with 0 on its diagonal.

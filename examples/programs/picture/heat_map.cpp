@@ -19,6 +19,8 @@ class Blocks {
 
   [[nodiscard]] Index size() const { return size_; }
   [[nodiscard]] Index of(Index index) const { return index / run_; }
+  /// The pixels that one index takes.
+  [[nodiscard]] double pitch() const { return length_ / static_cast<double>(size_ * run_); }
   /// Whole pixels, so that neighbours leave no seam.
   [[nodiscard]] double start(Index block) const {
     return std::round(length_ * static_cast<double>(block) / static_cast<double>(size_));
@@ -82,8 +84,8 @@ void draw_legend(Canvas& canvas, Position at) {
 
 }  // namespace
 
-void draw_heat_map(Canvas& canvas, Box box, const Eigen::VectorXd& source_weights,
-                   const Eigen::VectorXd& target_weights, const PlanRows& plan) {
+HeatMapFrame draw_heat_map(Canvas& canvas, Box box, const Eigen::VectorXd& source_weights,
+                           const Eigen::VectorXd& target_weights, const PlanRows& plan) {
   draw_legend(canvas, take_legend_line(box));
   constexpr double bar = 48;
   constexpr double edge = bar + 6;
@@ -114,6 +116,7 @@ void draw_heat_map(Canvas& canvas, Box box, const Eigen::VectorXd& source_weight
               return Box{map.left + cols.start(c), box.top + bar * (1 - height), cols.extent(c),
                          bar * height};
             });
+  return {map, rows.pitch(), cols.pitch()};
 }
 
 }  // namespace kantor::programs
