@@ -26,6 +26,7 @@ add_library(
   io/number.cpp
   io/output_file.cpp
   io/plan_file.cpp
+  io/table_file.cpp
   picture/canvas.cpp
   picture/cloud_picture.cpp
   picture/embedding.cpp
@@ -53,6 +54,18 @@ add_executable(kantor-align align/arguments.cpp align/main.cpp align/picture.cpp
                             align/solution.cpp align/structure.cpp)
 target_link_libraries(kantor-align PRIVATE kantor_programs CLI11::CLI11 kantor_warnings)
 
+add_executable(
+  kantor-adapt
+  adapt/arguments.cpp
+  adapt/class_map.cpp
+  adapt/class_scatter.cpp
+  adapt/main.cpp
+  adapt/picture.cpp
+  adapt/problem.cpp
+  adapt/training.cpp
+  adapt/truth.cpp)
+target_link_libraries(kantor-adapt PRIVATE kantor_programs CLI11::CLI11 kantor_warnings)
+
 add_executable(kantor-demo demo/main.cpp)
 target_link_libraries(kantor-demo PRIVATE kantor_programs kantor_warnings)
 
@@ -62,10 +75,12 @@ target_link_libraries(kantor-mutag PRIVATE kantor_programs kantor_warnings)
 add_executable(kantor-snareseq worked/snareseq.cpp)
 target_link_libraries(kantor-snareseq PRIVATE kantor_programs kantor_warnings)
 
-set_target_properties(kantor-transport kantor-align kantor-demo kantor-mutag kantor-snareseq
-                      PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/..)
+set_target_properties(
+  kantor-transport kantor-align kantor-adapt kantor-demo kantor-mutag kantor-snareseq
+  PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/..)
 
 if(KANTOR_INSTALL)
   include(GNUInstallDirs)
-  install(TARGETS kantor-transport kantor-align RUNTIME DESTINATION ${CMAKE_INSTALL_BINDIR})
+  install(TARGETS kantor-transport kantor-align kantor-adapt
+          RUNTIME DESTINATION ${CMAKE_INSTALL_BINDIR})
 endif()

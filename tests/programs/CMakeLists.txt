@@ -1,11 +1,11 @@
 find_package(nlohmann_json REQUIRED)
 
-add_executable(kantor_program_tests align.cpp delimited.cpp npy.cpp output.cpp pictures.cpp
-                                    transport.cpp worked.cpp)
+add_executable(kantor_program_tests adapt.cpp align.cpp delimited.cpp npy.cpp output.cpp
+                                    pictures.cpp transport.cpp worked.cpp)
 target_link_libraries(kantor_program_tests PRIVATE kantor_programs kantor_test_main kantor_warnings
                                                    nlohmann_json::nlohmann_json)
 target_include_directories(kantor_program_tests SYSTEM PRIVATE ${KANTOR_STB_INCLUDE_DIR})
-foreach(name IN ITEMS transport align mutag snareseq)
+foreach(name IN ITEMS transport align adapt mutag snareseq)
   string(TOUPPER "KANTOR_${name}" macro)
   target_compile_definitions(kantor_program_tests PRIVATE ${macro}="$<TARGET_FILE:kantor-${name}>")
   add_dependencies(kantor_program_tests kantor-${name})

@@ -1,0 +1,211 @@
+#include "adapt/arguments.hpp"
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <initializer_list>
+#include <vector>
+
+#include "command/choice.hpp"
+#include "command/command_line.hpp"
+#include "command/validators.hpp"
+#include "io/error.hpp"
+
+namespace kantor::programs {
+namespace {
+
+constexpr const char* introduction =
+    R"(Learns to label a target that has few labels or none, from a labelled source
+(domain adaptation). Compare a method with its baseline before you rely on it.
+)";
+
+constexpr const char* examples = R"(
+  kantor-adapt --method elot --source a.npy --source-labels ya.npy \
+      --target b.npy --predictions yb.csv --picture plan.png
+  kantor-adapt --method fgw-jdot --source a.csv --source-labels ya.csv \
+      --target b.csv --target-labels few.csv --truth yb.csv --json
+)";
+
+void add_method_option(CLI::App& app, std::optional<AdaptMethod>& method) {
+  std::vector<std::pair<std::string, AdaptMethod>> choices;
+  choices.reserve(method_names.size());
+  for (const std::string_view name : method_names) {
+    choices.emplace_back(name, static_cast<AdaptMethod>(choices.size()));
+  }
+  add_choice(app, "--method", method, choices,
+             "Joint, for sides with the same columns:\n"
+             "  elot, deepjdot, jumbot, m-pot\n"
+             "Gromov, for any columns and a few known labels:\n"
+             "  gw-otda, fgw-jdot, deep-fgw-jdot\n"
+             "Baselines, from one side's labels alone:\n"
+             "  source-only, target-only")
+      ->type_name("NAME")
+      ->required();
+}
+
+void add_input_options(CLI::App& app, AdaptArguments& arguments) {
+  app.option_defaults()->group("Input");
+  add_file(app, "--source", arguments.source, "Points, one a row")->required();
+  add_file(app, "--source-labels", arguments.source_labels, "An integer for each source")
+      ->required();
+  add_file(app, "--target", arguments.target, "The points to label")->required();
+  add_file(app, "--target-labels", arguments.target_labels,
+           "An integer for each target; -1 is unknown");
+  add_file(app, "--truth", arguments.truth, "The targets' true labels, only to print an accuracy");
+  add_file(app, "--new-points", arguments.new_points,
+           "More points to label, which training does not see");
+}
+
+void add_transport_options(CLI::App& app, AdaptArguments& arguments) {
+  app.option_defaults()->group("Transport (each method has its own defaults)");
+  const auto add = [&](const char* name, std::optional<double>& value, const char* type,
+                       const char* description) {
+    return app.add_option(name, value, description)->type_name(type)->check(non_negative_number());
+  };
+  app.add_flag("--as-published", arguments.as_published,
+               "Start from the method as its paper wrote it");
+  add("--alpha", arguments.alpha, "A",
+      "Joint: the weight of the embeddings' distance\nGromov: that of the structures, from 0 to 1")
+      ->check(finite_number());
+  add("--beta", arguments.beta, "B", "Joint: the weight of the label cost")->check(finite_number());
+  add("--epsilon", arguments.epsilon, "E", "Joint: Sinkhorn's entropy; 0 is an exact solve")
+      ->check(finite_number());
+  add_choice(app, "--label-cost", arguments.label_cost,
+             {{"agreement", LabelCostName::agreement},
+              {"tanh", LabelCostName::tanh},
+              {"cross-entropy", LabelCostName::cross_entropy}},
+             "Joint: how a pair's classes are compared");
+  add_choice(app, "--loss", arguments.loss,
+             {{"absolute", Loss::absolute}, {"squared", Loss::squared}},
+             "Gromov: what a difference in distance costs");
+  app.add_option("--offset", arguments.offset,
+                 "Gromov: added to the label cost, for --rule elastic")
+      ->type_name("C")
+      ->check(finite_number());
+  add_choice(app, "--rule", arguments.rule,
+             {{"balanced", RuleName::balanced},
+              {"partial", RuleName::partial},
+              {"unbalanced", RuleName::unbalanced},
+              {"elastic", RuleName::elastic}},
+             "How much mass moves");
+  app.add_option("--mass", arguments.mass, "Partial: the fraction to move")
+      ->type_name("M")
+      ->check(number_that_is("from 0 to 1", [](double x) { return x >= 0 && x <= 1; }));
+  add("--tau", arguments.tau, "T", "Unbalanced: the price of leaving the weights");
+}
+
+void add_training_options(CLI::App& app, AdaptArguments& arguments) {
+  app.option_defaults()->group("Training");
+  add_choice(app, "--model", arguments.model,
+             {{"ridge", ModelName::ridge}, {"perceptron", ModelName::perceptron}},
+             "Baselines (default: perceptron for source-only,\nridge for target-only)");
+  app.add_option("--steps", arguments.steps,
+                 "Gradient steps of a perceptron; Frank-Wolfe steps\nin each matching of gw-otda "
+                 "and fgw-jdot")
+      ->type_name("N")
+      ->check(number_that_is("a whole number from 1 to 1e9",
+                             [](double x) { return x >= 1 && x <= 1e9 && x == std::floor(x); }));
+  app.add_option("--batch", arguments.batch, "Perceptron: points from each side in a step")
+      ->type_name("N")
+      ->check(number_that_is("a whole number from 1 to 65536",
+                             [](double x) { return x >= 1 && x <= 65536 && x == std::floor(x); }));
+  app.add_option("--rate", arguments.rate, "Perceptron: the first learning rate")
+      ->type_name("R")
+      ->check(positive_number());
+  app.add_option("--rounds", arguments.rounds, "fgw-jdot: rounds of matching and fitting")
+      ->type_name("N")
+      ->check(whole_number_from<1>());
+  app.add_option("--max-points", arguments.max_points,
+                 "gw-otda, fgw-jdot: sample a larger side to this")
+      ->type_name("N")
+      ->check(whole_number_from<2>());
+  app.add_option("--threads", arguments.threads, "gw-otda, fgw-jdot (default: 0, for all)")
+      ->type_name("N")
+      ->check(number_that_is("between 0 and 1024", [](double x) { return x >= 0 && x <= 1024; }));
+  add_choice(app, "--scaling", arguments.scaling,
+             {{"automatic", adapt::Scaling::automatic}, {"none", adapt::Scaling::none}},
+             "Whether the features are brought to one scale");
+  app.add_option("--seed", arguments.seed, "Fixes all random choices (default: 0)")
+      ->type_name("N")
+      ->check(whole_number_from<0>());
+}
+
+void add_output_options(CLI::App& app, AdaptArguments& arguments) {
+  app.option_defaults()->group("Output");
+  add_file(app, "--predictions", arguments.predictions, "Write a label for each target");
+  add_file(app, "--new-predictions", arguments.new_predictions,
+           "Write one for each of --new-points")
+      ->needs("--new-points");
+  app.get_option("--new-points")->needs("--new-predictions");
+  add_file(app, "--source-embeddings", arguments.source_embeddings,
+           "Write the perceptron's last hidden layer");
+  add_file(app, "--target-embeddings", arguments.target_embeddings, "The same for the targets");
+  add_file(app, "--plan", arguments.plan,
+           "Write the last plan to *.npy or *.csv; for a joint\nmethod, that of one batch after "
+           "training");
+  add_file(app, "--batch-rows", arguments.batch_rows,
+           "Joint: write the source and the target that each\nindex of that plan stands for");
+  add_file(app, "--picture", arguments.picture,
+           "Draw the plan by class in *.png, or else the\ntarget by predicted class");
+  app.add_flag("--json", arguments.json, "Print the result as one JSON object");
+}
+
+void refuse_unused_options(const CLI::App& app, const AdaptArguments& arguments) {
+  const AdaptMethod method = arguments.method;
+  const auto only_if = [&](bool used, std::initializer_list<const char*> names,
+                           std::string_view detail = "") {
+    for (const char* name : names) {
+      if (used || app.count(name) == 0) continue;
+      throw UserError("{} does not apply to --method {}{}", name, name_of(method), detail);
+    }
+  };
+  only_if(is_baseline(method), {"--model"});
+  only_if(!is_baseline(method), {"--as-published", "--alpha", "--rule", "--mass", "--tau"});
+  only_if(is_joint(method), {"--beta", "--epsilon", "--label-cost", "--batch-rows"});
+  only_if(is_gromov(method), {"--loss", "--offset"});
+  only_if(is_shallow(method), {"--max-points", "--threads"});
+  only_if(method == AdaptMethod::fgw_jdot, {"--rounds"});
+  only_if(is_joint(method) || is_shallow(method), {"--plan"});
+  only_if(needs_one_space(method), {"--source-embeddings"});
+  const std::string_view ridge = is_baseline(method) ? " without --model perceptron" : "";
+  only_if(trains_network(arguments),
+          {"--batch", "--rate", "--source-embeddings", "--target-embeddings"}, ridge);
+  only_if(trains_network(arguments) || is_shallow(method), {"--steps"}, ridge);
+  only_if(method != AdaptMethod::gw_otda || !arguments.as_published, {"--alpha", "--offset"},
+          " with --as-published, which has no label cost");
+}
+
+}  // namespace
+
+std::optional<AdaptArguments> parse_adapt_arguments(int argc, const char* const* argv) {
+  AdaptArguments arguments;
+  std::optional<AdaptMethod> method;
+  CLI::App app(introduction, "kantor-adapt");
+  add_help(app, examples, "Labels are a column or a row of\nany 64-bit integers.");
+  add_method_option(app, method);
+  add_input_options(app, arguments);
+  add_transport_options(app, arguments);
+  add_training_options(app, arguments);
+  add_output_options(app, arguments);
+  if (!parse(app, argc, argv)) return std::nullopt;
+
+  arguments.method = method.value();
+  refuse_unused_options(app, arguments);
+  if (is_gromov(arguments.method) && arguments.alpha > 1.0) {
+    throw UserError("--alpha must be from 0 to 1 for --method {}", name_of(arguments.method));
+  }
+  return arguments;
+}
+
+bool trains_network(const AdaptArguments& arguments) {
+  if (arguments.model) return arguments.model == ModelName::perceptron;
+  return arguments.method != AdaptMethod::target_only && !is_shallow(arguments.method);
+}
+
+AnyRule chosen_rule(const AdaptArguments& arguments, const AnyRule& usual) {
+  const auto usual_name = static_cast<RuleName>(usual.index());
+  const RuleName name = arguments.rule.value_or(usual_name);
+  if (name == usual_name && !arguments.mass && !arguments.tau) return usual;
+  return chosen_rule(CommonOptions{.rule = name, .mass = arguments.mass, .tau = arguments.tau});
+}
+
+}  // namespace kantor::programs

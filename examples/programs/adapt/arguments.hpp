@@ -1,0 +1,73 @@
+#pragma once
+
+#include <cstdint>
+#include <kantor/adapt/scaler.hpp>
+#include <kantor/gromov/options.hpp>
+#include <optional>
+#include <string>
+
+#include "adapt/methods.hpp"
+#include "command/common_options.hpp"
+
+namespace kantor::programs {
+
+enum class ModelName { ridge, perceptron };
+/// As `adapt::LabelCost`, whose header would compile the solvers into every source file.
+enum class LabelCostName { agreement, tanh, cross_entropy };
+
+/// The command line of kantor-adapt. What is unset keeps the method's own default.
+struct AdaptArguments {
+  AdaptMethod method = AdaptMethod::elot;
+  std::string source = {};
+  std::string source_labels = {};
+  std::string target = {};
+  std::string target_labels = {};
+  std::string truth = {};
+  std::string new_points = {};
+
+  bool as_published = false;
+  std::optional<double> alpha = {};
+  std::optional<double> beta = {};
+  std::optional<double> epsilon = {};
+  std::optional<LabelCostName> label_cost = {};
+  std::optional<Loss> loss = {};
+  std::optional<double> offset = {};
+  std::optional<RuleName> rule = {};
+  std::optional<double> mass = {};
+  std::optional<double> tau = {};
+
+  std::optional<ModelName> model = {};
+  std::optional<int> steps = {};
+  std::optional<int> batch = {};
+  std::optional<double> rate = {};
+  std::optional<int> rounds = {};
+  std::optional<int> max_points = {};
+  std::optional<adapt::Scaling> scaling = {};
+  std::uint64_t seed = 0;
+  int threads = 0;
+
+  std::string predictions = {};
+  std::string new_predictions = {};
+  std::string source_embeddings = {};
+  std::string target_embeddings = {};
+  std::string plan = {};
+  std::string batch_rows = {};
+  std::string picture = {};
+  bool json = false;
+};
+
+/// Returns nothing after answering `--help` or `--version`.
+///
+/// @throws UserError for a command line that makes no sense, or an option that the method ignores.
+[[nodiscard]] std::optional<AdaptArguments> parse_adapt_arguments(int argc,
+                                                                  const char* const* argv);
+
+/// Whether the model is the perceptron, and not the ridge classifier.
+[[nodiscard]] bool trains_network(const AdaptArguments& arguments);
+
+/// The method's `usual` rule, as `--rule`, `--mass` and `--tau` change it.
+///
+/// @throws UserError if an option is missing, or belongs to another rule.
+[[nodiscard]] AnyRule chosen_rule(const AdaptArguments& arguments, const AnyRule& usual);
+
+}  // namespace kantor::programs

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <kantor/adapt/labels.hpp>
+
+#include "io/plan_rows.hpp"
+#include "picture/canvas.hpp"
+
+namespace kantor::programs {
+
+/// Draws the heat map of a plan between uniform weights, with its rows and columns sorted into
+/// their classes, which are ruled off and named.
+void draw_class_map(Canvas& canvas, Box box, const PlanRows& plan, const adapt::Classes& of_rows,
+                    const adapt::Classes& of_columns, const adapt::LabelSet& labels);
+
+}  // namespace kantor::programs

@@ -1,0 +1,126 @@
+#include "adapt/training.hpp"
+
+#include <string_view>
+#include <type_traits>
+
+#include "adapt/settings.hpp"
+
+namespace kantor::programs {
+namespace {
+
+template <class Model>
+Matrix embed(const adapt::Trained<Model>& trained, const Matrix& points) {
+  if constexpr (std::is_same_v<Model, adapt::Perceptron>) {
+    return trained.model.embeddings(trained.scaler(points));
+  } else {
+    return trained.scaler(points);
+  }
+}
+
+template <class Model>
+Adaptation apply_model(const adapt::Trained<Model>& trained, const AdaptProblem& problem,
+                       const AdaptArguments& arguments) {
+  if (trained.report.stopped) return {.status = Status::stopped, .report = trained.report};
+  const adapt::Domains& domains = problem.domains;
+  Adaptation result{.report = trained.report, .predictions = trained.predict(domains.target())};
+  if (problem.new_points.size() > 0) result.new_predictions = trained.predict(problem.new_points);
+  if (!arguments.source_embeddings.empty())
+    result.source_embeddings = embed(trained, domains.source());
+  if (!arguments.target_embeddings.empty() || !arguments.picture.empty()) {
+    result.target_embeddings = embed(trained, domains.target());
+  }
+  return result;
+}
+
+template <class Model>
+Adaptation run_baseline(const AdaptProblem& problem, const AdaptArguments& arguments,
+                        const adapt::Training& training, const Model& model) {
+  return apply_model(arguments.method == AdaptMethod::source_only
+                         ? adapt::train_source_only(problem.domains, training, model)
+                         : adapt::train_target_only(problem.domains, training, model),
+                     problem, arguments);
+}
+
+/// Deals one more batch as the trainer does, and solves for its plan under the trained network.
+void add_batch_plan(const adapt::Trained<adapt::Perceptron>& trained, const adapt::Domains& domains,
+                    const adapt::JointTransport& transport, const adapt::Training& training,
+                    Adaptation& result) {
+  const int size = detail::Schedule(training, domains).batch;
+  detail::Random random(training.seed);
+  detail::ClassDeck sources(domains.source_classes(), domains.labels().size());
+  detail::Deck targets(domains.target().rows());
+  result.plan_sources.resize(size);
+  result.plan_targets.resize(size);
+  for (int& i : result.plan_sources) i = sources.deal(random);
+  for (int& j : result.plan_targets) j = targets.deal(random);
+  const adapt::Classes classes = domains.source_classes()(result.plan_sources);
+  adapt::Classes known = domains.target_classes()(result.plan_targets);
+  detail::keep_feasible(classes, known);
+
+  const auto outputs_of = [&](const Matrix& points) {
+    return adapt::Outputs{embed(trained, points), trained.scores(points)};
+  };
+  adapt::JointStep step(transport);
+  const adapt::StepResult& moved =
+      step(outputs_of(domains.source()(result.plan_sources, Eigen::all)), classes,
+           outputs_of(domains.target()(result.plan_targets, Eigen::all)), known);
+  result.plan = rows_of(moved.plan);
+  result.plan_mass = moved.mass;
+}
+
+Adaptation run_joint(const AdaptProblem& problem, const AdaptArguments& arguments,
+                     const adapt::Training& training) {
+  const adapt::JointTransport transport = chosen_joint_transport(arguments);
+  const auto trained =
+      adapt::train_joint(problem.domains, transport, training, chosen_perceptron(arguments));
+  Adaptation result = apply_model(trained, problem, arguments);
+  if (!trained.report.stopped)
+    add_batch_plan(trained, problem.domains, transport, training, result);
+  return result;
+}
+
+Adaptation run_shallow(const AdaptProblem& problem, const AdaptArguments& arguments,
+                       const adapt::Matching& matching) {
+  const auto matched = arguments.method == AdaptMethod::gw_otda
+                           ? adapt::train_gw_otda(problem.domains, matching)
+                           : adapt::train_fgw_jdot(problem.domains, matching);
+  Adaptation result = apply_model<adapt::Ridge>(matched, problem, arguments);
+  const auto all_of = [](Eigen::Index count) {
+    return Eigen::VectorXi::LinSpaced(count, 0, static_cast<int>(count) - 1);
+  };
+  result.plan = rows_of(matched.plan);
+  result.plan_mass = matched.plan.sum();
+  result.plan_sources = all_of(matched.plan.rows());
+  result.plan_targets = all_of(matched.plan.cols());
+  return result;
+}
+
+Adaptation run_method(const AdaptProblem& problem, const AdaptArguments& arguments,
+                      const adapt::TrainingCallback& on_progress) {
+  if (is_shallow(arguments.method)) {
+    return run_shallow(problem, arguments, chosen_matching(arguments, on_progress));
+  }
+  const adapt::Training training = chosen_training(arguments, on_progress);
+  if (is_joint(arguments.method)) return run_joint(problem, arguments, training);
+  if (!trains_network(arguments)) return run_baseline(problem, arguments, training, adapt::Ridge());
+  const adapt::Perceptron network = chosen_perceptron(arguments);
+  if (is_baseline(arguments.method)) return run_baseline(problem, arguments, training, network);
+  return apply_model(adapt::train_deep_fgw_jdot(problem.domains, chosen_deep_fgw_jdot(arguments),
+                                                training, network, network),
+                     problem, arguments);
+}
+
+}  // namespace
+
+Adaptation train(const AdaptProblem& problem, const AdaptArguments& arguments,
+                 const adapt::TrainingCallback& on_progress) {
+  try {
+    return run_method(problem, arguments, on_progress);
+  } catch (const InvalidInput& error) {
+    // A trainer has no status, and tells an infeasible rule from bad input only in words.
+    if (!std::string_view(error.what()).starts_with("the rule leaves no plan")) throw;
+    return {.status = Status::infeasible};
+  }
+}
+
+}  // namespace kantor::programs

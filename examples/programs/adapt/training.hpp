@@ -1,0 +1,32 @@
+#pragma once
+
+#include <kantor/adapt/trained.hpp>
+#include <kantor/core/status.hpp>
+
+#include "adapt/problem.hpp"
+#include "io/plan_rows.hpp"
+
+namespace kantor::programs {
+
+/// What a trained model has to show. Parts that no output asks for may be empty.
+struct Adaptation {
+  /// `converged` once all the steps are taken. Otherwise only the report is set.
+  Status status = Status::converged;
+  adapt::TrainingReport report = {};
+  Integers predictions = {};
+  Integers new_predictions = {};
+  /// A perceptron's last hidden layer, or the scaled features that the ridge classifier sees.
+  Matrix source_embeddings = {};
+  Matrix target_embeddings = {};
+  /// Between the whole sides, or for a joint method between two batches.
+  PlanRows plan = {};
+  double plan_mass = 0;
+  /// The source of each of the plan's rows, and the target of each of its columns.
+  Eigen::VectorXi plan_sources = {};
+  Eigen::VectorXi plan_targets = {};
+};
+
+[[nodiscard]] Adaptation train(const AdaptProblem& problem, const AdaptArguments& arguments,
+                               const adapt::TrainingCallback& on_progress);
+
+}  // namespace kantor::programs
