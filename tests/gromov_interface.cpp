@@ -72,17 +72,19 @@ TEST_CASE("a Gromov result does not depend on the number of threads", "[gromov]"
 
 TEST_CASE("a batch gives what single calls do", "[gromov]") {
   std::vector<GromovInstance> problems;
+  problems.reserve(40);
   for (int k = 0; k < 40; ++k)
     problems.push_back(draw(k, 3 + k / 2 % 7, 12 - k / 2 % 5, Loss::absolute));
   const auto check_batch = [&](const auto& method) {
     std::vector<MatrixXd> plans(problems.size());
-    const auto solve_one = [&](auto& solver, int k) {
+    const auto solve_one = [&](auto& solver, int index) {
+      const auto k = static_cast<std::size_t>(index);
       const GromovInstance& p = problems[k];
       plans[k] = solver.solve_fused(p.cost, p.c1, p.c2, p.a, p.b, p.alpha).plan;
       solver.options().loss = Loss::kl;
     };
     kantor::gromov_batch(40, solve_one, {.loss = Loss::absolute, .restarts = 1}, method);
-    for (int k = 0; k < 40; ++k)
+    for (std::size_t k = 0; k < 40; ++k)
       CHECK(plans[k] == solve(problems[k], method, {.restarts = 1}).plan);
   };
   check_batch(kantor::NetworkSimplex{.threads = 3});

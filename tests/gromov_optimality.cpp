@@ -62,12 +62,13 @@ TEST_CASE("ties, forbidden pairs and empty points do not stop a Gromov solve", "
     Generator generator(seed);
     const int n = generator.integer(2, 9);
     const int m = generator.integer(2, 9);
-    GromovInstance instance = with_structures(generator, generator.plain(n, m, rule),
-                                              all_losses.at(seed % 3), seed % 2 == 0);
+    GromovInstance instance =
+        with_structures(generator, generator.plain(n, m, rule),
+                        all_losses.at(static_cast<std::size_t>(seed % 3)), seed % 2 == 0);
     instance.c1 = (3 * instance.c1).array().ceil() / 3;
     instance.c2 = (3 * instance.c2).array().ceil() / 3;
     instance.cost = (generator.matrix(n, m).array() < 0.25).select(inf, instance.cost);
-    instance.alpha = std::array{0.5, 0.9, 1.0, 0.0, 0.5}.at(seed % 5);
+    instance.alpha = std::array{0.5, 0.9, 1.0, 0.0, 0.5}.at(static_cast<std::size_t>(seed % 5));
     if (instance.alpha == 0) instance.cost = instance.cost.cwiseMax(0);
     instance.a[1] += std::exchange(instance.a[0], 0);
     const Method method = method_of(back_end);
@@ -83,8 +84,9 @@ TEST_CASE("awkward features and rules, at any scale, descend to a closed gap", "
   const int n = generator.integer(1, 10);
   const int m = generator.integer(1, 10);
   const bool symmetric = generator.chance(0.6);
-  const Loss loss = all_losses.at(generator.integer(0, 2));
-  const Instance linear = generator.awkward(n, m, all_rules.at(seed % rule_kinds));
+  const Loss loss = all_losses.at(static_cast<std::size_t>(generator.integer(0, 2)));
+  const Instance linear =
+      generator.awkward(n, m, all_rules.at(static_cast<std::size_t>(seed % rule_kinds)));
   GromovInstance instance = with_structures(generator, linear, loss, symmetric);
   if (generator.chance(0.3)) {
     instance.c1 = (3 * instance.c1).array().ceil();
@@ -94,7 +96,8 @@ TEST_CASE("awkward features and rules, at any scale, descend to a closed gap", "
   const double unit = spread / instance.a.sum() * std::pow(10, generator.uniform(-1, 2));
   instance.c1 *= loss == Loss::squared ? std::sqrt(unit) : unit;
   instance.c2 *= loss == Loss::squared ? std::sqrt(unit) : unit;
-  instance.alpha = std::array{0.1, 0.5, 0.9, 1.0}.at(generator.integer(0, 3));
+  instance.alpha =
+      std::array{0.1, 0.5, 0.9, 1.0}.at(static_cast<std::size_t>(generator.integer(0, 3)));
   if (generator.chance(0.2)) {
     instance.cost = {};
     instance.alpha = 1;

@@ -140,10 +140,11 @@ TEST_CASE("a problem large enough to start from a sample is solved as well as an
   const int seed = GENERATE(range(0, 24));
   CAPTURE(seed);
   Generator generator(seed);
-  const Instance instance = generator.awkward(520, 530, all_rules.at(seed % rule_kinds));
+  const Instance instance =
+      generator.awkward(520, 530, all_rules.at(static_cast<std::size_t>(seed % rule_kinds)));
   const Method method =
       kantor::Sinkhorn{.epsilon = used_spread(instance) * (seed < 12 ? 0.02 : 0.002),
-                       .entropy = all_entropies.at(seed / 6 % 2)};
+                       .entropy = all_entropies.at(seed % 12 < 6 ? 0 : 1)};
   CHECK(faults(instance, method, solve(instance, method)) == no_faults);
 }
 

@@ -79,7 +79,7 @@ template <class Plan, class SourceLabels>
 [[nodiscard]] TransferredLabels transfer_labels(
     const Plan& plan, const Eigen::MatrixBase<SourceLabels>& source_labels, Label unknown = -1) {
   detail::check_count("source_labels", source_labels.size(), plan.rows(), "sources");
-  const Labels labels = source_labels.template cast<Label>();
+  const Labels& labels = source_labels.template cast<Label>();
   LabelSet classes(labels);
   Matrix shares = detail::plan_transpose_times(
       plan, detail::one_hot(classes.classes_of(labels), classes.size()));

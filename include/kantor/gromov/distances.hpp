@@ -178,7 +178,7 @@ template <detail::MatrixCost Adjacency>
   detail::check_square("graph", graph);
   using Columns = std::conditional_t<detail::SparseCost<Adjacency>, Eigen::SparseMatrix<double>,
                                      Eigen::MatrixXd>;
-  const Columns columns = graph.template cast<double>();
+  const Columns& columns = graph.template cast<double>();
   const auto n = static_cast<int>(graph.rows());
   detail::CostStore unused;
   detail::Graph edges;

@@ -195,8 +195,8 @@ class ExactPath {
     }
     // The field of the plan is that of its atom if it has only one.
     const bool one_atom = hull_.size() == 1;
-    const double pairs = static_cast<double>(links.size()) *
-                         static_cast<double>(links.size() / 2 + (one_atom ? 0 : hull_.links()));
+    const auto count = static_cast<double>(links.size());
+    const double pairs = count * (count / 2 + (one_atom ? 0 : static_cast<double>(hull_.links())));
     const double n = model.n();
     const double m = model.m();
     const bool directly = pairs <= model.tensor.work(links) / 8 + n * n + m * m;

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <cstdint>
 
@@ -15,11 +14,13 @@ class Starts {
   void bind(GromovModel& model, std::uint64_t seed) {
     model_ = &model;
     random_ = Random(seed);
+    first_.resize(2);
+    second_.resize(2);
     const Problem& problem = model.problem;
     mass_ = problem.mass.value_or(std::min(problem.source.total, problem.target.total));
     for (int direction = 0; direction < pair().directions(); ++direction) {
-      summarise(pair().first.lines(direction), problem.source, first_.at(direction));
-      summarise(pair().second.lines(direction), problem.target, second_.at(direction));
+      summarise(pair().first.lines(direction), problem.source, first_[direction]);
+      summarise(pair().second.lines(direction), problem.target, second_[direction]);
     }
   }
 
@@ -28,7 +29,7 @@ class Starts {
   void by_means(Field& field) {
     clear(field);
     for (int direction = 0; direction < pair().directions(); ++direction) {
-      add_losses(first_.at(direction).means, second_.at(direction).means, 1, field);
+      add_losses(first_[direction].means, second_[direction].means, 1, field);
     }
   }
 
@@ -106,8 +107,8 @@ class Starts {
     clear(field);
     // The profiles would pull every random start towards the default one.
     for (int direction = 0; direction < pair().directions() && !roams; ++direction) {
-      add_losses(first_.at(direction).means, second_.at(direction).means, share, field);
-      add_losses(first_.at(direction).reaches, second_.at(direction).reaches, share, field);
+      add_losses(first_[direction].means, second_[direction].means, share, field);
+      add_losses(first_[direction].reaches, second_[direction].reaches, share, field);
     }
     anchors_.clear();
     remoteness_ = first_[0].means;
@@ -222,7 +223,8 @@ class Starts {
   Random random_;
   /// A guess at the plan's mass.
   double mass_ = 0;
-  std::array<Profile, 2> first_, second_;
+  /// For each direction.
+  Array<Profile> first_, second_;
   Links anchors_;
   /// Each point's share of the weight, times a sum of its entries to the anchors.
   Marginals tilts_;
