@@ -1,5 +1,5 @@
 # Short sources to copy from. They need only kantor.
-set(sources first_solve four_rules point_clouds sparse_and_callable reusable_solver)
+set(sources first_solve four_rules point_clouds sparse_and_callable reusable_solver adaptation)
 foreach(name IN LISTS sources)
   add_executable(example_${name} ${name}.cpp)
   target_link_libraries(example_${name} PRIVATE kantor::kantor kantor_warnings)

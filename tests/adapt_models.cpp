@@ -43,7 +43,7 @@ TEST_CASE("a perceptron's step is against the gradient of its weights", "[adapt]
   const auto move_along = [&](const Outputs& gradient, const Outputs& direction) {
     Perceptron network({.hidden = {70, 16}, .rate = 1e-4, .weight_decay = 0});
     network.initialise(5, 3, 2);
-    const Outputs before = network.forward(x);
+    const Outputs before = network.forward(x.cast<float>());
     network.descend(gradient, 1);
     return (network.embeddings(x) - before.embeddings).cwiseProduct(direction.embeddings).sum() +
            (network.scores(x) - before.probabilities).cwiseProduct(direction.probabilities).sum();
@@ -63,7 +63,8 @@ TEST_CASE("a perceptron learns what no line separates", "[adapt]") {
   network.initialise(2, 2, 0);
   for (int step = 0; step < 200; ++step) {
     Outputs gradient{Matrix::Zero(4, 64), Matrix::Zero(4, 2)};
-    cross_entropy(network.forward(x).probabilities, Classes{{0, 1, 1, 0}}, gradient.probabilities);
+    cross_entropy(network.forward(x.cast<float>()).probabilities, Classes{{0, 1, 1, 0}},
+                  gradient.probabilities);
     network.descend(gradient, 1);
   }
   const Matrix expected{{1, 0}, {0, 1}, {0, 1}, {1, 0}};

@@ -62,8 +62,8 @@ class NearestMean {
 
 /// A caller's `Network`, which notes the batches that it sees.
 struct Watcher : Perceptron {
-  std::vector<Matrix> batches;
-  const Outputs& forward(const Matrix& points) {
+  std::vector<FloatMatrix> batches;
+  const Outputs& forward(const FloatMatrix& points) {
     batches.push_back(points);
     return Perceptron::forward(points);
   }
@@ -115,7 +115,7 @@ TEST_CASE("a caller's network gets class-balanced source batches", "[adapt]") {
                                    {.steps = 8, .batch = 10, .scaling = Scaling::none},
                                    Watcher{Perceptron({.rate = 1e-4}), {}});
   REQUIRE(trained.model.batches.size() == 8);
-  for (const Matrix& batch : trained.model.batches)
+  for (const FloatMatrix& batch : trained.model.batches)
     CHECK((batch.topRows(10).array() < 2).count() == 5);
   CHECK(trained.model.batches.back().rows() == 20);
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-// All of kantor that needs only Eigen.
+// All the solvers. Domain adaptation is in kantor/adapt.hpp, since it is slower to compile.
 
 #include "kantor/gromov/distances.hpp"
 #include "kantor/gromov/solve.hpp"

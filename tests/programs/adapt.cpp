@@ -271,7 +271,7 @@ TEST_CASE("kantor-adapt refuses options that the method would ignore") {
   for (const char* method :
        {"source-only --as-published", "source-only --plan p.csv", "target-only --steps 5",
         "source-only --model ridge --rate 1", "elot --model ridge", "elot --loss squared",
-        "elot --threads 2", "gw-otda --epsilon 1", "gw-otda --rounds 2", "gw-otda --alpha 0.5",
+        "elot --max-points 20", "gw-otda --epsilon 1", "gw-otda --rounds 2", "gw-otda --alpha 0.5",
         "fgw-jdot --batch 9", "deep-fgw-jdot --source-embeddings e.csv"}) {
     space.check_refused(task(method), "does not apply to --method");
   }

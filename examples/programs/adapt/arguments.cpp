@@ -118,7 +118,7 @@ void add_training_options(CLI::App& app, AdaptArguments& arguments) {
                  "gw-otda, fgw-jdot: sample a larger side to this")
       ->type_name("N")
       ->check(whole_number_from<2>());
-  app.add_option("--threads", arguments.threads, "gw-otda, fgw-jdot (default: 0, for all)")
+  app.add_option("--threads", arguments.threads, "The most to use (default: 0, for all)")
       ->type_name("N")
       ->check(number_that_is("between 0 and 1024", [](double x) { return x >= 0 && x <= 1024; }));
   add_choice(app, "--scaling", arguments.scaling,
@@ -162,7 +162,7 @@ void refuse_unused_options(const CLI::App& app, const AdaptArguments& arguments)
   only_if(!is_baseline(method), {"--as-published", "--alpha", "--rule", "--mass", "--tau"});
   only_if(is_joint(method), {"--beta", "--epsilon", "--label-cost", "--batch-rows"});
   only_if(is_gromov(method), {"--loss", "--offset"});
-  only_if(is_shallow(method), {"--max-points", "--threads"});
+  only_if(is_shallow(method), {"--max-points"});
   only_if(method == AdaptMethod::fgw_jdot, {"--rounds"});
   only_if(is_joint(method) || is_shallow(method), {"--plan"});
   only_if(needs_one_space(method), {"--source-embeddings"});

@@ -1,6 +1,5 @@
 #include "adapt/training.hpp"
 
-#include <string_view>
 #include <type_traits>
 
 #include "adapt/settings.hpp"
@@ -116,9 +115,7 @@ Adaptation train(const AdaptProblem& problem, const AdaptArguments& arguments,
                  const adapt::TrainingCallback& on_progress) {
   try {
     return run_method(problem, arguments, on_progress);
-  } catch (const InvalidInput& error) {
-    // A trainer has no status, and tells an infeasible rule from bad input only in words.
-    if (!std::string_view(error.what()).starts_with("the rule leaves no plan")) throw;
+  } catch (const adapt::NoPlan&) {
     return {.status = Status::infeasible};
   }
 }

@@ -23,7 +23,8 @@ adapt::Trained<Model> train_on_labels(const adapt::Domains& domains, const adapt
   if constexpr (adapt::Network<Model>) {
     Random random(training.seed);
     model.initialise(static_cast<int>(points.cols()), count, random.next());
-    learn_labels(model, scaled, classes(known), count, schedule, schedule.steps, random, journal);
+    learn_labels(model, scaled.cast<float>(), classes(known), count, schedule, schedule.steps,
+                 random, journal);
   } else {
     const adapt::Matrix targets = one_hot(classes(known), count);
     model.fit(scaled, targets, Eigen::VectorXd::Ones(scaled.rows()));

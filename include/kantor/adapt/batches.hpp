@@ -60,7 +60,7 @@ class ClassDeck {
 
 /// Some rows of a data set, to be passed through a network together.
 struct Batch {
-  adapt::Matrix points;
+  adapt::FloatMatrix points;
   adapt::Classes classes;
 
   void resize(Eigen::Index rows, Eigen::Index features) {
@@ -70,11 +70,11 @@ struct Batch {
 
   /// Fills `count` rows from `first` on.
   template <class AnyDeck>
-  void deal(int first, int count, const adapt::Matrix& from, const adapt::Classes& their_classes,
-            AnyDeck& deck, Random& random) {
+  void deal(int first, int count, const adapt::FloatMatrix& from,
+            const adapt::Classes& their_classes, AnyDeck& deck, Random& random) {
     for (int row = first; row < first + count; ++row) {
       const int i = deck.deal(random);
-      points.row(row) = from.row(i);
+      std::copy_n(from.row(i).data(), from.cols(), points.row(row).data());
       classes[row] = their_classes[i];
     }
   }

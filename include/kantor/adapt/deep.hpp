@@ -34,8 +34,8 @@ template <Network Model = Perceptron>
   const detail::Schedule schedule(training, domains);
   const int classes = domains.labels().size();
   Scaler scaler(domains.source(), training.scaling, domains.target());
-  const Matrix source = scaler(domains.source());
-  const Matrix target = scaler(domains.target());
+  const FloatMatrix source = scaler(domains.source()).cast<float>();
+  const FloatMatrix target = scaler(domains.target()).cast<float>();
   detail::Random random(training.seed);
   detail::Journal journal(schedule.steps, training.on_progress);
   model.initialise(static_cast<int>(source.cols()), classes, random.next());
@@ -105,9 +105,10 @@ template <Network Model = Perceptron, Network SourceModel = Model>
   domains.require_known_labels("Deep FGW-JDOT");
   const detail::Schedule schedule(training, domains);
   const int classes = domains.labels().size();
-  const Matrix source = Scaler(domains.source(), training.scaling)(domains.source());
+  const FloatMatrix source =
+      Scaler(domains.source(), training.scaling)(domains.source()).cast<float>();
   Scaler scaler(domains.target(), training.scaling);
-  const Matrix target = scaler(domains.target());
+  const FloatMatrix target = scaler(domains.target()).cast<float>();
   detail::Random random(training.seed);
   detail::Journal journal(2 * schedule.steps, training.on_progress);
   source_model.initialise(static_cast<int>(source.cols()), classes, random.next());

@@ -10,6 +10,8 @@ namespace kantor::adapt {
 
 /// One point to a row. Any Eigen matrix of `double` converts to it.
 using Matrix = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+/// The form in which a network gets its batches.
+using FloatMatrix = Eigen::Matrix<float, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
 
 }  // namespace kantor::adapt
 

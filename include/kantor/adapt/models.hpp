@@ -33,7 +33,7 @@ concept Classifier = Scorer<Model> &&
 ///   `pace`, from 0 to 1, times the model's own learning rate.
 template <class Model>
 concept Network = Scorer<Model> &&
-    requires(Model& model, const Matrix& points, const Outputs& gradient, int size,
+    requires(Model& model, const FloatMatrix& points, const Outputs& gradient, int size,
              std::uint64_t seed, double pace) {
   model.initialise(size, size, seed);
   { model.forward(points) } -> std::same_as<const Outputs&>;

@@ -55,7 +55,7 @@ class Perceptron {
     pass_ = {};
   }
 
-  const Outputs& forward(const Matrix& points) {
+  const Outputs& forward(const FloatMatrix& points) {
     run(points, pass_);
     return pass_.outputs;
   }
@@ -87,7 +87,7 @@ class Perceptron {
   }
 
  private:
-  using Floats = Eigen::Matrix<float, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+  using Floats = FloatMatrix;
 
   /// The last row of weights is the bias. Columns beyond `width` pad the rows, and stay 0.
   struct Layer {
@@ -120,7 +120,7 @@ class Perceptron {
                                        .out_stride = out.cols()});
   }
 
-  void run(const Eigen::Ref<const Matrix>& points, Pass& pass) const {
+  void run(const Floats& points, Pass& pass) const {
     if (layers_.empty()) detail::reject("the perceptron has not been initialised");
     if (points.cols() != layers_[0].inputs) {
       detail::reject("points have ", points.cols(), " columns, but the model takes ",
@@ -129,8 +129,7 @@ class Perceptron {
     pass.values.resize(layers_.size() + 1);
     pass.values[0].resize(points.rows(), padded(layers_[0].inputs + 1));
     for (Eigen::Index i = 0; i < points.rows(); ++i) {
-      detail::kernels().narrow(points.row(i).data(), layers_[0].inputs,
-                               pass.values[0].row(i).data());
+      std::copy_n(points.row(i).data(), points.cols(), pass.values[0].row(i).data());
     }
     for (std::size_t l = 0; l < layers_.size(); ++l) {
       const Layer& layer = layers_[l];
@@ -153,11 +152,11 @@ class Perceptron {
   [[nodiscard]] Matrix evaluate(const Matrix& points, Matrix Outputs::*part) const {
     constexpr Eigen::Index chunk = 120;
     Pass pass;
-    run(points.topRows(0), pass);
+    run(Floats(0, points.cols()), pass);
     Matrix all(points.rows(), (pass.outputs.*part).cols());
     for (Eigen::Index first = 0; first < points.rows(); first += chunk) {
       const Eigen::Index count = std::min(chunk, points.rows() - first);
-      run(points.middleRows(first, count), pass);
+      run(points.middleRows(first, count).cast<float>(), pass);
       all.middleRows(first, count) = pass.outputs.*part;
     }
     return all;

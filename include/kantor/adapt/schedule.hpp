@@ -61,7 +61,7 @@ struct Schedule {
 };
 
 template <adapt::Network Model>
-const adapt::Outputs& checked_forward(Model& model, const adapt::Matrix& points) {
+const adapt::Outputs& checked_forward(Model& model, const adapt::FloatMatrix& points) {
   const adapt::Outputs& outputs = model.forward(points);
   if (outputs.embeddings.rows() != points.rows() || outputs.probabilities.rows() != points.rows()) {
     reject("the network must give a row of each output for each of the ", points.rows(), " points");
@@ -75,7 +75,7 @@ const adapt::Outputs& checked_forward(Model& model, const adapt::Matrix& points)
 /// Takes at least `least` of the schedule's steps on the cross-entropy of class-balanced batches,
 /// as `Training::warm_up` describes, and returns how many.
 template <adapt::Network Model>
-int learn_labels(Model& model, const adapt::Matrix& points, const adapt::Classes& classes,
+int learn_labels(Model& model, const adapt::FloatMatrix& points, const adapt::Classes& classes,
                  int class_count, const Schedule& schedule, int least, Random& random,
                  Journal& journal) {
   ClassDeck deck(classes, class_count);

@@ -7,6 +7,16 @@
 #include "kantor/adapt/models.hpp"
 #include "kantor/adapt/scaler.hpp"
 
+namespace kantor::adapt {
+
+/// What a trainer throws if its rule and the known labels leave no plan.
+class NoPlan : public InvalidInput {
+ public:
+  using InvalidInput::InvalidInput;
+};
+
+}  // namespace kantor::adapt
+
 namespace kantor::detail {
 
 template <adapt::Scorer Model>
@@ -22,7 +32,7 @@ adapt::Matrix checked_scores(const Model& model, const adapt::Matrix& points, in
 
 inline void require_plan(Status status) {
   if (status != Status::infeasible) return;
-  reject(
+  throw adapt::NoPlan(
       "the rule leaves no plan: a Partial mass must be at most 1, and the known target labels must "
       "not ask for more of a class than the source has");
 }

@@ -1,0 +1,126 @@
+"""Times kantor-adapt's ELOT beside the same recipe on PyTorch and POT, and prints a Markdown table.
+
+Both sides get the same scaled features, network, batches' sizes, steps and number of threads (one).
+Reading files and importing modules are not timed. PyTorch must be installed besides requirements.txt.
+"""
+
+import argparse
+import json
+import statistics
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import numpy.typing as npt
+import ot
+import torch
+from threadpoolctl import threadpool_limits
+
+from compare import format_time, print_line, processor
+from problem import Array
+
+Labels = npt.NDArray[np.int64]
+
+TASKS = (("googlenet_amazon", "googlenet_webcam"), ("surf_caltech", "surf_amazon"))
+STEPS, WARM_UP, BATCH = 600, 150, 60
+ALPHA, BETA, EPSILON, RATE = 0.02, 4.5, 1.0, 0.02
+
+
+def elastic_plan(cost: torch.Tensor) -> torch.Tensor:
+    """Sinkhorn on the augmented problem, in NumPy, where POT is faster than on tensors."""
+    augmented = np.zeros((BATCH + 1, BATCH + 1))
+    augmented[:BATCH, :BATCH] = cost.detach().numpy()
+    weights = np.append(np.full(BATCH, 1 / BATCH), 1)
+    plan = ot.sinkhorn(weights, weights, augmented, EPSILON, stopThr=1e-6)
+    return torch.from_numpy(plan[:BATCH, :BATCH]).float()
+
+
+def train_with_torch(source: Array, labels: Labels, target: Array, seed: int) -> Labels:
+    torch.manual_seed(seed)
+    random = np.random.default_rng(seed)
+    x, y, z = torch.tensor(source).float(), torch.tensor(labels), torch.tensor(target).float()
+    members = [np.flatnonzero(labels == label) for label in np.unique(labels)]
+    # Drawn ahead, which favours this side.
+    source_rows = np.hstack(
+        [random.choice(rows, (STEPS, BATCH // len(members))) for rows in members]
+    )
+    target_rows = random.integers(len(target), size=(STEPS, BATCH))
+    nn = torch.nn
+    embed = nn.Sequential(nn.Linear(x.shape[1], 128), nn.ReLU(), nn.Linear(128, 64), nn.ReLU())
+    classify = nn.Linear(64, len(members))
+    parameters = [*embed.parameters(), *classify.parameters()]
+    optimiser = torch.optim.SGD(parameters, RATE, momentum=0.9, weight_decay=5e-4)
+    for step in range(STEPS):
+        optimiser.param_groups[0]["lr"] = RATE * (1 + 10 * step / STEPS) ** -0.75
+        rows = source_rows[step]
+        g = embed(x[rows] if step < WARM_UP else torch.cat([x[rows], z[target_rows[step]]]))
+        logits = classify(g)
+        loss = nn.functional.cross_entropy(logits[:BATCH], y[rows])
+        if step >= WARM_UP:
+            p = logits.softmax(dim=1)
+            cost = ALPHA * torch.cdist(g[:BATCH], g[BATCH:]) ** 2 - BETA * p[:BATCH] @ p[BATCH:].T
+            loss = loss + (elastic_plan(cost) * cost).sum()
+        optimiser.zero_grad()
+        loss.backward()
+        optimiser.step()
+    with torch.no_grad():
+        return np.asarray(classify(embed(z)).argmax(dim=1))
+
+
+def train_with_kantor(
+    program: Path, arrays: dict[str, Array | Labels], seed: int
+) -> tuple[float, float]:
+    """The seconds and the accuracy."""
+    command = [str(program), "--method", "elot", "--scaling", "none", "--json", "--seed", str(seed)]
+    with tempfile.TemporaryDirectory() as folder:
+        for flag, array in arrays.items():
+            np.save(f"{folder}/{flag}.npy", array)
+            command += [f"--{flag}", f"{folder}/{flag}.npy"]
+        report = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
+    if report["steps"] != STEPS:
+        raise RuntimeError(f"kantor took {report['steps']} steps, not {STEPS}")
+    return report["seconds"], report["accuracy"]
+
+
+def load(data: Path, name: str) -> tuple[Array, Labels]:
+    stem = data / "office_caltech10" / name
+    features = np.sqrt(np.load(f"{stem}_features.npy").astype(float))
+    features -= features.mean(axis=0)
+    return features / features.std(), np.load(f"{stem}_labels.npy").astype(np.int64)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="holds office_caltech10/")
+    parser.add_argument("--program", type=Path, default=Path("build/examples/kantor-adapt"))
+    args = parser.parse_args()
+    torch.set_num_threads(1)
+    print(f"PyTorch {torch.__version__} and POT {ot.__version__} on {processor()}; one thread.\n")
+    print_line("Task", "kantor", "PyTorch and POT", "Speed", "Their accuracies (%)")
+    print_line("---", *["--:"] * 4)
+    for names in TASKS:
+        (source, labels), (target, truth) = (load(args.data, name) for name in names)
+        arrays: dict[str, Array | Labels] = {
+            "source": source,
+            "source-labels": labels,
+            "target": target,
+            "truth": truth,
+        }
+        runs = []
+        for seed in range(5):
+            ours = train_with_kantor(args.program, arrays, seed)
+            start = time.perf_counter()
+            predictions = train_with_torch(source, labels, target, seed)
+            runs.append((*ours, time.perf_counter() - start, np.mean(predictions == truth)))
+        seconds, accuracy, their_seconds, theirs = map(statistics.median, zip(*runs, strict=True))
+        print_line(
+            *(" to ".join(names), format_time(seconds), format_time(their_seconds)),
+            *(f"{their_seconds / seconds:.1f}x", f"{100 * accuracy:.1f}, {100 * theirs:.1f}"),
+        )
+
+
+if __name__ == "__main__":
+    with threadpool_limits(1):
+        main()
