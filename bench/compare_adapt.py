@@ -1,7 +1,7 @@
 """Times kantor-adapt's ELOT beside the same recipe on PyTorch and POT, and prints a Markdown table.
 
 Both sides get the same scaled features, network, batches' sizes, steps and number of threads (one).
-Reading files and importing modules are not timed. PyTorch must be installed besides requirements.txt.
+Reading files and importing modules are not timed. It needs PyTorch besides requirements.txt.
 """
 
 import argparse
