@@ -99,4 +99,10 @@ TEST_CASE("a few columns keep their geometry, unless one is in another unit", "[
   CHECK_THAT(scaled.squaredNorm(), WithinRel(150, 1e-9));
 }
 
+TEST_CASE("one stray point does not squeeze the others together", "[adapt]") {
+  Matrix x = Generator(5).matrix(100, 2);
+  x.row(0).setConstant(1e6);
+  CHECK(Scaler(x)(x).bottomRows(99).squaredNorm() > 50);
+}
+
 }  // namespace testing

@@ -173,6 +173,23 @@ TEST_CASE("with no known label, the Gromov methods match clusters by their shape
   }
 }
 
+TEST_CASE("FGW-JDOT keeps all of many classes", "[adapt]") {
+  Generator generator(6);
+  const Matrix centres = 10 * generator.matrix(80, 40).array() - 5;
+  const Labels labels = Labels::LinSpaced(80, 0, 79).replicate(4, 1);
+  const Clusters target{centres.replicate(4, 1) + 2 * generator.matrix(320, 40), labels};
+  const Domains domains(centres.replicate(4, 1) + 2 * generator.matrix(320, 40), labels,
+                        target.points, target.known(80));
+  CHECK(target.accuracy(train_fgw_jdot(domains)) > 0.98);
+}
+
+TEST_CASE("a target that is all of one known class has a plan", "[adapt]") {
+  const Clusters source = draw(1, 12, 0);
+  const Clusters target = draw(2, 5, 0, 1);
+  CHECK(target.accuracy(train_gw_otda(
+            Domains(source.points, source.labels, target.points, target.labels))) == 1);
+}
+
 TEST_CASE("the trainers name what they refuse", "[adapt]") {
   const Clusters source = draw(1, 12, 0);
   const Clusters target = draw(2, 8, 0, 4, 3);

@@ -79,7 +79,7 @@ TEST_CASE("a point cloud is solved as the matrix of its costs", "[cloud]") {
   const Method method = method_of(back_end);
 
   CHECK(faults(instance, method, solve_as(PointCloud(x, y, metric, -0.25), instance, method)) ==
-        "");
+        no_faults);
 }
 
 TEST_CASE("float points and float callables give float results", "[cloud]") {
@@ -110,9 +110,9 @@ TEST_CASE("plain functions and functions of integers are costs", "[callable]") {
   const MatrixXd entropic = solve(instance, method_of(BackEnd::sinkhorn, 0.05)).plan;
 
   CHECK(exact_faults(instance, answer_of(kantor::solve(squared_gap, instance.a, instance.b))) ==
-        "");
+        no_faults);
   CHECK(exact_faults(instance, answer_of(kantor::solve(in_integers, instance.a, instance.b))) ==
-        "");
+        no_faults);
   CHECK(distance(lazy_plan(squared_gap, instance).to_dense(), entropic) < same_plan);
 }
 

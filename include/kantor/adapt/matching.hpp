@@ -35,6 +35,7 @@ struct Matching {
   /// pairs.
   bool learns_known_labels = true;
   /// If guided, weighs the source's classes halfway between equal shares and the predicted ones.
+  /// Either way, no class gets less than its known targets need.
   bool estimates_proportions = true;
   /// FGW-JDOT's rounds of matching and fitting.
   int rounds = 3;
@@ -56,6 +57,7 @@ struct Matching {
             .alpha = 0.5,
             .normalise = false,
             .learns_known_labels = false,
+            .estimates_proportions = false,
             .scaling = Scaling::none};
   }
 };
@@ -91,6 +93,7 @@ class Matcher {
     guided_ =
         options.learns_known_labels && ClassDeck(domains.target_classes(), classes()).size() >= 2;
     rule_ = options.rule.value_or(guided_ ? adapt::AnyRule(Partial{0.7}) : Balanced{});
+    if (options.estimates_proportions) make_room_for_known();
   }
 
   [[nodiscard]] bool guided() const { return guided_; }
@@ -173,6 +176,15 @@ class Matcher {
       cost.row(i).array() += (shared - 2 * scores.col(source_classes[i]).array()).transpose();
     }
     return cost;
+  }
+
+  /// Shifts weight to the classes of which more targets are known than the sources could serve.
+  void make_room_for_known() {
+    const Eigen::ArrayXd sizes = one_hot(source_classes, classes()).colwise().sum();
+    const Eigen::ArrayXd needed = one_hot(target_classes_, classes()).transpose() * b_;
+    const Eigen::ArrayXd shares = sizes / sizes.sum();
+    if ((needed <= shares).all()) return;
+    a_ = ((needed + std::max(1 - needed.sum(), 0.0) * shares) / sizes)(source_classes);
   }
 
   /// A known target gives all its weight to its class, so that there is always a plan.

@@ -23,7 +23,8 @@ enum class Scaling {
 /// divided by its scale; and each row is brought to one length.
 ///
 /// Fewer columns may be coordinates, whose geometry matters. They share one scale, except for those
-/// whose own is more than 8 times off, which must be in another unit.
+/// whose own is more than 8 times off, which must be in another unit. Values far outside the bulk
+/// of a column are clamped, or one stray point would squeeze all the others together.
 class Scaler {
  public:
   /// Changes nothing.
@@ -40,6 +41,7 @@ class Scaler {
     if (more.rows() > 0) all.bottomRows(more.rows()) = checked(more);
     takes_roots_ = wide() && all.minCoeff() >= 0;
     if (takes_roots_) all = all.cwiseSqrt();
+    if (!wide()) fence(all);
     measure_columns(all);
     if (!wide()) share_scale();
     const double size =
@@ -53,6 +55,7 @@ class Scaler {
     if (factors_.size() == 0) return points;
     for (auto row : points.rowwise()) {
       if (takes_roots_) row = row.array().sign() * row.array().abs().sqrt();
+      if (!wide()) row = row.cwiseMax(fences_.row(0)).cwiseMin(fences_.row(1));
       row = (row - centre_).cwiseProduct(factors_);
       const double length = row.norm();
       if (wide() && length > 0) row *= std::sqrt(static_cast<double>(columns_)) / length;
@@ -70,6 +73,21 @@ class Scaler {
     }
     detail::check_finite("points", points);
     return points;
+  }
+
+  /// Clamps each column to within three spans of its central span, which leaves out 2% at each end.
+  void fence(Matrix& all) {
+    fences_.resize(2, columns_);
+    const Eigen::Index tail = all.rows() / 50;
+    for (Eigen::Index j = 0; j < columns_; ++j) {
+      Eigen::VectorXd sorted = all.col(j);
+      std::sort(sorted.begin(), sorted.end());
+      const double low = sorted[tail];
+      const double high = sorted[sorted.size() - 1 - tail];
+      const double room = high > low ? 3 * (high - low) : detail::infinity;
+      fences_.col(j) << low - room, high + room;
+      all.col(j) = all.col(j).cwiseMax(low - room).cwiseMin(high + room);
+    }
   }
 
   /// Centres `all`. A column's scale is its deviation, but at least a quarter of its range, so that
@@ -110,6 +128,8 @@ class Scaler {
   Eigen::Index columns_ = 0;
   bool takes_roots_ = false;
   Eigen::RowVectorXd centre_, factors_;
+  /// The least and the greatest value of each column.
+  Matrix fences_;
 };
 
 }  // namespace kantor::adapt

@@ -53,6 +53,7 @@ class Fitter {
     all_shares << shares(moving, Eigen::all), known_shares_;
     weights.head(std::ssize(moving)) =
         masses(moving) * static_cast<double>(matcher_->targets.rows());
+    if (matcher_->guided()) even_out(all_shares, weights);
     model_.fit(all_points, all_shares, weights);
   }
 
@@ -67,6 +68,15 @@ class Fitter {
   }
 
  private:
+  /// Gives all classes one total weight. A partial plan favours the classes that are easiest to
+  /// match, and a fit that followed it would favour them more in the next round.
+  static void even_out(const adapt::Matrix& shares, Eigen::VectorXd& weights) {
+    const double total = weights.sum();
+    const Eigen::VectorXd by_class = (shares.transpose() * weights).cwiseMax(1);
+    weights.array() *= (shares * by_class.cwiseInverse()).array();
+    weights *= total / weights.sum();
+  }
+
   Model model_;
   const adapt::Domains* domains_;
   const Matcher* matcher_;
