@@ -152,7 +152,7 @@ class Perceptron {
   [[nodiscard]] Matrix evaluate(const Matrix& points, Matrix Outputs::*part) const {
     constexpr Eigen::Index chunk = 120;
     Pass pass;
-    run(Floats(0, points.cols()), pass);
+    run(Floats::Zero(1, points.cols()), pass);  // for the checks and the width
     Matrix all(points.rows(), (pass.outputs.*part).cols());
     for (Eigen::Index first = 0; first < points.rows(); first += chunk) {
       const Eigen::Index count = std::min(chunk, points.rows() - first);

@@ -107,10 +107,10 @@ class ExactPath {
     int* const starts = plan.outerIndexPtr();
     for (const Link& link : plan_) ++starts[link.target];
     for (int j = 0; j < model_->m(); ++j) starts[j + 1] += starts[j];
-    for (const Link* link = plan_.end(); link-- != plan_.begin();) {
-      const int place = --starts[link->target];
-      plan.innerIndexPtr()[place] = link->source;
-      plan.valuePtr()[place] = static_cast<Scalar>(link->mass);
+    for (std::ptrdiff_t k = plan_.size() - 1; k >= 0; --k) {
+      const int place = --starts[plan_[k].target];
+      plan.innerIndexPtr()[place] = plan_[k].source;
+      plan.valuePtr()[place] = static_cast<Scalar>(plan_[k].mass);
     }
   }
 
