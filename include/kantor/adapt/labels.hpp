@@ -67,18 +67,18 @@ inline adapt::Matrix one_hot(const adapt::Classes& classes, int count) {
   return rows;
 }
 
-/// The positions at which `wanted(class)` holds.
-template <class Wanted>
-std::vector<int> rows_where(const adapt::Classes& classes, const Wanted& wanted) {
+/// The positions at which an array of conditions holds.
+template <class Mask>
+std::vector<int> rows_where(const Eigen::ArrayBase<Mask>& mask) {
   std::vector<int> rows;
-  for (int i = 0; i < classes.size(); ++i) {
-    if (wanted(classes[i])) rows.push_back(i);
+  for (int i = 0; i < mask.size(); ++i) {
+    if (mask[i]) rows.push_back(i);
   }
   return rows;
 }
 
 inline std::vector<int> known_rows(const adapt::Classes& classes) {
-  return rows_where(classes, [](int k) { return k >= 0; });
+  return rows_where(classes.array() >= 0);
 }
 
 /// A source may not match a target that is known to have another class. `known` may be empty.

@@ -148,11 +148,11 @@ class Matcher {
          ++k) {
       taken[known.deal(random)] = 1;
     }
-    Deck others(rows_where(taken, [](int is_taken) { return is_taken == 0; }));
+    Deck others(rows_where(taken.array() == 0));
     for (int left = std::min(options_->max_points - taken.sum(), others.size()); left > 0; --left) {
       taken[others.deal(random)] = 1;
     }
-    return rows_where(taken, [](int is_taken) { return is_taken != 0; });
+    return rows_where(taken.array() != 0);
   }
 
   [[nodiscard]] Eigen::MatrixXd structure_of(const adapt::Matrix& points) const {

@@ -154,8 +154,7 @@ class PointMap {
       detail::reject("sources have ", sources.cols(), " columns and targets ", images.cols(),
                      ", but displacements need one space");
     }
-    const std::vector<int> moving =
-        detail::rows_where((sent.array() > 0).cast<int>(), [](int moves) { return moves != 0; });
+    const std::vector<int> moving = detail::rows_where(sent.array() > 0);
     if (moving.empty()) detail::reject("the plan moves no mass, so it maps no point");
     sources_ = sources(moving, Eigen::all);
     values_ = images(moving, Eigen::all);

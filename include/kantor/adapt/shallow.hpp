@@ -41,8 +41,7 @@ class Fitter {
   /// A point counts by its mass, where that of a whole target is as much as a known label.
   void fit(const adapt::Matrix& points, const adapt::Matrix& shares,
            const Eigen::VectorXd& masses) {
-    const std::vector<int> moving =
-        rows_where((masses.array() > 0).cast<int>(), [](int moves) { return moves != 0; });
+    const std::vector<int> moving = rows_where(masses.array() > 0);
     const Eigen::Index count = std::ssize(moving) + known_points_.rows();
     if (count == 0)
       reject("no mass moved and no target label is known, so there is nothing to learn from");
