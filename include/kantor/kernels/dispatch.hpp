@@ -161,7 +161,11 @@ KANTOR_END_TARGET
 
 inline bool has_avx2() { return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"); }
 inline bool has_avx512() {
+#ifdef KANTOR_NO_AVX512
+  return false;
+#else
   return has_avx2() && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq");
+#endif
 }
 #endif
 
