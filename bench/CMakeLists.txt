@@ -17,3 +17,18 @@ string(JOIN " " compiler ${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION} 
        ${CMAKE_CXX_FLAGS_${build_type}} ${options})
 target_compile_definitions(kantor_bridge
                            PRIVATE "KANTOR_BUILD=\"kantor ${PROJECT_VERSION} (${compiler})\"")
+
+add_custom_target(kantor_benchmarks)
+add_dependencies(kantor_benchmarks kantor-bench kantor_bridge)
+
+# An optional peer, loaded by peers/lemon.py. Built as LEMON's own release is, and as C++17,
+# since its headers do not compile as C++20.
+find_package(lemon QUIET CONFIG)
+if(lemon_FOUND)
+  add_library(kantor_lemon MODULE lemon.cpp)
+  target_include_directories(kantor_lemon SYSTEM PRIVATE ${LEMON_INCLUDE_DIRS})
+  target_link_libraries(kantor_lemon PRIVATE kantor_warnings)
+  target_compile_options(kantor_lemon PRIVATE -O3 -DNDEBUG)
+  set_target_properties(kantor_lemon PROPERTIES CXX_STANDARD 17)
+  add_dependencies(kantor_benchmarks kantor_lemon)
+endif()

@@ -12,6 +12,7 @@
 #include <cstdint>
 #include <exception>
 #include <stdexcept>
+#include <string>
 #include <string_view>
 
 namespace bridge {
@@ -22,7 +23,7 @@ enum class Rule : std::int32_t { balanced, partial, kl, l2, tv, elastic };
 struct Request {
   std::int64_t rows;
   std::int64_t cols;
-  const double* cost;  ///< By columns under Layout::column_major, otherwise by rows.
+  const void* cost;  ///< By columns under Layout::column_major, otherwise by rows.
   const double* source;
   const double* target;
   double mass;
@@ -35,6 +36,7 @@ struct Request {
   std::int32_t threads;
   bool plain_entropy;
   bool regularise_slack;
+  bool single_precision;  ///< The cost holds floats. Only balanced and by rows, to compile sooner.
 };
 
 struct Reply {
@@ -53,7 +55,13 @@ struct Reply {
 
 namespace {
 
-using RowMajorMatrix = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+template <class Scalar>
+using RowMajor = Eigen::Matrix<Scalar, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+
+template <class Matrix>
+Eigen::Map<const Matrix> cost_as(const Request& request) {
+  return {static_cast<const typename Matrix::Scalar*>(request.cost), request.rows, request.cols};
+}
 
 template <std::size_t Size>
 void write(std::array<char, Size>& field, std::string_view text) {
@@ -61,7 +69,7 @@ void write(std::array<char, Size>& field, std::string_view text) {
   text.copy(field.data(), Size - 1);
 }
 
-Eigen::SparseMatrix<double> allowed_pairs(const Eigen::Map<const RowMajorMatrix>& cost) {
+Eigen::SparseMatrix<double> allowed_pairs(const Eigen::Map<const RowMajor<double>>& cost) {
   Eigen::SparseMatrix<double> sparse(cost.rows(), cost.cols());
   for (Eigen::Index j = 0; j < cost.cols(); ++j) {
     for (Eigen::Index i = 0; i < cost.rows(); ++i) {
@@ -75,12 +83,12 @@ Eigen::SparseMatrix<double> allowed_pairs(const Eigen::Map<const RowMajorMatrix>
 // Each of the next three calls `use` with one of the choices that make up a problem.
 
 void with_cost(const Request& request, const auto& use) {
-  const Eigen::Map<const RowMajorMatrix> by_rows(request.cost, request.rows, request.cols);
+  const auto by_rows = cost_as<RowMajor<double>>(request);
   switch (request.layout) {
     case Layout::row_major:
       return use(by_rows);
     case Layout::column_major:
-      return use(Eigen::Map<const Eigen::MatrixXd>(request.cost, request.rows, request.cols));
+      return use(cost_as<Eigen::MatrixXd>(request));
     case Layout::sparse:
       return use(allowed_pairs(by_rows));
   }
@@ -127,9 +135,10 @@ void solve(const Request& request, const auto& cost, const auto& rule, const aut
   const auto result = kantor::solve(cost, source, target, rule, back_end);
   reply.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 
-  Eigen::Map<RowMajorMatrix>(reply.plan, request.rows, request.cols) = result.plan;
-  Eigen::Map<Eigen::VectorXd>(reply.f, request.rows) = result.f;
-  Eigen::Map<Eigen::VectorXd>(reply.g, request.cols) = result.g;
+  Eigen::Map<RowMajor<double>>(reply.plan, request.rows, request.cols) =
+      result.plan.template cast<double>();
+  Eigen::Map<Eigen::VectorXd>(reply.f, request.rows) = result.f.template cast<double>();
+  Eigen::Map<Eigen::VectorXd>(reply.g, request.cols) = result.g.template cast<double>();
   reply.mass_potential = result.mass_potential;
   reply.cost = result.cost;
   reply.objective = result.objective;
@@ -138,18 +147,33 @@ void solve(const Request& request, const auto& cost, const auto& rule, const aut
   write(reply.status, kantor::to_string(result.status));
 }
 
+void solve(const Request& request, Reply& reply) {
+  const auto solve_under = [&](const auto& cost, const auto& rule) {
+    with_back_end(request,
+                  [&](const auto& back_end) { solve(request, cost, rule, back_end, reply); });
+  };
+  if (!request.single_precision) {
+    with_cost(request, [&](const auto& cost) {
+      with_rule(request, [&](const auto& rule) { solve_under(cost, rule); });
+    });
+  } else if (request.rule == Rule::balanced && request.layout == Layout::row_major) {
+    solve_under(cost_as<RowMajor<float>>(request), kantor::Balanced{});
+  } else {
+    throw std::logic_error("the bridge takes floats only for balanced problems, by rows");
+  }
+}
+
 }  // namespace
 
-extern "C" [[gnu::visibility("default")]] const char* kantor_build() { return KANTOR_BUILD; }
+extern "C" [[gnu::visibility("default")]] const char* kantor_build() {
+  static const std::string build =
+      std::string(KANTOR_BUILD ", ") + kantor::detail::kernels().name + " kernels";
+  return build.c_str();
+}
 
 extern "C" [[gnu::visibility("default")]] void kantor_solve(const Request* request, Reply* reply) {
   try {
-    with_cost(*request, [&](const auto& cost) {
-      with_rule(*request, [&](const auto& rule) {
-        with_back_end(*request,
-                      [&](const auto& back_end) { solve(*request, cost, rule, back_end, *reply); });
-      });
-    });
+    solve(*request, *reply);
   } catch (const kantor::InvalidInput& error) {
     write(reply->status, "invalid");
     write(reply->message, error.what());

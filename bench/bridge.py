@@ -1,6 +1,5 @@
 """Calls kantor through the shared library built from bridge.cpp."""
 
-import argparse
 import ctypes
 from dataclasses import dataclass
 from enum import IntEnum
@@ -36,6 +35,7 @@ class _Request(ctypes.Structure):
         ("threads", ctypes.c_int32),
         ("plain_entropy", ctypes.c_bool),
         ("regularise_slack", ctypes.c_bool),
+        ("single_precision", ctypes.c_bool),
     )
 
 
@@ -70,12 +70,13 @@ class Result:
 
 class Kantor:
     def __init__(self, library: Path) -> None:
+        self.folder = library.resolve().parent  # Where the other products of bench/ are.
         self.library = ctypes.CDLL(str(library.resolve()))
         self.library.kantor_solve.restype = None
         self.library.kantor_build.restype = ctypes.c_char_p
 
     def describe(self) -> str:
-        """The version, compiler and flags."""
+        """The version, compiler, flags and instruction set."""
         return str(self.library.kantor_build().decode())
 
     def solve(
@@ -84,12 +85,12 @@ class Kantor:
         tolerance: float,
         threads: int = 1,
         layout: Layout = Layout.ROW_MAJOR,
+        single_precision: bool = False,
     ) -> Result:
         by_rows = problem.cost.T if layout is Layout.COLUMN_MAJOR else problem.cost
-        cost, source, target = (
-            np.ascontiguousarray(array, dtype=np.float64)
-            for array in (by_rows, problem.source, problem.target)
-        )
+        cost = np.ascontiguousarray(by_rows, dtype=np.float32 if single_precision else np.float64)
+        source = np.ascontiguousarray(problem.source, dtype=np.float64)
+        target = np.ascontiguousarray(problem.target, dtype=np.float64)
         rows, cols = problem.cost.shape
         if source.shape != (rows,) or target.shape != (cols,):
             raise ValueError("the weights do not match the shape of the cost")
@@ -110,6 +111,7 @@ class Kantor:
             threads=threads,
             plain_entropy=problem.plain_entropy,
             regularise_slack=problem.regularise_slack,
+            single_precision=single_precision,
         )
         reply = _Reply(plan=plan.ctypes.data, f=f.ctypes.data, g=g.ctypes.data)
         self.library.kantor_solve(ctypes.byref(request), ctypes.byref(reply))
@@ -124,29 +126,3 @@ class Kantor:
             iterations=reply.iterations,
             seconds=reply.seconds,
         )
-
-
-def add_library_option(parser: argparse.ArgumentParser) -> None:
-    """Adds --library, whose parsed value is a `Kantor` named `kantor`."""
-
-    def load(path: str) -> Kantor:
-        try:
-            return Kantor(Path(path))
-        except OSError as error:
-            hint = "build the target kantor_bridge, with -DKANTOR_BUILD_BENCHMARKS=ON"
-            raise argparse.ArgumentTypeError(f"{error}; {hint}") from error
-
-    parser.add_argument(
-        "--library",
-        dest="kantor",
-        type=load,
-        default=str(Path(__file__).resolve().parents[1] / "build/bench/libkantor_bridge.so"),
-        metavar="FILE",
-        help="the library built from bridge.cpp (default: the one in build/bench)",
-    )
-
-
-def positive_integer(text: str) -> int:
-    if not text.isdecimal() or int(text) < 1:
-        raise argparse.ArgumentTypeError(f"{text!r} is not a positive integer")
-    return int(text)

@@ -18,8 +18,8 @@ import ot
 import torch
 from threadpoolctl import threadpool_limits
 
-from compare import format_time, print_line, processor
 from problem import Array
+from table import format_time, print_line, processor
 
 Labels = npt.NDArray[np.int64]
 

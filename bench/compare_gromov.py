@@ -7,33 +7,35 @@ exit status is 1 if kantor reports an objective that its plan does not have, or 
 import argparse
 import statistics
 import sys
-import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import ot
-from threadpoolctl import threadpool_limits
 
-from bridge import Kantor, add_library_option, positive_integer
-from compare import TOLERANCE, format_time, print_line, print_setting
+from bridge import Kantor
 from gromov_bridge import Batch, solve_pairs
 from gromov_inputs import Pair, mutag, shapes, snare_seq
+from options import add_peer_options, new_parser
 from problem import Array
+from table import format_speed, format_time, print_line, print_setting
+from timing import TOLERANCE, TimeLimitError, isolated, timed
+
+Calls = list[list[Pair]]  # Each inner list is timed as one call.
 
 
 @dataclass(frozen=True)
 class Row:
     title: str
-    # From the data folder and a seed. Each list is timed as one call, and the times are added.
-    draw: Callable[[Path, int], list[list[Pair]]]
+    draw: Callable[[Path, int], Calls]  # From the data folder and a seed.
     loss: str = "squared"
     epsilon: float = 0
     needs_data: bool = False
 
 
-def draw_shapes(n: int, count: int) -> Callable[[Path, int], list[list[Pair]]]:
+def draw_shapes(n: int, count: int) -> Callable[[Path, int], Calls]:
     return lambda _data, seed: [[shapes(n, 1000 * seed + k)] for k in range(count)]
 
 
@@ -64,6 +66,10 @@ def solve_with_pot(pair: Pair, epsilon: float) -> Array:
     return np.asarray(plan)
 
 
+def solve_all_with_pot(pairs: Sequence[Pair], epsilon: float) -> list[Array]:
+    return [solve_with_pot(pair, epsilon) for pair in pairs]
+
+
 def objective_of(row: Row, pair: Pair, plan: Array) -> float:
     used = plan[plan > 0]
     entropy = float(used @ np.log(used * plan.size)) - float(used.sum()) + 1
@@ -79,55 +85,68 @@ def check(row: Row, pairs: Sequence[Pair], batch: Batch) -> None:
             raise RuntimeError(f"{row.title}: kantor's objective is not that of its plan")
 
 
-def compare(kantor: Kantor, row: Row, calls: list[list[Pair]], threads: int) -> None:
-    our_seconds = their_seconds = 0.0
-    ours: list[float] = []
-    theirs: list[float] = []
+def run_kantor(kantor: Kantor, row: Row, calls: Calls, threads: int) -> tuple[float, list[float]]:
+    """The mean time of a call, and every pair's objective."""
+    times, objectives = [], []
     for pairs in calls:
         batches = [solve_pairs(kantor, pairs, row.loss, row.epsilon, threads) for _ in range(3)]
         check(row, pairs, batches[0])
-        our_seconds += statistics.median(batch.seconds for batch in batches) / len(calls)
-        ours += batches[0].objectives
-        if row.loss != "squared":
-            continue
-        start = time.perf_counter()
-        plans = [solve_with_pot(pair, row.epsilon) for pair in pairs]
-        their_seconds += (time.perf_counter() - start) / len(calls)
-        theirs += [objective_of(row, pair, plan) for pair, plan in zip(pairs, plans, strict=True)]
-    if not theirs:
+        times.append(statistics.median(batch.seconds for batch in batches))
+        objectives += batches[0].objectives
+    return statistics.fmean(times), objectives
+
+
+def run_pot(row: Row, calls: Calls) -> tuple[float, list[float]]:
+    times = []
+    objectives: list[float] = []
+    for pairs in calls:
+        seconds, plans = timed(solve_all_with_pot, pairs, row.epsilon)
+        times.append(seconds)
+        objectives += map(partial(objective_of, row), pairs, plans)
+    return statistics.fmean(times), objectives
+
+
+def compare(kantor: Kantor, row: Row, calls: Calls, threads: int, limit: float) -> None:
+    our_seconds, ours = run_kantor(kantor, row, calls, threads)
+    if row.loss != "squared":
         print_line(row.title, format_time(our_seconds), *[""] * 5)
+        return
+    try:
+        their_seconds, theirs = isolated(partial(run_pot, row, calls), threads, limit)
+    except TimeLimitError:
+        bounds = (f"> {format_time(limit)}", f"> {format_speed(limit / our_seconds)}")
+        print_line(row.title, format_time(our_seconds), *bounds, *[""] * 3)
         return
     excess = np.subtract(ours, theirs)
     rounding = 1e-9 * np.mean(theirs)
     print_line(
         *(row.title, format_time(our_seconds), format_time(their_seconds)),
-        f"{their_seconds / our_seconds:.1f}x",
+        format_speed(their_seconds / our_seconds),
         f"{excess.sum() / np.sum(theirs):+.2%}",
         f"{np.sum(excess < -rounding)} of {len(ours)}",
         f"{np.sum(excess > rounding)} of {len(ours)}",
     )
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", nargs="?", type=Path, help="holds mutag/ and snareseq/")
-    add_library_option(parser)
-    parser.add_argument("--rows", nargs="+", choices=ROWS, help="workloads (default: all)")
-    parser.add_argument("--threads", type=positive_integer, default=1, help="on both sides")
-    parser.add_argument("--seed", type=positive_integer, default=1)
-    args = parser.parse_args()
-    possible = [name for name, row in ROWS.items() if args.data or not row.needs_data]
-    if not set(args.rows or ()) <= set(possible):
-        parser.error("the rows mutag and snare-seq need a data folder")
-
-    print_setting(args.kantor, args.threads, args.seed)
+def print_table(args: argparse.Namespace, rows: Sequence[str]) -> None:
     print_line(
         "Workload", "kantor", "POT", "Speed", "Mean objective against POT's", "Lower", "Higher"
     )
     print_line("---", *["--:"] * 6)
-    with threadpool_limits(args.threads, user_api="blas"):
-        for name in args.rows or possible:
-            compare(args.kantor, ROWS[name], ROWS[name].draw(args.data, args.seed), args.threads)
+    for row in (ROWS[name] for name in rows):
+        if args.data or not row.needs_data:
+            compare(args.kantor, row, row.draw(args.data, args.seed), args.threads, args.limit)
+
+
+def main() -> None:
+    parser = new_parser(__doc__)
+    add_peer_options(parser)
+    parser.add_argument("--rows", nargs="+", choices=ROWS, help="workloads (default: all)")
+    args = parser.parse_args()
+    if args.data is None and any(ROWS[name].needs_data for name in args.rows or ()):
+        parser.error("the rows mutag and snare-seq need a data folder")
+    print_setting(args)
+    print_table(args, args.rows or list(ROWS))
 
 
 if __name__ == "__main__":

@@ -14,7 +14,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from bridge import Kantor, Layout, Result, add_library_option, positive_integer
+from bridge import Kantor, Layout, Result
+from options import add_library_option, positive_integer
 from problem import Array, Potentials, Problem, Rule
 from references import is_linear_programme, solve_with_highs, solve_with_pot
 

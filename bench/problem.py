@@ -89,6 +89,14 @@ class Potentials(NamedTuple):
         return self.f[:, None] + self.g[None, :] + self.mass_potential
 
 
+class Clouds(NamedTuple):
+    """Two sets of points, one in each row, and SciPy's name for the cost between them."""
+
+    x: Array
+    y: Array
+    metric: str = "sqeuclidean"
+
+
 @dataclass(frozen=True)
 class Problem:
     cost: Array
@@ -101,6 +109,7 @@ class Problem:
     epsilon: float = 0.0  # Zero asks for an exact solve.
     plain_entropy: bool = False
     regularise_slack: bool = True
+    clouds: Clouds | None = None  # What the cost was computed from, if anything.
 
     @property
     def total(self) -> float:
@@ -134,12 +143,15 @@ class Problem:
             tau_source=factor * self.tau_source,
             tau_target=factor * self.tau_target,
             epsilon=factor * self.epsilon,
+            clouds=None,
         )
 
     def without_zero_weights(self) -> "Problem":
         rows, cols = self.source > 0, self.target > 0
-        cost = self.cost[np.ix_(rows, cols)]
-        return replace(self, cost=cost, source=self.source[rows], target=self.target[cols])
+        if rows.all() and cols.all():
+            return self
+        cost, source, target = self.cost[np.ix_(rows, cols)], self.source[rows], self.target[cols]
+        return replace(self, cost=cost, source=source, target=target, clouds=None)
 
     def with_zero_weights(self, plan: Array) -> Array:
         """Turns a plan of `without_zero_weights()` into a plan of this problem."""
@@ -155,6 +167,7 @@ class Problem:
             cost=np.pad(self.cost, (0, 1)),
             source=np.append(self.source, self.target.sum()),
             target=np.append(self.target, self.source.sum()),
+            clouds=None,
         )
 
     def _with_slack(self, plan: Array) -> Array:
@@ -187,6 +200,16 @@ class Problem:
         if self.rule is Rule.PARTIAL:
             error += abs(float(plan.sum()) - self.mass)
         return error / self.total
+
+    def marginal_error(self, plan: Array, potentials: Potentials | None) -> float:
+        """As `violation`, but under KL from the marginals that the potentials call for, or NaN."""
+        if self.rule is not Rule.KL:
+            return self.violation(plan)
+        if potentials is None:
+            return math.nan
+        rows = plan.sum(axis=1) - self.source * np.exp(-potentials.f / self.tau_source)
+        cols = plan.sum(axis=0) - self.target * np.exp(-potentials.g / self.tau_target)
+        return float(np.abs(rows).sum() + np.abs(cols).sum()) / self.total
 
     def gibbs_plan(self, potentials: Potentials) -> Array:
         """The entropic plan that potentials stand for."""

@@ -1,0 +1,65 @@
+"""The command-line options that the scripts share."""
+
+import argparse
+from pathlib import Path
+
+from bridge import Kantor
+
+
+def positive_integer(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a positive integer")
+    return int(text)
+
+
+def positive_number(text: str) -> float:
+    if not float(text) > 0:
+        raise argparse.ArgumentTypeError(f"{text!r} is not positive")
+    return float(text)
+
+
+def folder(text: str) -> Path:
+    if not Path(text).is_dir():
+        raise argparse.ArgumentTypeError(f"{text!r} is not a folder")
+    return Path(text)
+
+
+def library(path: str) -> Kantor:
+    try:
+        return Kantor(Path(path))
+    except OSError as error:
+        hint = "build the target kantor_bridge, with -DKANTOR_BUILD_BENCHMARKS=ON"
+        raise argparse.ArgumentTypeError(f"{error}; {hint}") from error
+
+
+def add_library_option(parser: argparse.ArgumentParser) -> None:
+    """Adds --library, whose parsed value is a `Kantor` named `kantor`."""
+    parser.add_argument(
+        "--library",
+        dest="kantor",
+        type=library,
+        default=str(Path(__file__).resolve().parents[1] / "build/bench/libkantor_bridge.so"),
+        metavar="FILE",
+        help="the library built from bridge.cpp (default: the one in build/bench)",
+    )
+
+
+def new_parser(description: str) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument(
+        "data", nargs="?", type=folder, help="the data folder (default: synthetic inputs only)"
+    )
+    add_library_option(parser)
+    parser.add_argument("--seed", type=positive_integer, default=1, help="also picks the images")
+    return parser
+
+
+def add_peer_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--threads", type=positive_integer, default=1, help="on both sides")
+    parser.add_argument(
+        "--limit",
+        type=positive_number,
+        default=60,
+        metavar="SECONDS",
+        help="cuts a peer off when one solve takes this long (default: %(default)s)",
+    )

@@ -1,0 +1,17 @@
+"""SciPy's assignment solver."""
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from problem import Problem
+from timing import Run, Solve, timed
+
+
+def prepare(problem: Problem) -> Solve:
+    def run() -> Run:
+        seconds, pairs = timed(linear_sum_assignment, problem.cost)
+        plan = np.zeros_like(problem.cost)
+        plan[pairs] = problem.source
+        return Run(seconds, plan)
+
+    return run
