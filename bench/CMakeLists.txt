@@ -21,14 +21,12 @@ target_compile_definitions(kantor_bridge
 add_custom_target(kantor_benchmarks)
 add_dependencies(kantor_benchmarks kantor-bench kantor_bridge)
 
-# An optional peer, loaded by peers/lemon.py. Built as LEMON's own release is, and as C++17,
-# since its headers do not compile as C++20.
+# An optional peer, loaded by peers/lemon.py. It is always optimised in full.
 find_package(lemon QUIET CONFIG)
 if(lemon_FOUND)
   add_library(kantor_lemon MODULE lemon.cpp)
   target_include_directories(kantor_lemon SYSTEM PRIVATE ${LEMON_INCLUDE_DIRS})
   target_link_libraries(kantor_lemon PRIVATE kantor_warnings)
   target_compile_options(kantor_lemon PRIVATE -O3 -DNDEBUG)
-  set_target_properties(kantor_lemon PROPERTIES CXX_STANDARD 17)
   add_dependencies(kantor_benchmarks kantor_lemon)
 endif()

@@ -13,7 +13,7 @@ from pathlib import Path
 import linear_table
 from inputs import FROM_DATA, FURTHER, MAIN, Inputs
 from linear_table import Line
-from options import add_peer_options, new_parser, positive_integer, positive_number
+from options import add_threads_option, new_parser, positive_integer, positive_number
 from peers import LOADERS, Peer
 from race import Race
 from table import print_setting
@@ -23,7 +23,14 @@ GROUPS = {"geometric mean": MAIN, "geometric mean, further inputs": FURTHER}
 
 
 def add_race_options(parser: argparse.ArgumentParser) -> None:
-    add_peer_options(parser)
+    add_threads_option(parser)
+    parser.add_argument(
+        "--limit",
+        type=positive_number,
+        default=30,
+        metavar="SECONDS",
+        help="cuts a peer off when one solve takes this long (default: %(default)s)",
+    )
     parser.add_argument(
         "--peers",
         nargs="*",
@@ -34,7 +41,7 @@ def add_race_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--patience",
         type=positive_number,
-        default=1.5,
+        default=1.25,
         metavar="K",
         help="one of these that takes K times as long as the best of them is cut off, and skips"
         " the larger sizes (default: %(default)s)",

@@ -14,14 +14,15 @@ from pathlib import Path
 
 import numpy as np
 import ot
+from threadpoolctl import threadpool_limits
 
 from bridge import Kantor
 from gromov_bridge import Batch, solve_pairs
 from gromov_inputs import Pair, mutag, shapes, snare_seq
-from options import add_peer_options, new_parser
+from options import add_threads_option, new_parser
 from problem import Array
 from table import format_speed, format_time, print_line, print_setting
-from timing import TOLERANCE, TimeLimitError, isolated, timed
+from timing import TOLERANCE, timed
 
 Calls = list[list[Pair]]  # Each inner list is timed as one call.
 
@@ -106,17 +107,13 @@ def run_pot(row: Row, calls: Calls) -> tuple[float, list[float]]:
     return statistics.fmean(times), objectives
 
 
-def compare(kantor: Kantor, row: Row, calls: Calls, threads: int, limit: float) -> None:
+def compare(kantor: Kantor, row: Row, calls: Calls, threads: int) -> None:
     our_seconds, ours = run_kantor(kantor, row, calls, threads)
     if row.loss != "squared":
         print_line(row.title, format_time(our_seconds), *[""] * 5)
         return
-    try:
-        their_seconds, theirs = isolated(partial(run_pot, row, calls), threads, limit)
-    except TimeLimitError:
-        bounds = (f"> {format_time(limit)}", f"> {format_speed(limit / our_seconds)}")
-        print_line(row.title, format_time(our_seconds), *bounds, *[""] * 3)
-        return
+    with threadpool_limits(threads, user_api="blas"):
+        their_seconds, theirs = run_pot(row, calls)
     excess = np.subtract(ours, theirs)
     rounding = 1e-9 * np.mean(theirs)
     print_line(
@@ -135,12 +132,12 @@ def print_table(args: argparse.Namespace, rows: Sequence[str]) -> None:
     print_line("---", *["--:"] * 6)
     for row in (ROWS[name] for name in rows):
         if args.data or not row.needs_data:
-            compare(args.kantor, row, row.draw(args.data, args.seed), args.threads, args.limit)
+            compare(args.kantor, row, row.draw(args.data, args.seed), args.threads)
 
 
 def main() -> None:
     parser = new_parser(__doc__)
-    add_peer_options(parser)
+    add_threads_option(parser)
     parser.add_argument("--rows", nargs="+", choices=ROWS, help="workloads (default: all)")
     args = parser.parse_args()
     if args.data is None and any(ROWS[name].needs_data for name in args.rows or ()):

@@ -54,12 +54,5 @@ def new_parser(description: str) -> argparse.ArgumentParser:
     return parser
 
 
-def add_peer_options(parser: argparse.ArgumentParser) -> None:
+def add_threads_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--threads", type=positive_integer, default=1, help="on both sides")
-    parser.add_argument(
-        "--limit",
-        type=positive_number,
-        default=60,
-        metavar="SECONDS",
-        help="cuts a peer off when one solve takes this long (default: %(default)s)",
-    )

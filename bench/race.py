@@ -17,7 +17,8 @@ from timing import TOLERANCE, PeerError, Run, Solve, TimeLimitError, isolated, t
 ROUNDING = 1e-9  # Of an exact solve's marginals and objective, relatively.
 # A marginal error moves the objective by up to that error times the spread of the potentials.
 ENTROPIC_AGREEMENT = 100 * TOLERANCE
-GRACE_SECONDS = 0.25  # No peer counts as far behind within this time.
+GRACE_SECONDS = 0.1  # No peer counts as far behind within this time.
+EXPECTED_SPEED = 50  # Of kantor over the best other solver. It sets only their first allowance.
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,7 @@ class Outcome:
 
     status: Literal["solved", "inaccurate", "cut off", "skipped", "failed", "wrong"]
     seconds: float = math.nan
+    slowest: float = math.nan  # The seconds of the hardest draw.
     error: float = math.nan  # The largest L1 marginal error.
     objectives: tuple[float, ...] = ()
     note: str = ""
@@ -47,7 +49,7 @@ def _measure(problems: Sequence[Problem], solves: Sequence[Solve], least_rounds:
 
     times, errors, objectives = zip(*map(first_run, problems, solves), strict=True)
     seconds = typical_seconds(solves, times, least_rounds)
-    return Outcome("solved", seconds, float(np.max(errors)), objectives)
+    return Outcome("solved", seconds, max(times), float(np.max(errors)), objectives)
 
 
 def _fault(kantor: Kantor, problem: Problem, threads: int) -> str:
@@ -92,19 +94,38 @@ class Race:
 
     def run(self, problems: Sequence[Problem]) -> dict[str, Outcome]:
         ours = self._run_kantor(problems)
+        if ours.status == "wrong":
+            return {"kantor": ours, POT.name: Outcome("skipped")}
         pot = self._run_peer(POT, problems, ours, self.limit)
-        others: dict[str, Outcome] = {}
-        allowance = self.limit
-        for solver in sorted(self.others, key=self._latest_seconds):
-            if solver.applies(problems[0]):
-                outcome = others[solver.name] = self._run_peer(solver, problems, ours, allowance)
-                if outcome.status == "solved":
-                    allowance = min(allowance, max(GRACE_SECONDS, self.patience * outcome.seconds))
-        self._behind |= {name for name, outcome in others.items() if outcome.seconds >= allowance}
-        if pot.status == "cut off":
-            self._behind.add(POT.name)
+        others = self._run_others(problems, ours)
+        bar = self._allowance(others, self.limit)
+        self._behind |= {
+            name
+            for name, outcome in {POT.name: pot, **others}.items()
+            if outcome.status == "cut off" or (name in others and outcome.seconds > bar)
+        }
         self._latest = others
         return {"kantor": ours, POT.name: pot, **others}
+
+    def _run_others(self, problems: Sequence[Problem], ours: Outcome) -> dict[str, Outcome]:
+        """Their time grows until one solves it, so that those that stall cost little."""
+        waiting = [solver for solver in self.others if solver.applies(problems[0])]
+        waiting.sort(key=self._latest_seconds)
+        outcomes: dict[str, Outcome] = {}
+        ceiling = max(GRACE_SECONDS, self.patience * EXPECTED_SPEED * ours.seconds)
+        while True:
+            for solver in waiting:
+                allowance = self._allowance(outcomes, min(ceiling, self.limit))
+                outcomes[solver.name] = self._run_peer(solver, problems, ours, allowance)
+            if ceiling >= self.limit or any(x.status == "solved" for x in outcomes.values()):
+                return outcomes
+            waiting = [solver for solver in waiting if outcomes[solver.name].status == "cut off"]
+            ceiling *= 4
+
+    def _allowance(self, outcomes: dict[str, Outcome], ceiling: float) -> float:
+        """The seconds for one solve, given how the other solvers have fared."""
+        best = min((x.slowest for x in outcomes.values() if x.status == "solved"), default=math.inf)
+        return min(ceiling, max(GRACE_SECONDS, self.patience * best))
 
     def _latest_seconds(self, solver: Solver) -> float:
         outcome = self._latest.get(solver.name)
@@ -127,7 +148,7 @@ class Race:
             solves = [solver.prepare(problem) for problem in problems]
             return _measure(problems, solves, least_rounds=1)
 
-        if solver.name in self._behind or ours.status == "wrong":
+        if solver.name in self._behind:
             return Outcome("skipped")
         try:
             return _judged(isolated(job, self.threads, limit), ours, problems[0])

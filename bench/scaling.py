@@ -18,8 +18,8 @@ from workloads import Row
 
 SIZES = tuple(2**power for power in range(3, 13))
 PANELS = (
-    Row("Exact", ("plane",), SIZES, most_draws=16),
-    Row("Sinkhorn", ("plane",), SIZES, epsilons=(0.01,), most_draws=16),
+    Row("Exact", ("plane",), SIZES, most_draws=8),
+    Row("Sinkhorn", ("plane",), SIZES, epsilons=(0.01,), most_draws=8),
 )
 
 # Middle tones on a transparent ground, to be legible on light and dark pages alike.
@@ -83,7 +83,7 @@ def main() -> None:
     add_library_option(parser)
     parser.add_argument("--seed", type=positive_integer, default=1)
     compare.add_race_options(parser)
-    parser.set_defaults(limit=20, patience=math.inf)
+    parser.set_defaults(limit=15, patience=10)
     args = parser.parse_args()
     if not args.picture.parent.is_dir():
         parser.error(f"{args.picture.parent} is not a folder")

@@ -36,4 +36,4 @@ def print_setting(args: argparse.Namespace, peers: Sequence[Peer] = ()) -> None:
     if missing:
         print(f"- Missing: {', '.join(missing)}")
     print(f"- {processor()}; NumPy {version('numpy')}, Python {platform.python_version()}")
-    print(f"- Threads: {args.threads}; limit: {args.limit:g} s; seed: {args.seed}\n")
+    print(f"- Threads: {args.threads}; seed: {args.seed}\n")

@@ -17,7 +17,7 @@ from problem import Array, Potentials
 
 TOLERANCE = 1e-6  # Of Sinkhorn's L1 marginal error.
 SINKHORN_ITERATION_CAP = 10_000  # Of the peers.
-TIMING_SECONDS = 0.3
+TIMING_SECONDS = 0.2
 
 T = TypeVar("T")
 

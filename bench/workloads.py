@@ -54,7 +54,11 @@ ROWS = {
     "exact-kl": Row("Exact KL-unbalanced", ("plane",), (1024,), _as_kl, most_draws=1),
     "small-sinkhorn": Row("Sinkhorn", ("plane", "digits"), _SMALL, epsilons=_EPSILONS),
     "sinkhorn": Row(
-        "Sinkhorn", ("plane", "digits", "dotmark", *FURTHER), (1024, 4096), epsilons=_EPSILONS
+        "Sinkhorn",
+        ("plane", "digits", "dotmark", *FURTHER),
+        (1024, 4096),
+        epsilons=_EPSILONS,
+        most_draws=3,
     ),
     "sinkhorn-kl": Row("KL-unbalanced Sinkhorn", ("plane",), (4096,), _as_kl, (0.01,)),
     "small-epsilon": Row("Sinkhorn", ("plane",), (1024,), epsilons=(0.0001,), most_draws=1),
