@@ -113,6 +113,8 @@ class Race:
         waiting.sort(key=self._latest_seconds)
         outcomes: dict[str, Outcome] = {}
         ceiling = max(GRACE_SECONDS, self.patience * EXPECTED_SPEED * ours.seconds)
+        if any(x.status == "solved" for x in self._latest.values()):  # The favourite goes first.
+            ceiling = self.limit
         while True:
             for solver in waiting:
                 allowance = self._allowance(outcomes, min(ceiling, self.limit))

@@ -61,5 +61,5 @@ ROWS = {
         most_draws=3,
     ),
     "sinkhorn-kl": Row("KL-unbalanced Sinkhorn", ("plane",), (4096,), _as_kl, (0.01,)),
-    "small-epsilon": Row("Sinkhorn", ("plane",), (1024,), epsilons=(0.0001,), most_draws=1),
+    "small-epsilon": Row("Sinkhorn", ("plane",), (64, 1024), epsilons=(0.0001,), most_draws=1),
 }
