@@ -49,7 +49,7 @@ def _measure(problems: Sequence[Problem], solves: Sequence[Solve], least_rounds:
 
     times, errors, objectives = zip(*map(first_run, problems, solves), strict=True)
     seconds = typical_seconds(solves, times, least_rounds)
-    return Outcome("solved", seconds, max(times), float(np.max(errors)), objectives)
+    return Outcome("solved", seconds, max(seconds, *times), float(np.max(errors)), objectives)
 
 
 def _fault(kantor: Kantor, problem: Problem, threads: int) -> str:
@@ -71,10 +71,10 @@ def _fault(kantor: Kantor, problem: Problem, threads: int) -> str:
 def _judged(theirs: Outcome, ours: Outcome, problem: Problem) -> Outcome:
     optimum = statistics.fmean(ours.objectives)
     excess = (statistics.fmean(theirs.objectives) - optimum) / abs(optimum or 1)
+    if not math.isfinite(excess):
+        return Outcome("failed", note="its plan is not finite")
     if theirs.error > _error_limit(problem):
         return replace(theirs, status="inaccurate", note=f"error {theirs.error:.0e}")
-    if math.isnan(excess):
-        return Outcome("failed", note="its plan is not finite")
     if abs(excess) > _agreement(problem):
         return replace(theirs, status="inaccurate", note=f"objective {excess:+.0e}")
     return theirs
@@ -99,10 +99,10 @@ class Race:
         pot = self._run_peer(POT, problems, ours, self.limit)
         others = self._run_others(problems, ours)
         bar = self._allowance(others, self.limit)
-        self._behind |= {
+        self._behind |= {  # One that failed has a time of NaN.
             name
             for name, outcome in {POT.name: pot, **others}.items()
-            if outcome.status == "cut off" or (name in others and outcome.seconds > bar)
+            if outcome.status == "cut off" or (name in others and not outcome.seconds <= bar)
         }
         self._latest = others
         return {"kantor": ours, POT.name: pot, **others}
