@@ -52,7 +52,9 @@ ROWS = {
     "partial": Row("Partial, mass 0.7", ("plane",), (4096,), _as_partial),
     "elastic": Row("Elastic, 5% of costs negative", ("plane",), (4096,), _as_elastic),
     "exact-kl": Row("Exact KL-unbalanced", ("plane",), (1024,), _as_kl, most_draws=1),
-    "small-sinkhorn": Row("Sinkhorn", ("plane", "digits"), _SMALL, epsilons=_EPSILONS),
+    "small-sinkhorn": Row(
+        "Sinkhorn", ("plane", "digits"), _SMALL, epsilons=_EPSILONS, most_draws=16
+    ),
     "sinkhorn": Row(
         "Sinkhorn",
         ("plane", "digits", "dotmark", *FURTHER),
