@@ -1,7 +1,9 @@
 // Each vector kernel against a loop written from its description, on each instruction set.
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <cstdint>
 #include <limits>
 #include <numeric>
 #include <vector>
@@ -14,6 +16,7 @@ namespace testing {
 namespace {
 
 using Eigen::ArrayXd;
+using kantor::detail::ColumnMinima;
 using kantor::detail::fused_rows;
 using kantor::detail::Geometry;
 using kantor::detail::Kernels;
@@ -264,11 +267,87 @@ TEST_CASE("select_at_most includes its bound and select_above excludes it", "[ke
     for (const double bound : {-9.0, 0.0, 9.0, inf}) {
       Guarded<int> low(n);
       Guarded<int> high(n);
-      check_listed(low, set.select_at_most(c.data(), g.data(), n, bound, low.data()),
+      check_listed(low, set.select_at_most(c.data(), g.data(), n, bound, low.data(), nullptr),
                    c - g <= bound);
       check_listed(high, set.select_above(c.data(), n, bound, high.data()), c > bound);
     }
   });
+}
+
+TEST_CASE("rows offered to the columns leave each column's least values and their rows",
+          "[kernels]") {
+  for_each_set_and_length([](const Kernels& set, int n, Generator& generator) {
+    constexpr int rows = 9;
+    constexpr int groups = 4;
+    const ArrayXd g = draw(generator, n);
+    Eigen::ArrayXXd reduced(n, rows);
+    std::vector<Guarded<double>> minima(groups, Guarded<double>(ArrayXd::Constant(n, inf).eval()));
+    for (int i = 0; i < rows; ++i) {
+      const ArrayXd c = draw_costs(generator, n);
+      reduced.col(i) = c - g - 0.5;
+      const ColumnMinima columns{minima[static_cast<std::size_t>(i % groups)].data(), 0.5,
+                                 static_cast<std::uint64_t>(i)};
+      Guarded<int> low(n);
+      check_listed(low, set.select_at_most(c.data(), g.data(), n, 0, low.data(), &columns),
+                   c - g <= 0);
+    }
+    Guarded<double> best(ArrayXd::Constant(Eigen::Index{3} * n, inf).eval());
+    for (const auto& group : minima) set.rank_minima(group.values().data(), n, best.data());
+
+    const Eigen::ArrayXXd ranked = best.values().reshaped(n, 3);
+    for (int j = 0; j < n; ++j) {
+      Eigen::Array4d expected = Eigen::Array4d::Constant(inf);
+      for (int i = 0; i < rows; ++i)
+        expected[i % groups] = std::min(expected[i % groups], reduced(j, i));
+      std::sort(expected.begin(), expected.end());
+      for (int rank = 0; rank < 3 && expected[rank] < inf; ++rank) {
+        CHECK_THAT(ranked(j, rank), WithinRel(expected[rank], 1e-6));
+        CHECK(reduced(j, ColumnMinima::row_of(ranked(j, rank), j)) == expected[rank]);
+      }
+    }
+  });
+}
+
+TEST_CASE("bids are a softmax of the gains, and prices move to clear the market", "[kernels]") {
+  constexpr int size = kantor::detail::bidders;
+  using Lanes = Eigen::Array<float, size, 1>;
+  const bool listed = GENERATE(false, true);
+  Generator generator(1);
+  const Eigen::ArrayXXf costs = generator.matrix(size, size).cast<float>();
+  const Lanes weights = generator.weights(size).cast<float>();
+  const Lanes wanted = generator.weights(size).cast<float>();
+  const Lanes ones = Lanes::Ones();
+  const Lanes never = Lanes::Constant(1e20F);
+  const Eigen::ArrayXXi columns =
+      Eigen::RowVectorXi::LinSpaced(size, 0, size - 1).replicate(size, 1);
+  const std::array<std::int64_t, 2> starts{0, costs.size()};
+  const Eigen::ArrayXXf shares = (1 - (costs.colwise() - costs.rowwise().minCoeff()) / 8).pow(16);
+  const Lanes expected = (shares.colwise() * (weights / shares.rowwise().sum())).colwise().sum();
+
+  for (const Kernels* set : kantor::detail::available_kernels()) {
+    CAPTURE(set->name, listed);
+    Eigen::ArrayXf scratch(2 * costs.size());
+    Lanes prices = Lanes::Zero();
+    Lanes velocity = prices;
+    Lanes demand = prices;
+    const kantor::detail::Bids bids{1,
+                                    starts.data(),
+                                    listed ? columns.data() : nullptr,
+                                    costs.data(),
+                                    weights.data(),
+                                    ones.data(),
+                                    never.data(),
+                                    scratch.data()};
+    const kantor::detail::Market market{size, wanted.data(), ones.data(),     never.data(), 0.5F,
+                                        0,    prices.data(), velocity.data(), demand.data()};
+    set->bid(bids, market, 0.5F);
+    CHECK(demand.isApprox(expected, 1e-5F));
+    for (int round = 0; round < 60; ++round) {
+      set->adjust_prices(market, 0.5F);
+      set->bid(bids, market, 0.5F);
+    }
+    CHECK(demand.isApprox(wanted, 1e-4F));
+  }
 }
 
 TEST_CASE("lower_to keeps the lesser of each entry and the reduced cost", "[kernels]") {

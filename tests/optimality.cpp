@@ -90,7 +90,7 @@ TEST_CASE("costs of a few distinct values with equal weights are solved", "[opti
   const BackEnd back_end = GENERATE(from_range(all_back_ends));
   const RuleKind kind = GENERATE(from_range(all_rules));
   const int levels = GENERATE(1, 2, 5);
-  const int size = GENERATE(12, 160);
+  const int size = GENERATE(12, 180);
   CAPTURE(back_end, kind, levels, size);
   Generator generator(levels);
   Instance instance = generator.plain(size, size, kind);
@@ -99,6 +99,22 @@ TEST_CASE("costs of a few distinct values with equal weights are solved", "[opti
   const Method method = method_of(back_end);
 
   CHECK(faults(instance, method, solve(instance, method)) == no_faults);
+}
+
+TEST_CASE("the start leaves the simplex few pivots, at any scale and shape", "[optimality]") {
+  const auto [rows, cols] = GENERATE(table<int, int>({{24, 24}, {70, 90}, {400, 400}, {90, 700}}));
+  const double scale = GENERATE(1e-100, 1.0, 1e100);
+  CAPTURE(rows, cols, scale);
+  Generator generator(rows);
+  const Eigen::MatrixXd x = generator.matrix(rows, 2);
+  const Eigen::MatrixXd y = generator.matrix(cols, 2).array().square() + 1;
+  Eigen::MatrixXd cost(rows, cols);
+  for (int j = 0; j < cols; ++j) cost.col(j) = (x.rowwise() - y.row(j)).rowwise().squaredNorm();
+  const Instance instance{scale * cost, generator.weights(rows), generator.weights(cols)};
+  const Answer answer = solve(instance);
+
+  CHECK(faults(instance, {}, answer) == no_faults);
+  CHECK(2 * answer.iterations < 5 * (rows + cols));
 }
 
 TEST_CASE("the exact objective is the least over all integer plans", "[optimality]") {

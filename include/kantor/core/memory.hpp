@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -21,6 +22,30 @@ inline void prefer_huge_pages([[maybe_unused]] void* data, [[maybe_unused]] std:
 #endif
 }
 
+/// Starts every block on a cache line, since a vector load or store that straddles two costs
+/// double. Aligned `new` takes several times as long, which small problems would feel.
+template <class T>
+struct LineAllocator {
+  using value_type = T;
+  static constexpr std::size_t line = 64;
+
+  LineAllocator() = default;
+  template <class Other>
+  explicit LineAllocator(const LineAllocator<Other>& /*other*/) {}
+
+  T* allocate(std::size_t count) {
+    auto* const block = static_cast<unsigned char*>(::operator new(count * sizeof(T) + line));
+    const std::size_t skipped = line - std::bit_cast<std::uintptr_t>(block) % line;
+    block[skipped - 1] = static_cast<unsigned char>(skipped);
+    return static_cast<T*>(static_cast<void*>(block + skipped));
+  }
+  void deallocate(T* items, std::size_t /*count*/) {
+    auto* const bytes = static_cast<unsigned char*>(static_cast<void*>(items));
+    ::operator delete(bytes - bytes[-1]);
+  }
+  friend bool operator==(LineAllocator, LineAllocator) = default;
+};
+
 /// Uninitialised memory that only ever grows.
 class Buffer {
  public:
@@ -29,7 +54,7 @@ class Buffer {
     if (count > capacity_) {
       data_.reset();
       capacity_ = 0;
-      data_.reset(new double[static_cast<std::size_t>(count)]);
+      data_.reset(LineAllocator<double>().allocate(static_cast<std::size_t>(count)));
       capacity_ = count;
       prefer_huge_pages(data_.get(), static_cast<std::size_t>(count) * sizeof(double));
     }
@@ -37,7 +62,11 @@ class Buffer {
   }
 
  private:
-  std::unique_ptr<double[]> data_;  // NOLINT(*-avoid-c-arrays): a vector would write zeros first
+  struct Release {
+    void operator()(double* data) const { LineAllocator<double>().deallocate(data, 0); }
+  };
+
+  std::unique_ptr<double, Release> data_;
   std::int64_t capacity_ = 0;
 };
 

@@ -6,6 +6,8 @@
 #include <utility>
 #include <vector>
 
+#include "kantor/core/memory.hpp"
+
 #if defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__
 #error "kantor relies on infinities and exact rounding: compile without -ffast-math"
 #endif
@@ -54,7 +56,7 @@ class Array {
   }
 
  private:
-  std::vector<T> items_;
+  std::vector<T, LineAllocator<T>> items_;
 };
 
 /// A sum that carries its own rounding error along (Knuth's two-sum): about 32 digits.

@@ -15,11 +15,25 @@ namespace kantor::detail {
 /// The allowed pairs of one source.
 struct Row {
   const double* values = nullptr;
-  /// Increasing; null when the row has every column.
+  /// Increasing in the rows of a cost; null when the row has every column.
   const int* columns = nullptr;
   int size = 0;
 
   [[nodiscard]] int column(int k) const { return columns != nullptr ? columns[k] : k; }
+
+  struct Range {
+    double least = infinity;
+    double most = -infinity;
+  };
+  /// Of C[j] - g[j], in a row that lists its columns.
+  [[nodiscard]] Range range(const double* g) const {
+    Range range;
+    for (int k = 0; k < size; ++k) {
+      range.least = std::min(range.least, values[k] - g[columns[k]]);
+      range.most = std::max(range.most, values[k] - g[columns[k]]);
+    }
+    return range;
+  }
 
   /// `by_column` in the order of this row's entries, copied to `scratch` only if need be.
   const double* align(const double* by_column, Array<double>& scratch) const {

@@ -69,6 +69,11 @@ inline Vec square_root(Vec v) { return std::sqrt(v); }
 inline unsigned lanes_at_most(Vec a, Vec b) { return a <= b ? 1 : 0; }
 inline void prefetch(const void* /*address*/) {}
 using Floats = float;
+inline double sum_of_lanes(Vec v) { return v; }
+inline double least_lane(Vec v) { return v; }
+inline float sum_of_lanes(Floats v) { return v; }
+inline Floats min(Floats a, Floats b) { return a < b ? a : b; }
+inline Floats max(Floats a, Floats b) { return a > b ? a : b; }
 inline Floats splat_floats(float x) { return x; }
 inline Floats multiply_add(Floats a, Floats b, Floats c) { return a * b + c; }
 #include "kantor/kernels/loops.inc"
@@ -99,6 +104,11 @@ inline unsigned lanes_at_most(Vec a, Vec b) {
 }
 inline void prefetch(const void* address) { __builtin_prefetch(address, 0, 2); }
 using Floats = float __attribute__((vector_size(16)));
+inline double sum_of_lanes(Vec v) { return v[0] + v[1]; }
+inline double least_lane(Vec v) { return std::min(v[0], v[1]); }
+inline float sum_of_lanes(Floats v) { return (v[0] + v[2]) + (v[1] + v[3]); }
+inline Floats min(Floats a, Floats b) { return a < b ? a : b; }
+inline Floats max(Floats a, Floats b) { return a > b ? a : b; }
 inline Floats splat_floats(float x) { return Floats{x, x, x, x}; }
 inline Floats multiply_add(Floats a, Floats b, Floats c) { return a * b + c; }
 #include "kantor/kernels/loops.inc"
@@ -126,6 +136,17 @@ inline unsigned lanes_at_most(Vec a, Vec b) {
 }
 using baseline::prefetch;
 using Floats = float __attribute__((vector_size(32)));
+inline double sum_of_lanes(Vec v) {
+  return baseline::sum_of_lanes(_mm256_castpd256_pd128(v) + _mm256_extractf128_pd(v, 1));
+}
+inline double least_lane(Vec v) {
+  return baseline::least_lane(_mm_min_pd(_mm256_castpd256_pd128(v), _mm256_extractf128_pd(v, 1)));
+}
+inline float sum_of_lanes(Floats v) {
+  return baseline::sum_of_lanes(_mm256_castps256_ps128(v) + _mm256_extractf128_ps(v, 1));
+}
+inline Floats min(Floats a, Floats b) { return _mm256_min_ps(a, b); }
+inline Floats max(Floats a, Floats b) { return _mm256_max_ps(a, b); }
 inline Floats splat_floats(float x) { return _mm256_set1_ps(x); }
 inline Floats multiply_add(Floats a, Floats b, Floats c) { return _mm256_fmadd_ps(a, b, c); }
 #include "kantor/kernels/loops.inc"
@@ -153,6 +174,18 @@ inline Vec square_root(Vec v) { return _mm512_maskz_sqrt_pd(all, v); }
 inline unsigned lanes_at_most(Vec a, Vec b) { return _mm512_cmp_pd_mask(a, b, _CMP_LE_OQ); }
 using baseline::prefetch;
 using Floats = float __attribute__((vector_size(64)));
+inline avx2::Vec lower_half(Vec v) { return _mm512_maskz_extractf64x4_pd(all, v, 0); }
+inline avx2::Vec upper_half(Vec v) { return _mm512_maskz_extractf64x4_pd(all, v, 1); }
+inline double sum_of_lanes(Vec v) { return avx2::sum_of_lanes(lower_half(v) + upper_half(v)); }
+inline double least_lane(Vec v) {
+  return avx2::least_lane(avx2::min(lower_half(v), upper_half(v)));
+}
+inline float sum_of_lanes(Floats v) {
+  return avx2::sum_of_lanes(_mm512_maskz_extractf32x8_ps(all, v, 0) +
+                            _mm512_maskz_extractf32x8_ps(all, v, 1));
+}
+inline Floats min(Floats a, Floats b) { return _mm512_maskz_min_ps(0xffff, a, b); }
+inline Floats max(Floats a, Floats b) { return _mm512_maskz_max_ps(0xffff, a, b); }
 inline Floats splat_floats(float x) { return _mm512_set1_ps(x); }
 inline Floats multiply_add(Floats a, Floats b, Floats c) { return _mm512_fmadd_ps(a, b, c); }
 #include "kantor/kernels/loops.inc"

@@ -1,6 +1,9 @@
 #pragma once
 
+#include <algorithm>
+#include <bit>
 #include <cstddef>
+#include <cstdint>
 
 namespace kantor::detail {
 
@@ -10,6 +13,66 @@ inline constexpr int fused_rows = 4;
 inline constexpr int panel_width = 16;
 /// A matrix product is summed in tiles of this many rows and `panel_width` columns.
 inline constexpr int panel_height = 12;
+
+/// Sources bid in slices of this many.
+inline constexpr int bidders = 16;
+/// How many of a column's least values `rank_minima` keeps.
+inline constexpr int kept_minima = 3;
+
+/// The least reduced cost so far in each column, to which one row is being offered. A tag that
+/// names the row takes the place of a value's lowest bits, so that a plain minimum carries it
+/// along.
+struct ColumnMinima {
+  static constexpr std::uint64_t tag_mask = (1U << 31U) - 1;
+  /// Each column scrambles the tags in its own way, so that ties fall to different rows.
+  static constexpr std::uint64_t scrambler = 0x9e3779b1;
+
+  double* least = nullptr;
+  /// The row's potential.
+  double f = 0;
+  std::uint64_t row = 0;
+
+  static std::uint64_t scrambled(std::uint64_t bits, int j) {
+    return (bits ^ static_cast<std::uint64_t>(j) * scrambler) & tag_mask;
+  }
+  static int row_of(double value, int j) {
+    return static_cast<int>(scrambled(std::bit_cast<std::uint64_t>(value), j));
+  }
+  /// Offers C[j] - g[j]. A tag turns infinity into NaN, which lowers nothing either.
+  void offer(int j, double value) const {
+    const std::uint64_t kept = std::bit_cast<std::uint64_t>(value - f) & ~tag_mask;
+    least[j] = std::min(least[j], std::bit_cast<double>(kept | scrambled(row, j)));
+  }
+};
+
+/// The sources of an auction. Slice s has the entries from starts[s] to starts[s + 1]: the first
+/// pair of each of its `bidders` sources, then the second of each, and so on.
+struct Bids {
+  int slices = 0;
+  const std::int64_t* starts = nullptr;
+  /// Null if every source lists all targets, in order.
+  const int* columns = nullptr;
+  const float* costs = nullptr;
+  /// For each source: its weight, a factor on the temperature, and the cost of keeping its weight.
+  const float* weights = nullptr;
+  const float* heat = nullptr;
+  const float* outside = nullptr;
+  /// Room for the widest slice, and twice that without `columns`.
+  float* scratch = nullptr;
+};
+
+/// The targets of an auction. `size` is a multiple of `bidders`.
+struct Market {
+  int size = 0;
+  const float* wanted = nullptr;
+  const float* heat = nullptr;
+  const float* ceilings = nullptr;
+  float momentum = 0;
+  float pull = 0;
+  float* prices = nullptr;
+  float* velocity = nullptr;
+  float* demand = nullptr;
+};
 
 /// Cost = offset + scale * (sum of squared differences, its root, or sum of absolute differences).
 struct Geometry {
@@ -68,8 +131,12 @@ struct Kernels {
   /// minima[b] = min of c[j] - g[j] over j = b modulo `buckets`, a multiple of 8. Returns the
   /// least.
   double (*bucket_minima)(const double* c, const double* g, int n, double* minima, int buckets);
-  /// Lists, in order, the j with c[j] - g[j] <= bound, and returns how many there are.
-  int (*select_at_most)(const double* c, const double* g, int n, double bound, int* selected);
+  /// Lists, in order, the j with c[j] - g[j] <= bound, and returns how many there are. It offers
+  /// every difference to `columns`, if given.
+  int (*select_at_most)(const double* c, const double* g, int n, double bound, int* selected,
+                        const ColumnMinima* columns);
+  /// `best` is `kept_minima` arrays in a row, with the least values seen at each j, in order.
+  void (*rank_minima)(const double* values, int n, double* best);
   /// The k-th least of the values, counting from 1. It may reorder them.
   double (*kth_least)(double* values, int n, int k);
   /// least[j] = min(least[j], c[j] - f).
@@ -97,6 +164,11 @@ struct Kernels {
   /// velocity += decay * weights, then weights -= rate * velocity. n is a multiple of
   /// `panel_width`.
   void (*descend)(float* weights, float* velocity, float decay, float rate, std::ptrdiff_t n);
+
+  /// Adds to the demand, which must be zero, what each source buys at the present prices.
+  void (*bid)(const Bids& bids, const Market& market, float temperature);
+  /// Moves the prices towards those at which the demand is as wanted, and clears the demand.
+  void (*adjust_prices)(const Market& market, float temperature);
 };
 
 }  // namespace kantor::detail

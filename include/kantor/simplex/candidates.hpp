@@ -19,6 +19,7 @@ class Candidates {
   }
   void reserve(std::ptrdiff_t count) { arcs_.reserve(count); }
   [[nodiscard]] std::ptrdiff_t size() const { return arcs_.size(); }
+  [[nodiscard]] const Array<Arc>& arcs() const { return arcs_; }
 
   /// For a list so short that its order does not matter.
   void append(const Arc& arc) { arcs_.push_back(arc); }
@@ -33,8 +34,12 @@ class Candidates {
   void prune(const SpanningTree& tree, std::ptrdiff_t count, const Predicate& essential) {
     if (size() <= count) return;
     const double bound = quantile(tree, static_cast<double>(count) / static_cast<double>(size()));
+    std::ptrdiff_t kept = 0;
     const auto stale = [&](const Arc& arc) {
-      return tree.reduced_cost(arc) >= bound && !essential(arc);
+      const double reduced = tree.reduced_cost(arc);
+      const bool keep = reduced < bound || (reduced == bound && kept < count) || essential(arc);
+      kept += keep ? 1 : 0;
+      return !keep;
     };
     arcs_.resize(std::remove_if(arcs_.begin(), arcs_.end(), stale) - arcs_.begin());
     cursor_ = 0;
@@ -65,7 +70,7 @@ class Candidates {
   /// error. Null when no candidate does.
   const Arc* select(const SpanningTree& tree) {
     const auto block =
-        static_cast<std::ptrdiff_t>(0.3 * std::sqrt(static_cast<double>(size()))) + 8;
+        static_cast<std::ptrdiff_t>(0.4 * std::sqrt(static_cast<double>(size()))) + 8;
     const Arc* best = nullptr;
     double least = 0;
     for (std::ptrdiff_t left = size(); left > 0 && best == nullptr;) {

@@ -35,8 +35,10 @@ class SimplexEngine {
     simplex_.bind(cost, problem, options, threads);
     if (resume) {
       simplex_.reuse_basis();
+    } else if (start != nullptr) {
+      simplex_.plant_given_basis(*start);
     } else {
-      simplex_.plant_basis(start != nullptr ? start : guess_.make(cost, problem, threads));
+      simplex_.plant_basis(guess_.make(cost, problem, threads));
     }
     Summary summary{.status = simplex_.optimise(Simplex::Goal::optimum)};
     if (summary.status != Status::infeasible) {

@@ -19,6 +19,8 @@ class Guess {
   /// Null if the problem is too small to gain from a guess. Valid until the next call.
   const Potentials* make(const CostRows& cost, const Problem& problem, int threads) {
     if (std::min(cost.rows(), cost.cols()) < fewest_points || cost.sparse()) return nullptr;
+    // An auction on all pairs needs no guess, but it cannot find the price of mass.
+    if (!Pricing::needs_reserve(cost) && !problem.mass && !problem.smooth()) return nullptr;
     sample_.draw(cost, problem);
     try {
       with_subset(cost, sample_.rows, sample_.cols, [&](const CostRows& part) {

@@ -2,53 +2,72 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstdint>
 #include <limits>
 
 #include "kantor/cost/rows.hpp"
+#include "kantor/simplex/auction.hpp"
 #include "kantor/simplex/candidates.hpp"
 #include "kantor/simplex/network.hpp"
-#include "kantor/simplex/shortlist.hpp"
+#include "kantor/simplex/reserve.hpp"
 
 namespace kantor::detail {
 
 /// Keeps the candidates supplied with arcs worth pivoting on.
 ///
 /// Reading the whole cost is bound by memory, and takes as long as thousands of pivots. So each
-/// such pass leaves a reserve of every row's best pairs, which stays in the cache, and the cost is
-/// read again only when the reserve has no more to give.
+/// such pass leaves a reserve of the best pairs, and the cost is read again only when the reserve
+/// has no more to give.
 class Pricing {
  public:
   Candidates candidates;
   RowPasses passes;
 
   /// False when the cost is so small that it serves as its own reserve.
-  [[nodiscard]] bool has_reserve() const { return has_reserve_; }
-  /// min_j C[i, j] - g[j] in the last search; infinity for a row that took no part.
+  static bool needs_reserve(const CostRows& cost) {
+    return cost.sparse() ? cost.entries() > tiny : cost.cols() > 7 * per_row(cost, reserve_pairs);
+  }
+  [[nodiscard]] bool has_reserve() const { return needs_reserve(passes.cost()); }
+  /// min_j C[i, j] - g[j] among the pairs last gathered; infinity for a row that took no part.
   [[nodiscard]] double least(int i) const { return least_[i]; }
 
   /// Replaces the candidates by each source's pairs of least reduced cost, and the slack arcs.
   void gather(const Network& network, const SpanningTree& tree) {
-    const int n = network.sources();
-    const int reserved = per_row(network, reserve_pairs);
-    const int first = per_row(network, first_pairs);
-    has_reserve_ = passes.cost().entries() > 4 * std::int64_t{reserved} * n;
-    has_all_pairs_ = !has_reserve_ && passes.cost().entries() <= all_pairs_limit;
-    const double* g = target_prices(network, tree, 0, 0, [](int) { return true; });
-    const auto query = [&](int) { return Query{g, infinity}; };
-    if (has_reserve_) {
-      reserve_.reset(n, network.targets(), reserved);
-      restock(network, query);
+    const double* g = all_prices(network, tree, 0).data();
+    if (has_reserve()) stock(network, g);
+    choose(network, g, infinity);
+  }
+
+  /// The same, once an auction has moved the potentials of the targets, which hang from the root.
+  void gather_after_auction(const Network& network, SpanningTree& tree) {
+    if (passes.cost().entries() <= tiny) return gather(network, tree);
+    Array<double>& g = all_prices(network, tree, 0);
+    const double mass_potential = -tree.potential(network.target_hub());
+    const double points = network.points();
+    double reach = infinity;
+    if (has_reserve()) {
+      // The first auction shows which pairs the second should have.
+      const int rounds = 20 + static_cast<int>(std::sqrt(points) / 4);
+      stock(network, g.data());
+      if (auction_.on_reserve(network, reserve_, {0.15, 0.05, rounds, 0.04F}, mass_potential, g)) {
+        stock(network, g.data());
+        auction_.on_reserve(network, reserve_, {0.05, 0.01, rounds, 0.003F}, mass_potential, g);
+      }
+    } else {
+      // The first auction takes the place of a guess.
+      const int rounds = 4 + static_cast<int>(std::sqrt(std::min(points, 400.0)) / 1.5);
+      const double near = std::min(12 * points / static_cast<double>(passes.cost().entries()), 0.5);
+      if (auction_.on_all_pairs(network, passes, 0.5, {0.5, 0.1, rounds}, mass_potential, g) &&
+          auction_.on_all_pairs(network, passes, near, {0.1, 0.01, 2 * rounds}, mass_potential,
+                                g)) {
+        reach = auction_.unit() / 10;
+      }
     }
-    // Not every solve needs crossings, and the first that does should not have to allocate.
-    drift_.reserve(network.node_count());
-    prices_[1].reserve(network.targets());
-    candidates.clear();
-    const std::int64_t all = has_all_pairs_ ? passes.cost().entries() : 0;
-    candidates.reserve(all + 3 * std::int64_t{first} * n + 2 * std::int64_t{network.points()});
-    has_all_pairs_ ? add_all(network, g) : add_best(network, has_reserve_, first, query);
-    if (network.problem().smooth()) return;
-    network.each_slack_arc([&](const Arc& arc) { candidates.add(arc); });
+    for (int v = network.sources(); v < network.points(); ++v) {
+      if (network.active(v)) tree.set_potential(v, -g[network.index(v)]);
+    }
+    choose(network, g.data(), reach);
   }
 
   /// Adds each source's worst violations, among the pairs in reserve or among all.
@@ -57,10 +76,18 @@ class Pricing {
     if (has_all_pairs_) return;
     prune(network, tree);
     // Twice the margin ensures that a pivot accepts them.
-    const double* g = target_prices(network, tree, 0, 2, [](int) { return true; });
-    const auto query = [&](int i) { return Query{g, tree.potential(i) - 2 * tree.margin(i)}; };
-    if (whole_cost && has_reserve_) restock(network, query);
-    add_best(network, has_reserve_, per_row(network, added_pairs), query);
+    const double* g = all_prices(network, tree, 2).data();
+    for (int i = 0; i < network.sources(); ++i) limits_[i] = tree.potential(i) - 2 * tree.margin(i);
+    if (has_reserve()) {
+      reserve_.restock(network, passes, g, limits_, whole_cost);
+      for (int i = 0; i < network.sources(); ++i) {
+        const double least = reserve_.least(i);
+        if (least < limits_[i]) add_from_reserve(network, i, g, least + (limits_[i] - least) / 2);
+      }
+      for (const Arc& arc : reserve_.by_column()) candidates.add(arc);
+    } else {
+      add_best(network, added_pairs, infinity, [&](int i) { return Query{g, limits_[i]}; });
+    }
   }
 
   /// Adds the best of the arcs that become cheaper as stranded flow becomes dearer, and returns
@@ -72,12 +99,12 @@ class Pricing {
       drift_[v] = tree.artificial(v) ? (tree.upward(v) ? 1 : -1) : drift_[tree.parent(v)];
     }
     const auto slower_than = [&](int drift) {
-      return target_prices(network, tree, drift, 0, [&](int v) { return drift_[v] < drift; });
+      return prices(network, tree, drift, 0, [&](int v) { return drift_[v] < drift; }).data();
     };
-    const std::array prices{slower_than(0), slower_than(1)};
+    const std::array g{slower_than(0), slower_than(1)};
     prune(network, tree);
-    add_best(network, false, per_row(network, kept_pairs), [&](int i) {
-      return Query{prices[drift_[i] > 0 ? 1 : 0], drift_[i] < 0 ? -infinity : infinity};
+    add_best(network, kept_pairs, infinity, [&](int i) {
+      return Query{g[drift_[i] > 0 ? 1 : 0], drift_[i] < 0 ? -infinity : infinity};
     });
 
     double least = infinity;
@@ -93,13 +120,14 @@ class Pricing {
   }
 
  private:
-  // Pairs for each source: in reserve; candidates at first, added by a pricing, kept by a pruning.
-  static constexpr int reserve_pairs = 48;
-  static constexpr int first_pairs = 12;
+  // Pairs for each source: in reserve; added by a search for violations; kept as candidates.
+  static constexpr int reserve_pairs = 24;
   static constexpr int added_pairs = 4;
   static constexpr int kept_pairs = 8;
-  /// Up to this many pairs, choosing the best takes longer than scanning them all.
-  static constexpr int all_pairs_limit = 1024;
+  /// Up to this many pairs, pivots on them all take less time than an auction.
+  static constexpr int tiny = 128;
+  /// Up to this many, scanning them all takes less time than choosing the best.
+  static constexpr int small = 1024;
 
   /// What to look for in a row: the least values of C[i, j] - g[j] that are below `limit`.
   struct Query {
@@ -108,93 +136,137 @@ class Pricing {
   };
 
   /// A source that serves many targets needs more pairs than `base`.
-  static int per_row(const Network& network, int base) {
-    const int ratio = network.targets() / std::max(network.sources(), 1);
-    const std::int64_t count = std::int64_t{base} * (std::max(ratio, 1) + 2) / 3;
-    return static_cast<int>(std::clamp<std::int64_t>(network.targets(), 1, count));
+  static int per_row(const CostRows& cost, int base) {
+    const std::int64_t n = std::max(cost.rows(), 1);
+    const std::int64_t count = base * (2 * n + std::max<std::int64_t>(cost.cols(), n)) / (3 * n);
+    return static_cast<int>(std::clamp<std::int64_t>(cost.cols(), 1, count));
   }
 
   /// The targets' potentials, lowered by `margins` times their rounding error; -inf leaves one out.
   template <class Predicate>
-  const double* target_prices(const Network& network, const SpanningTree& tree, int slot,
-                              double margins, const Predicate& included) {
-    Array<double>& prices = prices_.data()[slot];
-    prices.resize(network.targets());
+  Array<double>& prices(const Network& network, const SpanningTree& tree, int slot, double margins,
+                        const Predicate& included) {
+    Array<double>& g = prices_.data()[slot];
+    g.resize(network.targets());
     for (int v = network.sources(); v < network.points(); ++v) {
-      const double g = -tree.potential(v) - margins * tree.margin(v);
-      prices[network.index(v)] = network.active(v) && included(v) ? g : -infinity;
+      const double price = -tree.potential(v) - margins * tree.margin(v);
+      g[network.index(v)] = network.active(v) && included(v) ? price : -infinity;
     }
-    return prices.data();
+    return g;
+  }
+  Array<double>& all_prices(const Network& network, const SpanningTree& tree, double margins) {
+    return prices(network, tree, 0, margins, [](int /*v*/) { return true; });
+  }
+
+  void stock(const Network& network, const double* g) {
+    reserve_.stock(network, passes, g, per_row(passes.cost(), reserve_pairs));
+  }
+
+  /// The first candidates. Without a reserve, a finite `reach` bounds their reduced costs.
+  void choose(const Network& network, const double* g, double reach) {
+    const int n = network.sources();
+    has_all_pairs_ = !has_reserve() && reach == infinity && passes.cost().entries() <= small;
+    make_room(network);
+    candidates.clear();
+    least_.assign(n, infinity);
+    if (has_all_pairs_) {
+      add_all(network, g);
+    } else if (has_reserve()) {
+      for (int i = 0; i < n; ++i) {
+        least_[i] = reserve_.row(i).range(g).least;
+        add_from_reserve(network, i, g, least_[i] + 0.3 * reserve_.spread(i));
+      }
+      for (const Arc& arc : reserve_.by_column()) candidates.add(arc);
+    } else {
+      add_best(network, kept_pairs, reach, [&](int /*i*/) { return Query{g, infinity}; });
+    }
+    if (network.problem().smooth()) return;
+    network.each_slack_arc([&](const Arc& arc) { candidates.add(arc); });
+  }
+
+  /// Not every solve needs all of this, and the first that does should not have to allocate.
+  void make_room(const Network& network) {
+    const CostRows& cost = passes.cost();
+    const std::int64_t n = network.sources();
+    const int listed = std::min(RowSearch::capacity(per_row(cost, reserve_pairs)), cost.cols());
+    const std::int64_t found = n * RowSearch::capacity(per_row(cost, kept_pairs));
+    candidates.reserve((has_reserve() ? n * listed : small) + 2 * found +
+                       5 * std::int64_t{network.points()});
+    found_.reserve(found);
+    found_sizes_.reserve(n);
+    selected_.resize(listed);
+    limits_.resize(n);
+    drift_.reserve(network.node_count());
+    prices_[1].reserve(network.targets());
   }
 
   void prune(const Network& network, const SpanningTree& tree) {
-    if (has_all_pairs_) return;
-    const auto count = std::int64_t{per_row(network, kept_pairs)} * network.sources();
+    const auto count = std::int64_t{per_row(passes.cost(), kept_pairs)} * network.sources();
+    if (has_all_pairs_ || candidates.size() < count + count / 3) return;
     candidates.prune(tree, count, [&](const Arc& arc) { return !network.is_pair(arc); });
   }
 
-  /// Reads the whole cost, and renews the reserve of each row that has a pair below its limit.
-  template <class QueryOfRow>
-  void restock(const Network& network, const QueryOfRow& query_of) {
-    passes.each_row([&](int i, const Row& row, int /*block*/, Worker& worker) {
-      if (!network.active(i)) return;
-      const Query query = query_of(i);
-      RowSearch search(row, query.g, reserve_.wanted(), worker);
-      if (search.least() < query.limit) reserve_.fill(i, search, infinity, network.cost_limit());
-    });
+  void add_from_reserve(const Network& network, int i, const double* g, double bound) {
+    const Row row = reserve_.row(i);
+    int count = 0;
+    for (int k = 0; k < row.size; ++k) {
+      selected_[count] = k;
+      count += row.values[k] - g[row.columns[k]] <= bound ? 1 : 0;
+    }
+    for (int s = 0; s < count; ++s) {
+      const int k = selected_[s];
+      candidates.add({i, network.sources() + row.columns[k], row.values[k]});
+    }
   }
 
+  /// A cost this small is never split between threads.
   void add_all(const Network& network, const double* g) {
     const int n = network.sources();
     const double limit = network.cost_limit();
-    least_.assign(n, infinity);
-    passes.each_row_if([&](int i) { return network.active(i); },
-                       [&](int i, const Row& row, int /*block*/, Worker& /*worker*/) {
-                         double least = infinity;
-                         for (int k = 0; k < row.size; ++k) {
-                           const int j = row.column(k);
-                           least = std::min(least, row.values[k] - g[j]);
-                           if (row.values[k] < limit && g[j] > -infinity)
-                             candidates.append({i, n + j, row.values[k]});
-                         }
-                         least_[i] = least;
-                       });
+    const auto active = [&](int i) { return network.active(i); };
+    passes.each_row_if(active, [&](int i, const Row& row, int /*block*/, Worker& /*worker*/) {
+      double least = infinity;
+      for (int k = 0; k < row.size; ++k) {
+        const int j = row.column(k);
+        least = std::min(least, row.values[k] - g[j]);
+        if (row.values[k] < limit && g[j] > -infinity) candidates.append({i, n + j, row.values[k]});
+      }
+      least_[i] = least;
+    });
   }
 
-  /// Makes candidates of about `wanted` pairs of each row.
+  /// Reads the cost, and adds about `pairs` of each row that are within `reach` of its least.
   template <class QueryOfRow>
-  void add_best(const Network& network, bool from_reserve, int wanted, const QueryOfRow& query_of) {
+  void add_best(const Network& network, int pairs, double reach, const QueryOfRow& query_of) {
     const int n = network.sources();
-    found_.reset(n, network.targets(), wanted);
+    const int wanted = per_row(passes.cost(), pairs);
+    const std::int64_t stride = RowSearch::capacity(wanted);
     least_.assign(n, infinity);
-    const auto search_row = [&](int i, const Row& row, int /*block*/, Worker& worker) {
+    found_.resize(std::max(found_.size(), n * stride));
+    found_sizes_.assign(n, 0);
+    const auto asked = [&](int i) { return network.active(i) && query_of(i).limit > -infinity; };
+    passes.each_row_if(asked, [&](int i, const Row& row, int /*block*/, Worker& worker) {
       const Query query = query_of(i);
-      if (!network.active(i) || query.limit == -infinity) return;
       RowSearch search(row, query.g, wanted, worker);
       least_[i] = search.least();
-      found_.fill(i, search, query.limit, network.cost_limit());
-    };
-    if (from_reserve) {
-      passes.each_block(reserve_.capacity(), [&](int block, Worker& worker) {
-        for (int i = passes.first_row(block); i < passes.first_row(block + 1); ++i) {
-          search_row(i, reserve_.row(i), block, worker);
-        }
-      });
-    } else {
-      passes.each_row(search_row);
-    }
+      search.take_best(std::min(query.limit, least_[i] + reach), i, nullptr,
+                       [&](int j, double cost) {
+                         if (cost < network.cost_limit())
+                           found_[i * stride + found_sizes_[i]++] = {i, n + j, cost};
+                       });
+    });
     for (int i = 0; i < n; ++i) {
-      const Row row = found_.row(i);
-      for (int k = 0; k < row.size; ++k) candidates.add({i, n + row.columns[k], row.values[k]});
+      for (int k = 0; k < found_sizes_[i]; ++k) candidates.add(found_[i * stride + k]);
     }
   }
 
-  bool has_reserve_ = false;
   bool has_all_pairs_ = false;
-  Shortlist reserve_, found_;
+  Reserve reserve_;
+  Auction auction_;
   std::array<Array<double>, 2> prices_;
-  Array<double> least_;
-  Array<int> drift_;
+  Array<double> least_, limits_;
+  Array<Arc> found_;
+  Array<int> found_sizes_, selected_, drift_;
 };
 
 }  // namespace kantor::detail

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
-#include <utility>
+#include <limits>
 
 #include "kantor/cost/rows.hpp"
 
@@ -25,58 +25,57 @@ class RowSearch {
         // An odd multiple of 8 keeps the buckets out of step with the width of an image.
         buckets_((wanted / 4 | 1) * 8),
         worker_(worker) {
-    worker.make_room(std::max(buckets_, row.size));
+    worker.make_room(std::max(buckets_, 2 * row.size));
     least_ = kernels().bucket_minima(row.values, g_, row.size, worker.values.data(), buckets_);
   }
 
   [[nodiscard]] double least() const { return least_; }
 
-  /// Calls `take(column, cost)`, in order of column, for the best entries below `limit`. Rows with
-  /// the same ties choose different ones if their seeds differ.
+  /// Calls `take(column, cost)` for the best entries below `limit`. Rows with the same ties choose
+  /// different ones if their seeds differ. The whole row is also offered to `columns`, if given.
   template <class Take>
-  void take_best(double limit, int seed, const Take& take) {
+  void take_best(double limit, int seed, const ColumnMinima* columns, const Take& take) {
     if (!(least_ < limit)) return;
     // At least k entries are within the k-th least of the buckets' minima, and not many more.
-    const double bound = kth_least_below(buckets_, wanted_, limit);
+    const double bound =
+        limit < infinity ? below(limit)
+                         : std::min(kernels().kth_least(worker_.values.data(), buckets_, wanted_),
+                                    std::numeric_limits<double>::max());
+    if (columns != nullptr && row_.columns != nullptr) {
+      for (int k = 0; k < row_.size; ++k) columns->offer(row_.columns[k], value(k));
+      columns = nullptr;
+    }
     int* const selected = worker_.indices.data();
-    int count = kernels().select_at_most(row_.values, g_, row_.size, bound, selected);
-    if (count > capacity(wanted_)) count = thin(selected, count, seed);
+    int count = kernels().select_at_most(row_.values, g_, row_.size, bound, selected, columns);
+    if (count > capacity(wanted_)) count = thin(selected, count, bound, seed);
     for (int s = 0; s < count; ++s) take(row_.column(selected[s]), row_.values[selected[s]]);
   }
 
  private:
+  static double below(double x) { return std::nextafter(x, -infinity); }
   [[nodiscard]] double value(int k) const { return row_.values[k] - g_[k]; }
 
-  /// The k-th least of the worker's values, or the number just below `limit` if that is less.
-  double kth_least_below(int count, int k, double limit) {
-    double* const values = worker_.values.data();
-    int below = 0;
-    for (int s = 0; s < count; ++s) {
-      values[below] = values[s];
-      below += values[s] < limit ? 1 : 0;
-    }
-    if (below < k) return std::nextafter(limit, -infinity);
-    return kernels().kth_least(values, below, k);
-  }
-
-  /// Keeps as many of the selected entries as there is capacity for, drawing among ties.
-  int thin(int* selected, int count, int seed) {
+  /// Keeps as many of the entries up to `bound` as there is capacity for, drawing among ties.
+  int thin(int* selected, int count, double bound, int seed) {
     const int room = capacity(wanted_);
-    for (int s = 0; s < count; ++s) worker_.values[s] = value(selected[s]);
-    const double cutoff = kth_least_below(count, room, infinity);
-    int ties = 0;
-    int ties_needed = room;
-    for (int s = 0; s < count; ++s) {
-      ties += value(selected[s]) == cutoff ? 1 : 0;
-      ties_needed -= value(selected[s]) < cutoff ? 1 : 0;
+    int* const better = selected + row_.size;
+    const auto select = [&](double most, int* list) {
+      return kernels().select_at_most(row_.values, g_, row_.size, most, list, nullptr);
+    };
+    int kept = select(below(bound), better);
+    if (kept > room) {
+      for (int s = 0; s < kept; ++s) worker_.values[s] = value(better[s]);
+      bound = kernels().kth_least(worker_.values.data(), kept, room);
+      count = select(bound, selected);
+      kept = select(below(bound), better);
     }
     Random random(static_cast<std::uint64_t>(seed));
-    int kept = 0;
-    for (int s = 0; s < count; ++s) {
-      const bool drawn = value(selected[s]) == cutoff && random.below(ties--) < ties_needed;
-      if (drawn) --ties_needed;
-      if (drawn || value(selected[s]) < cutoff) selected[kept++] = selected[s];
+    while (kept < room && count > 0) {
+      int& drawn = selected[random.below(count)];
+      if (value(drawn) == bound) better[kept++] = drawn;
+      drawn = selected[--count];
     }
+    std::copy_n(better, kept, selected);
     return kept;
   }
 

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstdint>
 #include <optional>
+#include <utility>
 
 #include "kantor/simplex/network.hpp"
 #include "kantor/simplex/options.hpp"
@@ -41,26 +42,34 @@ class Simplex {
   [[nodiscard]] RowPasses& passes() { return pricing_.passes; }
   [[nodiscard]] std::int64_t pivots() const { return pivots_; }
 
-  /// Hangs every point from the root: targets at their guessed potentials, and sources as high as
-  /// that allows.
+  /// Starts from guessed potentials, as an auction improves them.
   void plant_basis(const Potentials* guess) {
-    const Problem& problem = network_.problem();
-    const int n = network_.sources();
-    tree_.reset(network_.node_count());
-    const double mass_potential = !problem.mass ? 0 : guess != nullptr ? guess->mass : least_cost();
-    if (problem.mass) tree_.set_potential(network_.target_hub(), -mass_potential);
-    for (int v = n; v < network_.points(); ++v) {
-      const double g = admissible(v, guess != nullptr ? guess->g[v - n] : 0);
-      tree_.set_potential(v, -(g + mass_potential));
-    }
-    pricing_.gather(network_, tree_);
-    for (int v = 0; v < n; ++v) {
-      const double f = pricing_.least(v);
-      tree_.set_potential(v, admissible(v, f < far_away ? f : 0));
-    }
-    if (!problem.smooth()) return tree_.route(network_.supply(), 0);
+    const bool smooth = network_.problem().smooth();
+    hang_targets(guess);
+    smooth ? pricing_.gather(network_, tree_) : pricing_.gather_after_auction(network_, tree_);
+    hang_sources();
+    if (!smooth) return tree_.route(network_.supply(), 0);
     if (guess != nullptr) ship_guessed_marginals();
     relaxation_.relax_all(network_, tree_);
+  }
+
+  /// Potentials from an exact solve hold its tree, as the pairs that they make tight. Any others
+  /// are only a guess.
+  void plant_given_basis(const Potentials& start) {
+    if (network_.problem().smooth()) return plant_basis(&start);
+    hang_targets(&start);
+    pricing_.gather(network_, tree_);
+    hang_sources();
+    const double tight = 1e-5 * pricing_.candidates.quantile(tree_, 0.25);
+    int loose = network_.points();
+    for (const Arc& arc : pricing_.candidates.arcs()) {
+      if (tree_.reduced_cost(arc) > tight) continue;
+      // A slack arc to the root makes a component, and joins none.
+      loose -= std::max(arc.tail, arc.head) == tree_.root() || tree_.join(arc) ? 1 : 0;
+    }
+    if (loose > network_.points() / 8) return plant_basis(&start);
+    tree_.refresh();
+    tree_.route(network_.supply(), flow_rounding);
   }
 
   /// Reads the new costs into the old tree, and gives up the arcs that no longer exist.
@@ -108,6 +117,7 @@ class Simplex {
       if (stranded > 0) {
         if (!push_on(stranded)) return Status::infeasible;
       } else if (priced_ != Priced::cost) {
+        if (std::exchange(raised_, false) && problem.closed()) level_potentials(tree_);
         price(priced_ == Priced::reserve);
       } else if (problem.smooth() || goal_ == Goal::guess || !sharpen(network_, tree_, blur)) {
         return Status::converged;
@@ -161,10 +171,13 @@ class Simplex {
   // ---- Moving the stranded flow
 
   void start_raising() {
-    step_ = pricing_.candidates.quantile(tree_, 0.05);
-    if (!(step_ < far_away)) step_ = 0;
     reach_ = pricing_.candidates.quantile(tree_, 0.75);
-    raised_in_vain_ = false;
+    if (reach_ == 0) {
+      // The candidates are all tied, and any rise beyond rounding will bring them in.
+      for (int v = 0; v < tree_.root(); ++v) reach_ = std::max(reach_, 1e6 * tree_.margin(v));
+    }
+    step_ = reach_ < far_away ? reach_ / 32 : 0;
+    raised_ = raised_in_vain_ = false;
     priced_ = Priced::candidates;
   }
 
@@ -183,15 +196,36 @@ class Simplex {
       step_ = std::max(step_, 2 * needed);
     }
     raise_artificial_costs(tree_, step_);
+    raised_ = true;
     priced_ = Priced::candidates;
     // A rise beyond the candidates' reach calls for new ones; far beyond, the reserve is stale too.
-    if (!raised_in_vain_ && step_ > reach_ / 2) price(step_ > 64 * reach_);
+    if (!raised_in_vain_ && step_ > reach_) price(step_ > 256 * reach_);
     raised_in_vain_ = true;
     step_ *= step_growth;
     return true;
   }
 
   // ---- Starting
+
+  /// Hangs every point from the root, the targets at their guessed potentials.
+  void hang_targets(const Potentials* guess) {
+    const Problem& problem = network_.problem();
+    tree_.reset(network_.node_count());
+    const double mass_potential = !problem.mass ? 0 : guess != nullptr ? guess->mass : least_cost();
+    if (problem.mass) tree_.set_potential(network_.target_hub(), -mass_potential);
+    for (int v = network_.sources(); v < network_.points(); ++v) {
+      const double g = admissible(v, guess != nullptr ? guess->g[network_.index(v)] : 0);
+      tree_.set_potential(v, -(g + mass_potential));
+    }
+  }
+
+  /// Puts the sources as high as the pairs just gathered allow.
+  void hang_sources() {
+    for (int v = 0; v < network_.sources(); ++v) {
+      const double f = pricing_.least(v);
+      tree_.set_potential(v, admissible(v, f < far_away ? f : 0));
+    }
+  }
 
   /// The nearest potential to u that the rule allows and that calls for a sensible marginal.
   [[nodiscard]] double admissible(int v, double u) const {
@@ -249,6 +283,8 @@ class Simplex {
   /// The next rise in the artificial costs, and whether no pivot has followed the last.
   double step_ = 0;
   bool raised_in_vain_ = false;
+  /// Whether they have risen since the potentials were last levelled.
+  bool raised_ = false;
   /// The reduced cost of a poor candidate at the start.
   double reach_ = 0;
   Array<double> marginals_, row_minima_;

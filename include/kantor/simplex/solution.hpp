@@ -42,11 +42,13 @@ class ExactSolution {
   }
 
   /// Gives each inactive point the highest potential that the others allow, and sends what it must
-  /// ship to the partner that sets that bound. An exact marginal that rounding left empty is filled
-  /// in the same way, so that even a weight of 1e-300 has its place in the plan.
+  /// ship to the partner that sets that bound. A point whose weight was lost in rounding is
+  /// treated in the same way, so that even a weight of 1e-300 has its place in the plan.
   void attach_loose_points(const Network& network, RowPasses& passes) {
     for (int v = 0; v < network.points(); ++v) {
-      if (network.side(v).exact() && marginals_[v] == 0) potential(network, v) = -infinity;
+      const Side& side = network.side(v);
+      const bool lost = marginals_[v] == 0 && potential(network, v) < side.upper;
+      if (lost && !side.smooth() && !side.creates_mass()) potential(network, v) = -infinity;
     }
     // Empty sources come last, so that no target picks one as its partner.
     attach_sources(network, passes, false);

@@ -38,6 +38,20 @@ inline void raise_artificial_costs(SpanningTree& tree, double step) {
   tree.refresh();
 }
 
+/// Raising can leave all potentials far from zero, which costs digits. In a closed network they may
+/// all move together, so this brings those of the largest component back.
+inline void level_potentials(SpanningTree& tree) {
+  int largest = tree.next(tree.root());
+  for (int v = largest; v != tree.root(); v = tree.after(v)) {
+    if (tree.size(v) > tree.size(largest)) largest = v;
+  }
+  const double level = tree.potential(largest);
+  for (int v = tree.next(tree.root()); v != tree.root(); v = tree.after(v)) {
+    tree.set_potential(v, tree.potential(v) - level);
+  }
+  tree.refresh();
+}
+
 /// As much flow as may stay stranded in a problem that counts as feasible.
 inline double allowed_shortfall(const Problem& problem) {
   return std::max(problem.allowance(), 2 * flow_rounding) * problem.larger_total();

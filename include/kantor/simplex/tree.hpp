@@ -138,11 +138,23 @@ class SpanningTree {
     make_artificial(v, 0);
   }
 
+  /// Adds an arc between two components, which must hang from empty artificial arcs. False if its
+  /// ends are already in one. Flows and potentials are left to `route` and `refresh`.
+  bool join(const Arc& arc) {
+    const int tail_top = top(arc.tail);
+    const int head_top = top(arc.head);
+    if (tail_top == head_top) return false;
+    const bool tail_moves = size(tail_top) < size(head_top);
+    const int new_parent = tail_moves ? arc.head : arc.tail;
+    const int moved = size(tail_moves ? tail_top : head_top);
+    for (int v = new_parent; v != root_; v = parent(v)) nodes_[v].size += moved;
+    regraft(path_to_top(tail_moves ? arc.tail : arc.head), new_parent, {0, arc.cost, tail_moves});
+    return true;
+  }
+
   /// Makes v the top of its component, which must hang from an empty artificial arc.
   void lift(int v) {
-    int length = 0;
-    for (int above = v; above != root_; above = parent(above)) tail_path_[length++] = above;
-    regraft({tail_path_.data(), length}, root_, {});
+    regraft(path_to_top(v), root_, {});
     make_artificial(v, 0);
   }
 
@@ -234,6 +246,12 @@ class SpanningTree {
       link(order[slot], order[slot == root_ ? 0 : slot + 1]);
       last_[order[slot]] = order[slot + size(order[slot]) - 1];
     }
+  }
+
+  Path path_to_top(int v) {
+    int length = 0;
+    for (; v != root_; v = parent(v)) tail_path_[length++] = v;
+    return {tail_path_.data(), length};
   }
 
   /// The paths from u and from v to just below their nearest common ancestor.

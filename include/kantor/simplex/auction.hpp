@@ -1,0 +1,125 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <span>
+
+#include "kantor/kernels/dispatch.hpp"
+#include "kantor/simplex/bid_table.hpp"
+
+namespace kantor::detail {
+
+/// Moves the targets' potentials close to the optimum before the first pivot, which leaves the
+/// simplex one or two cheap pivots for each point where it would need ten dear ones.
+///
+/// The auction is soft, so that all sources can bid at once in vector registers: each spreads its
+/// weight over its pairs, a share falling by about 1 / e for each temperature of reduced cost. A
+/// target in too little demand then raises its potential, with Nesterov's momentum, and the
+/// temperature falls. Nothing is converged or trusted: bad prices cost time, never the optimum.
+class Auction {
+ public:
+  struct Schedule {
+    /// In units of a typical reduced cost.
+    double first_temperature;
+    double last_temperature;
+    int rounds;
+    /// Draws prices back to where they opened, since lists may admit no plan at any price.
+    float pull = 0;
+  };
+
+  /// The typical reduced cost in the last auction.
+  [[nodiscard]] double unit() const { return unit_; }
+
+  /// Bids on the pairs in reserve, which must have been chosen at the potentials g. These include
+  /// the mass potential. False, with nothing changed, if nearly all pairs are tied.
+  bool on_reserve(const Network& network, const Reserve& reserve, const Schedule& schedule,
+                  double mass_potential, Array<double>& g) {
+    int count = 0;
+    for (int i = 0; i < network.sources(); i += 1 + network.sources() / samples) {
+      if (reserve.row(i).size > 0) gaps_.data()[count++] = reserve.spread(i);
+    }
+    if (!choose_unit(network, count, 0.5)) return false;
+    table_.list(network, reserve, g, unit_);
+    trade(network, schedule, mass_potential, g);
+    return true;
+  }
+
+  /// The same on all pairs, of which a share of `within_unit` counts as within one unit.
+  bool on_all_pairs(const Network& network, RowPasses& passes, double within_unit,
+                    const Schedule& schedule, double mass_potential, Array<double>& g) {
+    passes.row_minima(g, minima_);
+    Random random;
+    int count = 0;
+    for (int draw = 0; draw < std::min(samples, network.points()); ++draw) {
+      const int i = random.below(network.sources());
+      const int j = random.below(network.targets());
+      const double gap = passes.cost().at(i, j) - g[j] - minima_[i];
+      if (gap > 0 && gap < far_away) gaps_.data()[count++] = gap;
+    }
+    if (!choose_unit(network, count, within_unit)) return false;
+    table_.tabulate(network, passes, minima_, g, unit_);
+    trade(network, schedule, mass_potential, g);
+    return true;
+  }
+
+ private:
+  static constexpr int samples = 64;
+
+  bool choose_unit(const Network& network, int count, double quantile) {
+    if (count == 0 || network.problem().source.total < 1 / far_away) return false;
+    // Costs that stand in for infinity say nothing of the scale.
+    double least = infinity;
+    for (const double gap : std::span(gaps_.data(), gaps_.data() + count)) {
+      if (gap > 0) least = std::min(least, gap);
+    }
+    const auto huge = [&](double gap) { return gap > 1e12 * least; };
+    count =
+        static_cast<int>(std::remove_if(gaps_.data(), gaps_.data() + count, huge) - gaps_.data());
+    unit_ = kernels().kth_least(gaps_.data(), count, 1 + static_cast<int>(quantile * count));
+    return unit_ > 1 / far_away && unit_ < 1e-20 * far_away;
+  }
+
+  void trade(const Network& network, const Schedule& schedule, double mass_potential,
+             Array<double>& g) {
+    const Side& side = network.problem().target;
+    const auto size = static_cast<int>(table_.target_heat().size());
+    wanted_.assign(size, 1);
+    for (Array<float>* list : {&ceilings_, &prices_, &velocity_, &demand_}) list->assign(size, 0);
+    for (int j = 0; j < side.size(); ++j) {
+      if (g[j] == -infinity) continue;
+      wanted_[j] = table_.in_shares(-network.supply()[network.sources() + j]);
+      ceilings_[j] = table_.in_units(std::max(side.upper + mass_potential - g[j], 0.0));
+    }
+    const Bids bids = table_.bids();
+    const Market market{.size = size,
+                        .wanted = wanted_.data(),
+                        .heat = table_.target_heat().data(),
+                        .ceilings = ceilings_.data(),
+                        .momentum = 0.87F,
+                        .pull = schedule.pull,
+                        .prices = prices_.data(),
+                        .velocity = velocity_.data(),
+                        .demand = demand_.data()};
+    const double cooling =
+        std::pow(schedule.last_temperature / schedule.first_temperature, 1.0 / schedule.rounds);
+    double temperature = schedule.first_temperature;
+    for (int round = 0; round < schedule.rounds; ++round, temperature *= cooling) {
+      kernels().bid(bids, market, static_cast<float>(temperature));
+      kernels().adjust_prices(market, static_cast<float>(temperature));
+    }
+    for (int j = 0; j < side.size(); ++j) {
+      if (g[j] == -infinity) continue;
+      g[j] = std::clamp(g[j] + unit_ * double{prices_[j]}, side.lower + mass_potential,
+                        side.upper + mass_potential);
+    }
+  }
+
+  double unit_ = 0;
+  std::array<double, samples> gaps_{};
+  Array<double> minima_;
+  BidTable table_;
+  Array<float> wanted_, ceilings_, prices_, velocity_, demand_;
+};
+
+}  // namespace kantor::detail

@@ -1,0 +1,117 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+
+#include "kantor/cost/rows.hpp"
+#include "kantor/simplex/column_search.hpp"
+#include "kantor/simplex/network.hpp"
+#include "kantor/simplex/row_search.hpp"
+
+namespace kantor::detail {
+
+/// The best pairs of each row and of each column, copied out of the cost to stay in the cache.
+class Reserve {
+ public:
+  /// Chooses about `wanted` pairs of each row, by the least C[i, j] - g[j], and a few of each
+  /// column.
+  void stock(const Network& network, RowPasses& passes, const double* g, int wanted) {
+    const int rows = network.sources();
+    wanted_ = wanted;
+    stride_ = std::min(RowSearch::capacity(wanted), network.targets());
+    lists_.assign(rows, {});
+    columns_.resize(rows * stride_);
+    costs_.resize(rows * stride_);
+    by_column_.reserve(std::int64_t{kept_minima} * network.targets());
+    column_search_.open(passes);
+    const auto active = [&](int i) { return network.active(i); };
+    passes.each_row_if(active, [&](int i, const Row& row, int block, Worker& worker) {
+      RowSearch search(row, g, wanted_, worker);
+      if (search.least() < infinity) renew(network, i, block, search, g, search.least());
+    });
+    collect_columns(network, passes.cost(), infinity);
+  }
+
+  /// Reads again the rows that have gone stale, or `all` rows, and renews those that are stale or
+  /// have a pair with C[i, j] - g[j] < f[i]. Columns keep only such pairs.
+  void restock(const Network& network, RowPasses& passes, const double* g, const Array<double>& f,
+               bool all) {
+    for (int i = 0; i < network.sources(); ++i) {
+      List& list = lists_[i];
+      const auto [least, most] = row(i).range(g);
+      list.least = least;
+      // Potentials have tilted the list so far that its best pairs are probably outside it.
+      list.stale = list.spread > 0 && most - f[i] > 3 * list.spread;
+    }
+    column_search_.open(passes);
+    const auto wanted = [&](int i) { return all ? network.active(i) : lists_[i].stale; };
+    passes.each_row_if(wanted, [&](int i, const Row& row, int block, Worker& worker) {
+      RowSearch search(row, g, wanted_, worker);
+      if (search.least() < (lists_[i].stale ? infinity : f[i])) {
+        renew(network, i, block, search, g, f[i]);
+      }
+    });
+    collect_columns(network, passes.cost(), 0);
+  }
+
+  /// In no particular order of columns.
+  [[nodiscard]] Row row(int i) const {
+    return {costs_.data() + i * stride_, columns_.data() + i * stride_, lists_[i].size};
+  }
+  /// The least C[i, j] - g[j] known in row i, at the last g.
+  [[nodiscard]] double least(int i) const { return lists_[i].least; }
+  /// How far the list went above its least when it was chosen.
+  [[nodiscard]] double spread(int i) const { return lists_[i].spread; }
+  /// The best pairs of each column in the last pass, as far as their rows left them out.
+  [[nodiscard]] const Array<Arc>& by_column() const { return by_column_; }
+
+ private:
+  struct List {
+    double least = infinity;
+    double spread = 0;
+    /// The reduced cost up to which the list has the row's pairs.
+    double reach = 0;
+    int size = 0;
+    bool stale = false;
+  };
+
+  void renew(const Network& network, int i, int block, RowSearch& search, const double* g,
+             double f) {
+    int* const columns = columns_.data() + i * stride_;
+    double* const costs = costs_.data() + i * stride_;
+    const double cost_limit = network.cost_limit();
+    const ColumnMinima minima = column_search_.minima_for(i, block, f);
+    int size = 0;
+    double most = search.least();
+    search.take_best(infinity, i, &minima, [&](int column, double cost) {
+      columns[size] = column;
+      costs[size] = cost;
+      most = std::max(most, cost - g[column]);
+      size += cost < cost_limit ? 1 : 0;
+    });
+    lists_[i] = {
+        .least = search.least(), .spread = most - search.least(), .reach = most - f, .size = size};
+  }
+
+  void collect_columns(const Network& network, const CostRows& cost, double limit) {
+    by_column_.clear();
+    column_search_.take_best(limit, [&](int i, int j, double reduced) {
+      if (reduced >= lists_[i].reach) by_column_.push_back({i, network.sources() + j});
+    });
+    // In a loop of their own, these cache misses overlap.
+    for (Arc& arc : by_column_) arc.cost = cost.at(arc.tail, network.index(arc.head));
+    const auto useless = [&](const Arc& arc) { return arc.cost >= network.cost_limit(); };
+    by_column_.resize(std::remove_if(by_column_.begin(), by_column_.end(), useless) -
+                      by_column_.begin());
+  }
+
+  int wanted_ = 0;
+  std::int64_t stride_ = 0;
+  Array<List> lists_;
+  Array<int> columns_;
+  Array<double> costs_;
+  ColumnSearch column_search_;
+  Array<Arc> by_column_;
+};
+
+}  // namespace kantor::detail
