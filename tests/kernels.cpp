@@ -92,7 +92,7 @@ void check_fused(const kantor::detail::FusedKernels<T>& fused, int n, Generator&
   Guarded<double> sums(v.array().eval());
 
   fused.multiply(k.data(), n, v.data(), dots.data());
-  fused.accumulate(k.data(), n, u.data(), sums.data(), k.data());
+  fused.accumulate(k.data(), n, u.data(), sums.data());
 
   CHECK(dots.values().matrix().isApprox(wide * v, 1e-14));
   CHECK(sums.values().matrix().isApprox(v + wide.transpose() * u, 1e-14));
@@ -114,6 +114,31 @@ TEST_CASE("add_scaled adds a multiple", "[kernels]") {
     Guarded<double> sum(before);
     set.add_scaled(x.data(), -0.25, n, sum.data());
     CHECK((sum.values() == before - 0.25 * x).all());
+  });
+}
+
+TEST_CASE("add_squares adds two multiples of the centred squares", "[kernels]") {
+  for_each_set_and_length([](const Kernels& set, int n, Generator& generator) {
+    const ArrayXd x = draw(generator, n);
+    const ArrayXd before = draw(generator, n);
+    Guarded<double> first(before);
+    Guarded<double> second(before);
+    set.add_squares(x.data(), 0.3, n, -0.25, first.data(), 2, second.data());
+    CHECK((first.values() == before - 0.25 * (x - 0.3).square()).all());
+    CHECK((second.values() == before + 2 * (x - 0.3).square()).all());
+  });
+}
+
+TEST_CASE("positive_sums clips at zero and notices overflow anywhere", "[kernels]") {
+  for_each_set_and_length([](const Kernels& set, int n, Generator& generator) {
+    ArrayXd x = draw(generator, n);
+    const ArrayXd y = draw(generator, n);
+    Guarded<double> out(n);
+    CHECK(set.positive_sums(x.data(), 0.3, y.data(), 4, n, out.data()));
+    CHECK((out.values() == (4 * (x + 0.3 + y)).max(0)).all());
+    if (n == 0) return;
+    x[generator.integer(0, n - 1)] = n % 2 == 0 ? 1e308 : -inf;
+    CHECK_FALSE(set.positive_sums(x.data(), 0.3, y.data(), 4, n, out.data()));
   });
 }
 
@@ -260,16 +285,14 @@ TEST_CASE("least_difference and bucket_minima find the least reduced costs", "[k
   });
 }
 
-TEST_CASE("select_at_most includes its bound and select_above excludes it", "[kernels]") {
+TEST_CASE("select_at_most includes its bound", "[kernels]") {
   for_each_set_and_length([](const Kernels& set, int n, Generator& generator) {
     const ArrayXd c = draw_costs(generator, n).floor();
     const ArrayXd g = draw(generator, n).floor();
     for (const double bound : {-9.0, 0.0, 9.0, inf}) {
       Guarded<int> low(n);
-      Guarded<int> high(n);
       check_listed(low, set.select_at_most(c.data(), g.data(), n, bound, low.data(), nullptr),
                    c - g <= bound);
-      check_listed(high, set.select_above(c.data(), n, bound, high.data()), c > bound);
     }
   });
 }
@@ -380,19 +403,58 @@ TEST_CASE("exponentiate is exact to rounding above its floor and zero below", "[
   });
 }
 
-TEST_CASE("scale_row scales, accumulates and prices a row with forbidden pairs", "[kernels]") {
+TEST_CASE("exponentiate_floats is exact to the rounding of its exponent", "[kernels]") {
+  const double rate = GENERATE(1e-9, 1.0, 9.0, 1e300);
+  CAPTURE(rate);
+  for_each_set_and_length([&](const Kernels& set, int n, Generator& generator) {
+    const ArrayXd c = draw_costs(generator, n);
+    const ArrayXd g = -draw_costs(generator, n);
+    const double f = std::min(least_of(c - g), 9.0);
+    const ArrayXd x = (f - (c - g)) * rate;
+    const ArrayXd expected = (x < -30).select(0, x.exp());
+    Guarded<float> out(n);
+
+    set.exponentiate_floats(c.data(), f, g.data(), rate, -30, n, out.data());
+
+    const ArrayXd error = (out.values().cast<double>() - expected).abs();
+    CHECK((error <= 6e-8 * (2 - x.max(-30)) * expected).all());
+  });
+}
+
+TEST_CASE("a row of a plan is summed and priced as it was written", "[kernels]") {
   for_each_set_and_length([](const Kernels& set, int n, Generator& generator) {
     const ArrayXd c = draw_costs(generator, n);
-    const ArrayXd masses = (c < inf).select(draw(generator, n).abs(), 0);
+    const ArrayXd k = (c < inf).select(draw(generator, n).abs(), 0);
     const ArrayXd before = draw(generator, n).abs();
-    Guarded<double> p(masses);
-    Guarded<double> sums(before);
+    const auto check = [&]<class T>(auto write, Guarded<T> p) {
+      Guarded<double> sums(before);
+      const auto [mass, cost] = write(k.data(), 0.7, c.data(), n, p.data(), sums.data());
+      const ArrayXd written = p.values().template cast<double>();
+      CHECK((p.values() == (0.7 * k).template cast<T>()).all());
+      CHECK(sums.values().isApprox(before + written, 1e-15));
+      CHECK_THAT(mass, WithinAbs(written.sum(), 1e-15 * n));
+      CHECK_THAT(cost, WithinAbs((c < inf).select(written * c, 0).sum(), 1e-15 * n));
+    };
+    check(set.write_doubles, Guarded<double>(n));
+    check(set.write_floats, Guarded<float>(n));
+  });
+}
 
-    const double cost = set.scale_row(p.data(), 0.7, c.data(), n, sums.data());
+TEST_CASE("a listed row is multiplied and accumulated", "[kernels]") {
+  for_each_set_and_length([](const Kernels& set, int n, Generator& generator) {
+    const ArrayXd k = draw(generator, n);
+    const ArrayXd v = draw(generator, 2 * n);
+    Eigen::ArrayXi columns(n);
+    for (int s = 0; s < n; ++s) columns[s] = 2 * s + generator.integer(0, 1);
+    ArrayXd expected = v;
+    expected(columns) += 0.5 * k;
+    Guarded<double> sums(v);
 
-    CHECK((p.values() == 0.7 * masses).all());
-    CHECK(sums.values().isApprox(before + 0.7 * masses, 1e-15));
-    CHECK_THAT(cost, WithinAbs((c < inf).select(0.7 * masses * c, 0).sum(), 1e-15 * n));
+    set.listed_add(k.data(), columns.data(), n, 0.5, sums.data());
+
+    CHECK((sums.values() == expected).all());
+    CHECK_THAT(set.listed_dot(k.data(), columns.data(), n, v.data()),
+               WithinAbs((k * v(columns)).sum(), 1e-15 * n));
   });
 }
 

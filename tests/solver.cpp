@@ -146,6 +146,26 @@ TEMPLATE_TEST_CASE("starting from optimal potentials takes fewer iterations", "[
   CHECK(warm.iterations < cold.iterations);
 }
 
+TEST_CASE("exact potentials give the simplex its whole tree", "[solver]") {
+  const int rows = GENERATE(30, 200);
+  const Instance instance = Generator(4).plain(rows, rows + 20, RuleKind::balanced);
+  const Answer cold = solve(instance);
+  Solver solver;
+
+  solver.start_from(cold.f, cold.g);
+
+  CHECK(resume(solver, instance).iterations <= rows / 10);
+}
+
+TEST_CASE("an unrelated cost takes a simplex no more pivots than a fresh one", "[solver]") {
+  const int rows = GENERATE(64, 200);
+  Solver solver;
+  resume(solver, Generator(1).plain(rows, rows, RuleKind::balanced));
+  const Instance instance = Generator(2).plain(rows, rows, RuleKind::balanced);
+
+  CHECK(resume(solver, instance).iterations == solve(instance).iterations);
+}
+
 TEMPLATE_TEST_CASE("starting from terrible potentials still finds the optimum", "[solver]",
                    NetworkSimplex, Sinkhorn) {
   const RuleKind kind = GENERATE(from_range(all_rules));

@@ -69,7 +69,7 @@ class Sample {
   Array<double> gathered_;
 };
 
-/// Some rows and columns of a cost whose rows are full, read through it.
+/// Some rows and columns of a cost, read through it as full rows.
 class SampledRows final : public CostRows {
  public:
   SampledRows(const CostRows& full, const Array<int>& rows, const Array<int>& cols)

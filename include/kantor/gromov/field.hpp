@@ -52,12 +52,8 @@ class Field {
 
   /// Writes `weight` times row i, and returns false if that overflows.
   bool write_row(int i, double weight, double* out) const {
-    const double* joint = joint_ + std::int64_t{i} * m_;
-    const double* terms = target.terms.data();
-    const double term = source.terms[i];
-    for (int j = 0; j < m_; ++j) out[j] = weight * std::max(joint[j] + term + terms[j], 0.0);
-    double greatest = 0;
-    return kernels().extremes(out, m_, &greatest) >= 0 && greatest < infinity;
+    return kernels().positive_sums(joint_ + std::int64_t{i} * m_, source.terms[i],
+                                   target.terms.data(), weight, m_, out);
   }
 
   [[nodiscard]] double inner(const Links& plan) const {

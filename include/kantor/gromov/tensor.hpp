@@ -84,6 +84,8 @@ class LossTensor {
   }
 
  private:
+  struct Squares {};
+
   [[nodiscard]] Loss loss() const { return pair_->loss; }
   const double* first_line(int direction, int k) {
     return line_of(pair_->first.lines(direction), k, first_buffer_);
@@ -104,8 +106,15 @@ class LossTensor {
         const auto term = [&](const Link& b) {
           return b.mass * loss_between(Kind, x[b.source], y[b.target]);
         };
+        // Two sums, so that one addition need not wait for the last.
         double sum = 0;
-        for (const Link* b = same ? &a + 1 : q.begin(); b != q.end(); ++b) sum += term(*b);
+        double other = 0;
+        const Link* b = same ? &a + 1 : q.begin();
+        for (; q.end() - b >= 2; b += 2) {
+          sum += term(b[0]);
+          other += term(b[1]);
+        }
+        sum += other + (b != q.end() ? term(*b) : 0);
         total += a.mass * (same ? 2 * sum + term(a) : sum);
       }
     }
@@ -125,10 +134,9 @@ class LossTensor {
       add_terms(pair_->first, marginals_.source, magnitudes.source, in_x, field.source);
       add_terms(pair_->second, marginals_.target, magnitudes.target, in_y, field.target);
     };
+    if (loss() == Loss::squared) return add_both(Squares{}, Squares{});
     // Each function gives the term and a bound on its share of the loss's three terms.
-    const auto square = [](double x) { return std::pair{x * x, x * x}; };
     const auto negative = [](double x) { return std::pair{-x, std::abs(x)}; };
-    if (loss() == Loss::squared) return add_both(square, square);
     if (loss() == Loss::absolute) return add_both(negative, negative);
     const double largest_log = std::max(std::abs(std::log(pair_->second.least())),
                                         std::abs(std::log(pair_->second.greatest())));
@@ -149,14 +157,24 @@ class LossTensor {
         const double* line = line_of(structure.lines(direction), k, first_buffer_);
         const double mass = pair_->direction_weight() * marginal[k];
         const double bulk = pair_->direction_weight() * std::abs(magnitude[k]);
-        const double centre = centre_;
-        for (int i = 0; i < size; ++i) {
-          const auto [value, bound] = term(line[i] - centre);
-          out.terms[i] += mass * value;
-          out.blur[i] += bulk * bound;
-        }
+        add_line(term, line, size, mass, bulk, out);
       }
     }
+  }
+
+  template <class Term>
+  void add_line(const Term& term, const double* line, int size, double mass, double bulk,
+                Field::Separate& out) const {
+    const double centre = centre_;
+    for (int i = 0; i < size; ++i) {
+      const auto [value, bound] = term(line[i] - centre);
+      out.terms[i] += mass * value;
+      out.blur[i] += bulk * bound;
+    }
+  }
+  void add_line(Squares /*term*/, const double* line, int size, double mass, double bulk,
+                Field::Separate& out) const {
+    kernels().add_squares(line, centre_, size, mass, out.terms.data(), bulk, out.blur.data());
   }
 
   /// x_ += mass * (the joint term's factor in x, along line k).

@@ -11,6 +11,8 @@
 #include <cstring>
 #include <limits>
 #include <numbers>
+#include <type_traits>
+#include <utility>
 #include <vector>
 
 #include "kantor/core/numeric.hpp"
@@ -69,6 +71,8 @@ inline Vec square_root(Vec v) { return std::sqrt(v); }
 inline unsigned lanes_at_most(Vec a, Vec b) { return a <= b ? 1 : 0; }
 inline void prefetch(const void* /*address*/) {}
 using Floats = float;
+using FloatBits = std::uint32_t;
+inline Floats narrowed(Vec low, Vec /*high*/) { return static_cast<float>(low); }
 inline double sum_of_lanes(Vec v) { return v; }
 inline double least_lane(Vec v) { return v; }
 inline float sum_of_lanes(Floats v) { return v; }
@@ -104,6 +108,11 @@ inline unsigned lanes_at_most(Vec a, Vec b) {
 }
 inline void prefetch(const void* address) { __builtin_prefetch(address, 0, 2); }
 using Floats = float __attribute__((vector_size(16)));
+using FloatBits = std::uint32_t __attribute__((vector_size(16)));
+inline Floats narrowed(Vec low, Vec high) {
+  return Floats{static_cast<float>(low[0]), static_cast<float>(low[1]), static_cast<float>(high[0]),
+                static_cast<float>(high[1])};
+}
 inline double sum_of_lanes(Vec v) { return v[0] + v[1]; }
 inline double least_lane(Vec v) { return std::min(v[0], v[1]); }
 inline float sum_of_lanes(Floats v) { return (v[0] + v[2]) + (v[1] + v[3]); }
@@ -136,6 +145,10 @@ inline unsigned lanes_at_most(Vec a, Vec b) {
 }
 using baseline::prefetch;
 using Floats = float __attribute__((vector_size(32)));
+using FloatBits = std::uint32_t __attribute__((vector_size(32)));
+inline Floats narrowed(Vec low, Vec high) {
+  return _mm256_set_m128(_mm256_cvtpd_ps(high), _mm256_cvtpd_ps(low));
+}
 inline double sum_of_lanes(Vec v) {
   return baseline::sum_of_lanes(_mm256_castpd256_pd128(v) + _mm256_extractf128_pd(v, 1));
 }
@@ -174,6 +187,11 @@ inline Vec square_root(Vec v) { return _mm512_maskz_sqrt_pd(all, v); }
 inline unsigned lanes_at_most(Vec a, Vec b) { return _mm512_cmp_pd_mask(a, b, _CMP_LE_OQ); }
 using baseline::prefetch;
 using Floats = float __attribute__((vector_size(64)));
+using FloatBits = std::uint32_t __attribute__((vector_size(64)));
+inline Floats narrowed(Vec low, Vec high) {
+  return _mm512_maskz_insertf32x8(0xffff, _mm512_castps256_ps512(_mm512_maskz_cvtpd_ps(all, low)),
+                                  _mm512_maskz_cvtpd_ps(all, high), 1);
+}
 inline avx2::Vec lower_half(Vec v) { return _mm512_maskz_extractf64x4_pd(all, v, 0); }
 inline avx2::Vec upper_half(Vec v) { return _mm512_maskz_extractf64x4_pd(all, v, 1); }
 inline double sum_of_lanes(Vec v) { return avx2::sum_of_lanes(lower_half(v) + upper_half(v)); }

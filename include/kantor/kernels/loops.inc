@@ -27,6 +27,11 @@ inline void store_floats(float* to, Floats values) { std::memcpy(to, &values, si
 /// How many bytes before its use a stream of costs is asked for.
 inline constexpr std::uintptr_t read_ahead = 2048;
 
+template <class T>
+std::uintptr_t bytes_of(std::ptrdiff_t count) {
+  return static_cast<std::uintptr_t>(count) * sizeof(T);
+}
+
 /// Asks for the memory `bytes` beyond `address`, which need not exist.
 inline void prefetch_beyond(const void* address, std::uintptr_t bytes) {
   prefetch(std::bit_cast<const void*>(std::bit_cast<std::uintptr_t>(address) + bytes));
@@ -38,7 +43,8 @@ inline double extremes(const double* c, int n, double* greatest) {
   Vec high = splat(-infinity);
   unsigned ordered = all_lanes;
   for (int j = 0; j < n; j += width) {
-    const Vec v = j + width <= n ? load(c + j) : load_tail(c + j, n - j, c[j]);
+    // The last vector may overlap the one before.
+    const Vec v = n >= width ? load(c + std::min(j, n - width)) : load_tail(c, n, c[0]);
     ordered &= lanes_at_most(v, v);
     low = min(low, v);
     high = max(high, v);
@@ -78,11 +84,16 @@ inline constexpr Kernels table{
     .kth_least = kth_least,
     .lower_to = lower_to,
     .exponentiate = exponentiate,
-    .select_above = select_above,
-    .scale_row = scale_row,
-    .fused_float = {multiply<float>, accumulate<float>},
+    .exponentiate_floats = exponentiate_floats,
+    .write_doubles = write_row<double>,
+    .write_floats = write_row<float>,
+    .listed_dot = listed_dot,
+    .listed_add = listed_add,
     .fused_double = {multiply<double>, accumulate<double>},
+    .fused_float = {multiply<float>, accumulate<float>},
     .add_scaled = add_scaled,
+    .add_squares = add_squares,
+    .positive_sums = positive_sums,
     .add_products = add_tile<false>,
     .add_maxima = add_tile<true>,
     .multiply_floats = multiply_floats,

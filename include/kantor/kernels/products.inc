@@ -8,6 +8,40 @@ inline void add_scaled(const double* x, double factor, int n, double* sum) {
   for (; j < n; ++j) sum[j] += factor * x[j];
 }
 
+inline void add_squares(const double* x, double centre, int n, double a, double* first, double b,
+                        double* second) {
+  int j = 0;
+  for (; j + width <= n; j += width) {
+    const Vec step = load(x + j) - splat(centre);
+    store(first + j, multiply_add(splat(a), step * step, load(first + j)));
+    store(second + j, multiply_add(splat(b), step * step, load(second + j)));
+  }
+  for (; j < n; ++j) {
+    const double square = (x[j] - centre) * (x[j] - centre);
+    first[j] += a * square;
+    second[j] += b * square;
+  }
+}
+
+inline bool positive_sums(const double* x, double shift, const double* y, double weight, int n,
+                          double* out) {
+  // Zero times a number is zero only if the number is finite.
+  Vec zeros = splat(0);
+  int j = 0;
+  for (; j + width <= n; j += width) {
+    const Vec sum = splat(weight) * (load(x + j) + splat(shift) + load(y + j));
+    zeros = multiply_add(sum, splat(0), zeros);
+    store(out + j, max(sum, splat(0)));
+  }
+  double zero = sum_of_lanes(zeros);
+  for (; j < n; ++j) {
+    const double sum = weight * (x[j] + shift + y[j]);
+    zero += sum * 0;
+    out[j] = std::max(sum, 0.0);
+  }
+  return zero == 0;
+}
+
 /// The sums of `Rows` x 2 vectors of a tile, which stay in registers.
 template <bool Maxima, int Rows>
 void add_block(const double* left, const double* right, int depth, double scale, double* out,

@@ -33,6 +33,7 @@ inline double exponentiate(const double* c, double f, const double* g, double ra
   Vec sum = splat(0);
   int j = 0;
   for (; j + width <= n; j += width) {
+    prefetch_beyond(c + j, bytes_of<double>(n));
     const Vec x = ((splat(f) - load(c + j)) + load(g + j)) * splat(rate);
     // At a small epsilon most vectors are all zeros.
     const Vec e = lanes_at_most(splat(floor), x) != 0 ? exponential(x, splat(floor)) : splat(0);
@@ -48,35 +49,137 @@ inline double exponentiate(const double* c, double f, const double* g, double ra
   return sum_of_lanes(sum);
 }
 
-inline double scale_row(double* p, double u, const double* c, int n, double* sums) {
+/// As `exponential`, for x <= 0.
+inline Floats exponential(Floats x, Floats floor) {
+  constexpr float log2_high = 0x1.62e4p-1F;
+  constexpr float log2_low = 0x1.7f7d1cp-20F;
+  constexpr float rounder = 0x1.8p23F + 127;
+  const Floats clamped = max(x, floor);
+  const Floats biased =
+      multiply_add(clamped, splat_floats(std::numbers::log2e_v<float>), splat_floats(rounder));
+  const Floats k = biased - rounder;
+  const Floats r =
+      multiply_add(k, splat_floats(-log2_low), multiply_add(k, splat_floats(-log2_high), clamped));
+  Floats series = splat_floats(static_cast<float>(inverse_factorials[7]));
+  KANTOR_UNROLL
+  for (std::size_t term = 7; term > 0; --term) {
+    series =
+        multiply_add(series, r, splat_floats(static_cast<float>(inverse_factorials[term - 1])));
+  }
+  FloatBits power{};
+  std::memcpy(&power, &biased, sizeof power);
+  power <<= 23U;
+  Floats scale{};
+  std::memcpy(&scale, &power, sizeof scale);
+  return series * (x >= floor ? scale : splat_floats(0));
+}
+
+/// `float_width` entries.
+inline Floats float_exponentials(const double* c, Vec f, const double* g, Vec rate, Floats floor) {
+  constexpr int high = float_width - width;
+  const Floats x =
+      narrowed((f - (load(c) - load(g))) * rate, (f - (load(c + high) - load(g + high))) * rate);
+  return exponential(x, floor);
+}
+
+inline void exponentiate_floats(const double* c, double f, const double* g, double rate,
+                                double floor, int n, float* out) {
+  const Floats floors = splat_floats(static_cast<float>(floor));
+  int j = 0;
+  for (; j + float_width <= n; j += float_width) {
+    prefetch_beyond(c + j, bytes_of<double>(n));
+    if (width == 8) prefetch_beyond(c + j + width, bytes_of<double>(n));
+    store_floats(out + j, float_exponentials(c + j, splat(f), g + j, splat(rate), floors));
+  }
+  if (j >= n) return;
+  std::array<double, float_width> last_c{};
+  std::array<double, float_width> last_g{};
+  std::array<float, float_width> last_out{};
+  for (int k = 0; k < float_width; ++k) {
+    last_c.data()[k] = c[std::min(j + k, n - 1)];
+    last_g.data()[k] = g[std::min(j + k, n - 1)];
+  }
+  store_floats(last_out.data(),
+               float_exponentials(last_c.data(), splat(f), last_g.data(), splat(rate), floors));
+  for (int k = 0; j + k < n; ++k) out[j + k] = last_out.data()[k];
+}
+
+template <class T>
+RowTotals write_row(const double* k, double u, const double* c, int n, T* p, double* sums) {
   constexpr double largest = std::numeric_limits<double>::max();
+  // Floats have a loop of their own: GCC 12 drops a narrowing that a widening follows at once.
+  constexpr bool narrows = std::is_same_v<T, float>;
+  for (int j = 0; narrows && j + width <= n; j += width) store(p + j, load(k + j) * splat(u));
+  Vec mass = splat(0);
   Vec cost = splat(0);
   int j = 0;
   for (; j + width <= n; j += width) {
-    const Vec mass = load(p + j) * splat(u);
-    store(p + j, mass);
-    store(sums + j, load(sums + j) + mass);
-    cost = multiply_add(mass, min(load(c + j), splat(largest)), cost);
+    prefetch_beyond(p + j, 2 * read_ahead);
+    if (!narrows) store(p + j, load(k + j) * splat(u));
+    const Vec written = load(p + j);
+    store(sums + j, load(sums + j) + written);
+    mass += written;
+    cost = multiply_add(written, min(load(c + j), splat(largest)), cost);
   }
-  double total = sum_of_lanes(cost);
+  RowTotals totals{sum_of_lanes(mass), sum_of_lanes(cost)};
   for (; j < n; ++j) {
-    p[j] *= u;
-    sums[j] += p[j];
-    total += p[j] * std::min(c[j], largest);
+    p[j] = static_cast<T>(k[j] * u);
+    const double written = p[j];
+    sums[j] += written;
+    totals.mass += written;
+    totals.cost += written * std::min(c[j], largest);
   }
-  return total;
+  return totals;
+}
+
+inline double listed_dot(const double* k, const int* columns, int n, const double* v) {
+  std::array<double, 4> dots{};
+  int s = 0;
+  for (; s + 8 <= n; s += 8) {
+    prefetch_beyond(k + s, 2 * read_ahead);
+    KANTOR_UNROLL
+    for (int t = 0; t < 8; ++t) dots.data()[t % 4] += k[s + t] * v[columns[s + t]];
+  }
+  for (; s < n; ++s) dots[0] += k[s] * v[columns[s]];
+  return (dots[0] + dots[1]) + (dots[2] + dots[3]);
+}
+
+inline void listed_add(const double* k, const int* columns, int n, double u, double* sums) {
+  int s = 0;
+  for (; s + 8 <= n; s += 8) {
+    prefetch_beyond(columns + s, 2 * read_ahead);
+    KANTOR_UNROLL
+    for (int t = 0; t < 8; ++t) sums[columns[s + t]] += k[s + t] * u;
+  }
+  for (; s < n; ++s) sums[columns[s]] += k[s] * u;
+}
+
+/// While a group of rows is at the cache line of column j, fetches a share of that half of the next
+/// group.
+template <int Half, class T>
+void fetch_next_group(const T* k, std::ptrdiff_t n, std::ptrdiff_t j) {
+  constexpr int lines = fused_rows / 2;
+  KANTOR_UNROLL
+  for (int line = 0; line < lines; ++line) {
+    prefetch_beyond(k + j, bytes_of<T>((fused_rows + Half * lines + line) * n));
+  }
 }
 
 template <class T>
 void multiply(const T* k, int n, const double* v, double* dots) {
   const std::ptrdiff_t stride = n;
+  constexpr int line = 64 / sizeof(T);
   Vec sums[2 * fused_rows] = {};  // NOLINT(*-avoid-c-arrays): std::array drops vector attributes
   int j = 0;
-  for (; j + 2 * width <= n; j += 2 * width) {
+  for (; j + 16 <= n; j += 16) {
     KANTOR_UNROLL
-    for (int s = 0; s < 2 * fused_rows; ++s) {
-      const int column = j + s % 2 * width;
-      sums[s] = multiply_add(load(k + s / 2 * stride + column), load(v + column), sums[s]);
+    for (int lane = 0; lane < 16; lane += width) {
+      if (lane % line == 0) fetch_next_group<0>(k, n, j + lane);
+      KANTOR_UNROLL
+      for (int r = 0; r < fused_rows; ++r) {
+        Vec& sum = sums[2 * r + lane / width % 2];
+        sum = multiply_add(load(k + r * stride + j + lane), load(v + j + lane), sum);
+      }
     }
   }
   KANTOR_UNROLL
@@ -87,7 +190,7 @@ void multiply(const T* k, int n, const double* v, double* dots) {
 }
 
 template <class T>
-void accumulate(const T* k, int n, const double* u, double* sums, const T* next) {
+void accumulate(const T* k, int n, const double* u, double* sums) {
   const std::ptrdiff_t stride = n;
   constexpr int line = 64 / sizeof(T);
   Vec factors[fused_rows];  // NOLINT(*-avoid-c-arrays): std::array drops vector attributes
@@ -95,8 +198,7 @@ void accumulate(const T* k, int n, const double* u, double* sums, const T* next)
   for (int r = 0; r < fused_rows; ++r) factors[r] = splat(u[r]);
   int j = 0;
   for (; j + line <= n; j += line) {
-    KANTOR_UNROLL
-    for (int r = 0; r < fused_rows; ++r) prefetch(next + r * stride + j);
+    fetch_next_group<1>(k, n, j);
     KANTOR_UNROLL
     for (int lane = 0; lane < line; lane += width) {
       Vec sum = load(sums + j + lane);

@@ -5,6 +5,8 @@ inline double least_difference(const double* c, const double* g, int n) {
   Vec odd = even;
   int j = 0;
   for (; j + 2 * width <= n; j += 2 * width) {
+    prefetch_beyond(c + j, read_ahead);
+    if (width == 8) prefetch_beyond(c + j + width, read_ahead);
     even = min(even, load(c + j) - load(g + j));
     odd = min(odd, load(c + j + width) - load(g + j + width));
   }
@@ -61,7 +63,6 @@ inline void offer_lanes(const ColumnMinima& columns, int j, Vec value, Bits& key
 template <bool Offer>
 int select_and_offer(const double* c, const double* g, int n, double bound, int* selected,
                      const ColumnMinima columns) {
-  const std::uintptr_t row_bytes = static_cast<std::uintptr_t>(n) * sizeof(double);
   std::array<std::uint64_t, width> first_keys{};
   for (std::size_t lane = 0; lane < first_keys.size(); ++lane)
     first_keys[lane] = lane * ColumnMinima::scrambler;
@@ -73,7 +74,7 @@ int select_and_offer(const double* c, const double* g, int n, double bound, int*
     std::uint64_t bits = 0;
     KANTOR_UNROLL
     for (int lane = 0; lane < 64; lane += width) {
-      if (lane % 8 == 0) prefetch_beyond(c + j + lane, row_bytes);
+      if (lane % 8 == 0) prefetch_beyond(c + j + lane, bytes_of<double>(n));
       const Vec value = load(c + j + lane) - load(g + j + lane);
       if constexpr (Offer) offer_lanes(columns, j + lane, value, keys);
       bits |= std::uint64_t{lanes_at_most(value, splat(bound))} << lane;
@@ -142,23 +143,6 @@ inline double kth_least(double* values, int n, int k) {
     (rank < k ? low : high) = pivot;
   }
   return high;
-}
-
-inline int select_above(const double* k, int n, double bound, int* selected) {
-  constexpr unsigned all_lanes = (1U << unsigned{width}) - 1;
-  int* end = selected;
-  for (int j = 0; j + width <= n;) {
-    const int first = j;
-    std::uint64_t bits = 0;
-    for (; j + width <= n && j - first < 64; j += width) {
-      bits |= std::uint64_t{lanes_at_most(load(k + j), splat(bound)) ^ all_lanes} << (j - first);
-    }
-    end = list_bits(bits, first, end);
-  }
-  for (int j = n - n % width; j < n; ++j) {
-    if (k[j] > bound) *end++ = j;
-  }
-  return static_cast<int>(end - selected);
 }
 
 inline void lower_to(const double* c, double f, int n, double* least) {

@@ -84,13 +84,20 @@ struct Geometry {
   double offset = 0;
 };
 
-/// `fused_rows` consecutive rows K of `n` entries each.
+/// `fused_rows` consecutive rows K of `n` entries each. A sweep calls both on one group of rows
+/// after another, and each fetches half of the next group, so that memory never rests.
 template <class T>
 struct FusedKernels {
   /// dots = K v.
   void (*multiply)(const T* k, int n, const double* v, double* dots);
-  /// sums += K' u, while the same amount of memory at `next` is fetched into the cache.
-  void (*accumulate)(const T* k, int n, const double* u, double* sums, const T* next);
+  /// sums += K' u.
+  void (*accumulate)(const T* k, int n, const double* u, double* sums);
+};
+
+/// Of a row p of a plan: the sums of p[j] and of p[j] c[j].
+struct RowTotals {
+  double mass = 0;
+  double cost = 0;
 };
 
 /// Adds `scale` times a sum over `depth` steps to one tile, whose rows are `stride` apart. Each
@@ -146,15 +153,28 @@ struct Kernels {
   /// Needs -708 <= floor; exponents above 709 are treated as 709.
   double (*exponentiate)(const double* c, double f, const double* g, double rate, double floor,
                          int n, double* out);
-  /// Lists, in order, the j with k[j] > bound, and returns how many there are.
-  int (*select_above)(const double* k, int n, double bound, int* selected);
-  /// p *= u and sums += p. Returns the sum of p[j] c[j], to which forbidden pairs add nothing.
-  double (*scale_row)(double* p, double u, const double* c, int n, double* sums);
-  FusedKernels<float> fused_float;
+  /// The same to the precision of `float`, with (c[j] - g[j]) <= f. Needs -80 <= floor.
+  void (*exponentiate_floats)(const double* c, double f, const double* g, double rate, double floor,
+                              int n, float* out);
+  /// Writes p = u k, as rounded to its type, and adds it to `sums`. Forbidden pairs cost nothing.
+  RowTotals (*write_doubles)(const double* k, double u, const double* c, int n, double* p,
+                             double* sums);
+  RowTotals (*write_floats)(const double* k, double u, const double* c, int n, float* p,
+                            double* sums);
+  /// k . v and sums += u k, for a row k with `n` entries in these columns.
+  double (*listed_dot)(const double* k, const int* columns, int n, const double* v);
+  void (*listed_add)(const double* k, const int* columns, int n, double u, double* sums);
   FusedKernels<double> fused_double;
+  FusedKernels<float> fused_float;
 
   /// sum += factor * x.
   void (*add_scaled)(const double* x, double factor, int n, double* sum);
+  /// first += a (x - centre)^2 and second += b (x - centre)^2.
+  void (*add_squares)(const double* x, double centre, int n, double a, double* first, double b,
+                      double* second);
+  /// out = max(weight (x + shift + y), 0). False if any such product is not finite.
+  bool (*positive_sums)(const double* x, double shift, const double* y, double weight, int n,
+                        double* out);
   /// The terms are x[i] y[j].
   TileKernel add_products;
   /// The terms are max(x[i], y[j]).

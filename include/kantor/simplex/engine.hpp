@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <utility>
 
 #include "kantor/simplex/guess.hpp"
@@ -30,7 +31,8 @@ class SimplexEngine {
     const Network& network = simplex_.network();
     // An exception from a cost or a callback leaves no basis to resume from.
     const bool resume = std::exchange(has_basis_, false) && start == nullptr &&
-                        network.sources() == cost.rows() && network.targets() == cost.cols();
+                        network.sources() == cost.rows() && network.targets() == cost.cols() &&
+                        (problem.smooth() || !last_plan_is_outdated(cost));
     const int threads = checked_threads(options);
     simplex_.bind(cost, problem, options, threads);
     if (resume) {
@@ -56,6 +58,22 @@ class SimplexEngine {
   [[nodiscard]] const ExactSolution& solution() const { return solution_; }
 
  private:
+  /// Whether swapping partners would improve the last plan in so many ways that a fresh start, with
+  /// its auction, is quicker than pivots from there. Each shipment tries one other.
+  [[nodiscard]] bool last_plan_is_outdated(const CostRows& cost) const {
+    const Array<Shipment>& shipments = solution_.shipments;
+    if (cost.entries() <= 1024) return false;
+    Random random;
+    int improvements = 0;
+    for (const Shipment& a : shipments) {
+      const Shipment& b = shipments[random.below(shipments.size())];
+      const double now = cost.at(a.source, a.target) + cost.at(b.source, b.target);
+      const double swapped = cost.at(a.source, b.target) + cost.at(b.source, a.target);
+      if (swapped < now - 1e-9 * std::abs(swapped) && ++improvements > 5) return true;
+    }
+    return false;
+  }
+
   Guess guess_;
   Simplex simplex_;
   ExactSolution solution_;

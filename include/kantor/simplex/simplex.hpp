@@ -171,18 +171,23 @@ class Simplex {
   // ---- Moving the stranded flow
 
   void start_raising() {
+    has_step_ = raised_ = raised_in_vain_ = false;
+    priced_ = Priced::candidates;
+  }
+
+  void choose_first_step() {
+    if (std::exchange(has_step_, true)) return;
     reach_ = pricing_.candidates.quantile(tree_, 0.75);
     if (reach_ == 0) {
       // The candidates are all tied, and any rise beyond rounding will bring them in.
       for (int v = 0; v < tree_.root(); ++v) reach_ = std::max(reach_, 1e6 * tree_.margin(v));
     }
-    step_ = reach_ < far_away ? reach_ / 32 : 0;
-    raised_ = raised_in_vain_ = false;
-    priced_ = Priced::candidates;
+    step_ = reach_ < far_away ? reach_ / (pricing_.has_reserve() ? 32 : 4) : 0;
   }
 
   /// Makes the stranded flow dearer, and finds it arcs to leave by. False if there are none.
   bool push_on(double stranded) {
+    choose_first_step();
     if (raised_in_vain_) {
       // Raising has stopped paying: ask the whole cost what it takes to move that flow.
       const double needed = pricing_.add_crossings(network_, tree_);
@@ -196,7 +201,7 @@ class Simplex {
       step_ = std::max(step_, 2 * needed);
     }
     raise_artificial_costs(tree_, step_);
-    raised_ = true;
+    raised_ = step_ > 16 * reach_;
     priced_ = Priced::candidates;
     // A rise beyond the candidates' reach calls for new ones; far beyond, the reserve is stale too.
     if (!raised_in_vain_ && step_ > reach_) price(step_ > 256 * reach_);
@@ -261,6 +266,7 @@ class Simplex {
     }
     tree_.route(marginals_, 0);
     start_raising();
+    choose_first_step();
     while (!raised_in_vain_ && step_ < far_away && stranded_flow(tree_, marginals_, true) > 0) {
       raise_artificial_costs(tree_, step_);
       step_ *= step_growth;
@@ -282,8 +288,9 @@ class Simplex {
   std::optional<Status> halt_;
   /// The next rise in the artificial costs, and whether no pivot has followed the last.
   double step_ = 0;
+  bool has_step_ = false;
   bool raised_in_vain_ = false;
-  /// Whether they have risen since the potentials were last levelled.
+  /// Whether they have risen far since the potentials were last levelled.
   bool raised_ = false;
   /// The reduced cost of a poor candidate at the start.
   double reach_ = 0;

@@ -41,8 +41,10 @@ class SpanningTree {
       list->resize(nodes);
     }
     pieces_.reserve(2 * std::int64_t{nodes});
-    for (int v = 0; v < nodes; ++v) link(v, v == root_ ? 0 : v + 1);
-    rethread();
+    for (int v = 0; v < nodes; ++v) link(last_[v] = v, v == root_ ? 0 : v + 1);
+    last_[root_] = std::max(root_ - 1, 0);
+    nodes_[root_].size = nodes;
+    threaded_ = fresh_ = true;
   }
 
   [[nodiscard]] int node_count() const { return root_ + 1; }
@@ -78,9 +80,13 @@ class SpanningTree {
   }
 
   void set_flow(int v, double flow) { nodes_[v].flow = flow; }
-  void set_cost(int v, double cost) { cost_[v] = cost; }
+  void set_cost(int v, double cost) {
+    cost_[v] = cost;
+    fresh_ = false;
+  }
   /// Records a potential whose parent's is already set; the root's child fixes its arc's cost.
   void set_potential(int v, double potential) {
+    fresh_ = false;
     potential_[v] = potential;
     margin_[v] = std::max(margin_[parent(v)], relative_margin * std::abs(potential));
     if (artificial(v)) cost_[v] = upward(v) ? potential : -potential;
@@ -88,6 +94,7 @@ class SpanningTree {
 
   /// Computes the potentials afresh from the costs, which clears the rounding of past pivots.
   void refresh() {
+    if (fresh_) return;
     sums_.resize(node_count());
     sums_[root_] = Sum();
     potential_[root_] = 0;
@@ -97,6 +104,7 @@ class SpanningTree {
       set_potential(v, sums_[v].value());
       if (!std::isfinite(potential_[v])) reject_overflow();
     }
+    fresh_ = true;
   }
 
   /// Sends as much flow as possible round the cycle that `entering` closes, and exchanges it for
@@ -221,7 +229,7 @@ class SpanningTree {
   }
 
   void make_artificial(int v, double excess) {
-    nodes_[v].parent = root_;
+    if (std::exchange(nodes_[v].parent, root_) != root_) threaded_ = fresh_ = false;
     nodes_[v].flow = std::abs(excess);
     upward_[v] = excess >= 0 ? 1 : 0;
     artificial_[v] = 1;
@@ -231,6 +239,7 @@ class SpanningTree {
   /// Rebuilds the thread after nodes were given to the root. The old one still has each parent
   /// before its children.
   void rethread() {
+    if (std::exchange(threaded_, true)) return;
     Array<int>& free_slot = head_path_;
     Array<int>& order = tail_path_;
     for (Node& node : nodes_) node.size = 1;
@@ -316,6 +325,7 @@ class SpanningTree {
   /// Detaches the subtree of the stem's highest node, turns it so that the stem's lowest node is
   /// its top, and hangs that from `new_parent` by `edge`.
   void regraft(const Path& stem, int new_parent, Edge edge) {
+    fresh_ = false;
     const int new_top = stem.nodes[0];
     const int old_top = stem.nodes[stem.length - 1];
     const int before = previous_[old_top];
@@ -367,6 +377,7 @@ class SpanningTree {
 
   /// Only differences matter, so the smaller side of the arc is the one that moves.
   void shift_subtree(int top, double change) {
+    fresh_ = false;
     const int rest = node_count() - size(top);
     if (size(top) <= rest) {
       shift_stretch(top, last_[top], size(top), change);
@@ -385,6 +396,9 @@ class SpanningTree {
   }
 
   int root_ = -1;
+  /// Whether `rethread` and `refresh` would have nothing to do.
+  bool threaded_ = true;
+  bool fresh_ = true;
   Array<Node> nodes_;
   Array<double> cost_, potential_, margin_;
   Array<std::uint8_t> upward_, artificial_;

@@ -67,8 +67,8 @@ class SinkhornEngine {
 
   Summary iterate(double tolerance, const Potentials* start) {
     // The final check sees neither the kernel's dropped entries nor its floats; leave them room.
-    double aim = std::clamp(tolerance / 2, 1e-16, 0.1);
-    precise_ = aim < 1e-7 || cost_->entries() <= 1 << 14;
+    double aim = std::clamp(0.8 * tolerance, 1e-16, 0.1);
+    precise_ = aim < 4e-7 || cost_->entries() <= 1 << 14;
     Outcome outcome = start != nullptr ? resume(*start, aim) : Outcome::stalled;
     if (outcome == Outcome::stalled) outcome = descend(aim);
     for (int attempt = 0;; ++attempt) {

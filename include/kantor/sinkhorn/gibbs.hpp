@@ -5,9 +5,9 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
-#include <functional>
 #include <memory>
 #include <span>
+#include <utility>
 
 #include "kantor/core/memory.hpp"
 #include "kantor/cost/rows.hpp"
@@ -15,21 +15,26 @@
 
 namespace kantor::detail {
 
-/// Fills `out` with exp((alpha - C[j] + beta[j]) / epsilon) for one row, where alpha makes the
-/// largest entry 1. A row with no allowed pair is all zeros, and its alpha is infinite.
-inline GibbsRow gibbs_row(const Row& row, const double* beta, double epsilon, double floor,
-                          double* out) {
-  const double alpha = kernels().least_difference(row.values, beta, row.size);
+/// Fills `out` with exp((alpha - C[j] + beta[j]) / epsilon), where alpha is the least C[j] -
+/// beta[j] or infinite for a row of zeros, and returns the sum.
+inline double gibbs_entries(const Row& row, double alpha, const double* beta, double epsilon,
+                            double floor, double* out) {
   if (alpha < infinity) {
     const double sum =
         kernels().exponentiate(row.values, alpha, beta, 1 / epsilon, floor, row.size, out);
-    if (sum >= 0.5 && sum <= 2.0 * row.size) return {alpha, sum};
+    if (sum >= 0.5 && sum <= 2.0 * row.size) return sum;
   }
   // If epsilon is below the rounding error of the costs, the least of them take everything.
   double sum = 0;
   for (int k = 0; k < row.size; ++k)
     sum += out[k] = alpha < infinity && row.values[k] - beta[k] <= alpha ? 1 : 0;
-  return {alpha, sum};
+  return sum;
+}
+
+inline GibbsRow gibbs_row(const Row& row, const double* beta, double epsilon, double floor,
+                          double* out) {
+  const double alpha = kernels().least_difference(row.values, beta, row.size);
+  return {alpha, gibbs_entries(row, alpha, beta, epsilon, floor, out)};
 }
 
 /// The kernel K[i, j] = exp((alpha[i] - C[i, j] + beta[j]) / epsilon), with negligible entries
@@ -162,10 +167,12 @@ class GibbsKernel {
   }
 
   [[nodiscard]] Arena arena_of(int block) const {
+    // Rows count as entries only where there are too few entries to cover their padding.
+    const std::int64_t per_row = full_rows(cost()) ? 0 : 1;
     const auto offset = [&](int row) {
-      const auto before = static_cast<double>(cost().entries_before(row) + row);
-      const double share = before / static_cast<double>(cost().entries() + cost().rows());
-      return static_cast<std::size_t>(share * static_cast<double>(memory_.size()));
+      const auto before = static_cast<double>(cost().entries_before(row) + per_row * row);
+      const auto all = static_cast<double>(cost().entries() + per_row * cost().rows());
+      return static_cast<std::size_t>(before * (static_cast<double>(memory_.size()) / all));
     };
     const std::size_t begin = offset(passes_->first_row(block));
     return {memory_.data() + begin, offset(passes_->first_row(block + 1)) - begin};
@@ -173,142 +180,133 @@ class GibbsKernel {
 
   void build_block(int block, Worker& worker) {
     Arena arena = arena_of(block);
+    const int m = cost().cols();
+    const int end = passes_->first_row(block + 1);
+    // Starting on a cache line pays, unless it leaves the last tile without room.
+    const std::int64_t entries = std::int64_t{end - passes_->first_row(block)} * m;
+    if (std::cmp_greater(arena.left, entries * std::int64_t{sizeof(float)} + 64))
+      arena.take<char>(0, 64);
     std::int64_t work = 0;
     each_tile(block, [&](int first, int count, Tile& tile) {
       std::array<Row, tile_rows> rows{};
-      compute(first, count, rows.data(), worker);
-      const std::int64_t dense_size = std::int64_t{padded(count)} * cost().cols();
+      cost().read(first, count, rows.data(), worker.tile);
       const std::int64_t listed = try_listing(first, count, rows.data(), arena, worker);
-      tile = listed >= 0 ? Tile{Form::listed}
-                         : try_storing(worker.values.data(), padded(count), arena);
-      work += listed >= 0 ? listed * listed_work
-                          : dense_size * (tile.form == Form::computed ? computed_work : 1);
+      if (listed >= 0) {
+        tile = {Form::listed};
+        work += listed * listed_work;
+        return;
+      }
+      const std::int64_t size = std::int64_t{padded(count)} * m;
+      tile = settings_.precise
+                 ? store(Form::doubles, arena.take<double>(size), first, count, rows.data())
+                 : store(Form::floats, arena.take<float>(size), first, count, rows.data());
+      work += size * (tile.form == Form::computed ? computed_work : 1);
     });
     block_work_[block] = work;
   }
 
-  /// Computes a tile into `worker.values`, row after row, with full rows padded by rows of zeros.
-  void compute(int first, int count, Row* rows, Worker& worker) {
-    cost().read(first, count, rows, worker.tile);
-    const std::int64_t size =
-        full_rows(cost()) ? std::int64_t{padded(count)} * cost().cols()
-                          : cost().entries_before(first + count) - cost().entries_before(first);
-    worker.make_room(size);
-    double* out = worker.values.data();
-    for (int r = 0; r < count; ++r) {
-      Row& row = rows[r];
-      if (alpha_[first + r] < infinity) {
-        const double* beta = row.align(beta_.data(), worker.aligned);
-        alpha_[first + r] = gibbs_row(row, beta, settings_.epsilon, settings_.floor, out).alpha;
-      } else {
-        std::fill_n(out, row.size, 0.0);
-      }
-      row.values = out;
-      out += row.size;
-    }
-    std::fill(out, worker.values.data() + size, 0.0);
-  }
-
-  /// Stores the entries of a tile as lists and returns their number, or -1 if they are too many.
+  /// Stores the entries of a tile as lists and returns their number, or -1 as soon as they turn out
+  /// to be too many.
   std::int64_t try_listing(int first, int count, const Row* rows, Arena& arena, Worker& worker) {
-    if (full_rows(cost())) {
-      // Probing is much quicker than listing a tile only to find it dense.
-      constexpr int probes = 128;
-      Random random(static_cast<std::uint64_t>(first));
-      int hits = 0;
-      for (int probe = 0; probe < probes; ++probe)
-        hits += rows[probe % count].values[random.below(cost().cols())] > 0 ? 1 : 0;
-      const bool could_be_dense =
-          arena.left >= sizeof(float) * tile_rows * static_cast<std::size_t>(cost().cols());
-      if (hits * (could_be_dense ? listed_work : 2) > probes) return -1;
-    }
+    const std::int64_t m = cost().cols();
+    const bool could_be_dense = std::cmp_greater_equal(arena.left / sizeof(float), tile_rows * m);
     Arena trial = arena;
     std::int64_t total = 0;
     for (int r = 0; r < count; ++r) {
       const Row& row = rows[r];
-      const int size = kernels().select_above(row.values, row.size, 0, worker.indices.data());
+      double& alpha = alpha_[first + r];
+      const double* beta = row.align(beta_.data(), worker.aligned);
+      if (alpha < infinity) alpha = kernels().least_difference(row.values, beta, row.size);
+      worker.make_room(2 * std::int64_t{row.size});
+      int* const selected = worker.indices.data();
+      const double bound = alpha - settings_.floor * settings_.epsilon;
+      const int size = alpha < infinity ? kernels().select_at_most(row.values, beta, row.size,
+                                                                   bound, selected, nullptr)
+                                        : 0;
+      total += size;
+      if (full_rows(cost()) &&
+          total * (could_be_dense ? listed_work : 2) > std::min(r + 2, count) * m)
+        return -1;
       auto* const values = trial.take<double>(size);
       int* const columns = trial.take<int>(size);
       if (values == nullptr || columns == nullptr) return -1;
       for (int k = 0; k < size; ++k) {
-        values[k] = row.values[worker.indices[k]];
-        columns[k] = row.column(worker.indices[k]);
+        worker.values[k] = row.values[selected[k]];
+        worker.values[size + k] = beta[selected[k]];
+        columns[k] = row.column(selected[k]);
       }
+      const Row kept{worker.values.data(), columns, size};
+      gibbs_entries(kept, alpha, kept.values + size, settings_.epsilon, settings_.floor, values);
       listed_[first + r] = {values, columns, size};
-      total += size;
     }
     arena = trial;
     return total;
   }
 
-  Tile try_storing(const double* values, int rows, Arena& arena) const {
-    const int m = cost().cols();
-    const std::size_t alignment = m % 16 == 0 ? 64 : 8;
-    if (settings_.precise) {
-      auto* const stored = arena.take<double>(std::int64_t{rows} * m, alignment);
-      if (stored == nullptr) return {};
-      std::copy_n(values, std::int64_t{rows} * m, stored);
-      return {Form::doubles, stored};
+  /// Fills `out`, if there is room for it, with the rows of a tile and then rows of zeros.
+  template <class T>
+  Tile store(Form form, T* out, int first, int count, const Row* rows) {
+    const std::int64_t m = cost().cols();
+    for (int r = 0; r < count; ++r) {
+      double& alpha = alpha_[first + r];
+      if (alpha < infinity)
+        alpha = kernels().least_difference(rows[r].values, beta_.data(), rows[r].size);
+      if (out != nullptr) exponentiate(rows[r], alpha, out + r * m);
     }
-    auto* const stored = arena.take<float>(std::int64_t{rows} * m, alignment);
-    if (stored == nullptr) return {};
-    for (std::int64_t r = 0; r < rows; ++r) kernels().narrow(values + r * m, m, stored + r * m);
-    return {Form::floats, stored};
+    if (out == nullptr) return {};
+    std::fill(out + count * m, out + padded(count) * m, T{0});
+    return {form, out};
+  }
+
+  void exponentiate(const Row& row, double alpha, double* out) const {
+    gibbs_entries(row, alpha, beta_.data(), settings_.epsilon, settings_.floor, out);
+  }
+  void exponentiate(const Row& row, double alpha, float* out) const {
+    if (alpha == infinity) return std::fill(out, out + row.size, 0.0F);
+    kernels().exponentiate_floats(row.values, alpha, beta_.data(), 1 / settings_.epsilon,
+                                  settings_.floor, row.size, out);
   }
 
   /// A tile that is not listed, as rows of doubles.
   const double* doubles(const Tile& tile, int first, int count, Worker& worker) {
     if (tile.form == Form::doubles) return static_cast<const double*>(tile.data);
+    const std::int64_t m = cost().cols();
+    worker.make_room(padded(count) * m);
+    double* const out = worker.values.data();
     if (tile.form == Form::floats) {
-      const int m = cost().cols();
-      worker.make_room(std::int64_t{count} * m);
       for (std::int64_t r = 0; r < count; ++r) {
-        kernels().widen(static_cast<const float*>(tile.data) + r * m, m,
-                        worker.values.data() + r * m);
+        kernels().widen(static_cast<const float*>(tile.data) + r * m, cost().cols(), out + r * m);
       }
     } else {
       std::array<Row, tile_rows> rows{};
-      compute(first, count, rows.data(), worker);
+      cost().read(first, count, rows.data(), worker.tile);
+      for (std::int64_t r = 0; r < count; ++r) {
+        exponentiate(rows.data()[r], alpha_[first + r], out + r * m);
+      }
+      std::fill(out + count * m, out + padded(count) * m, 0.0);
     }
-    return worker.values.data();
+    return out;
   }
 
   void sweep_listed(int i, const double* v, RowScaling scale, double* sums) const {
     const auto [values, columns, size] = listed_[i];
-    std::array<double, 2> dots{};
-    int k = 0;
-    for (; k + 2 <= size; k += 2) {
-      dots[0] += values[k] * v[columns[k]];
-      dots[1] += values[k + 1] * v[columns[k + 1]];
-    }
-    if (k < size) dots[0] += values[k] * v[columns[k]];
-    double dot = dots[0] + dots[1];
-    scale(i, 1, &dot);
-    const double u = dot;
-    for (k = 0; k < size; ++k) sums[columns[k]] += values[k] * u;
+    double factor = kernels().listed_dot(values, columns, size, v);
+    scale(i, 1, &factor);
+    kernels().listed_add(values, columns, size, factor, sums);
   }
 
   template <class T>
   void sweep_dense(const FusedKernels<T>& fused, const T* rows, int first, int count,
                    const double* v, RowScaling scale, double* sums) const {
     const int m = cost().cols();
-    const std::int64_t group_size = std::int64_t{fused_rows} * m;
-    const auto* const memory_end = static_cast<const void*>(memory_.data() + memory_.size());
-    for (int done = 0; done < count; done += fused_rows, rows += group_size) {
+    for (int done = 0; done < count; done += fused_rows, rows += std::int64_t{fused_rows} * m) {
       std::array<double, fused_rows> factors{};
       double* const u = factors.data();
       fused.multiply(rows, m, v, u);
       // The rows that pad the last group are zeros, and so are their factors.
       scale(first + done, std::min(fused_rows, count - done), u);
-      const bool more =
-          within_memory(rows) && static_cast<const T*>(memory_end) - rows >= 2 * group_size;
-      fused.accumulate(rows, m, u, sums, more ? rows + group_size : rows);
+      fused.accumulate(rows, m, u, sums);
     }
-  }
-
-  [[nodiscard]] bool within_memory(const void* address) const {
-    const std::less<const void*> before;
-    return !before(address, memory_.data()) && before(address, memory_.data() + memory_.size());
   }
 
   RowPasses* passes_ = nullptr;

@@ -1,12 +1,10 @@
 #pragma once
 
-#include <Eigen/Core>
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <span>
-#include <utility>
 
 #include "kantor/sinkhorn/gibbs.hpp"
 #include "kantor/sinkhorn/operator.hpp"
@@ -74,26 +72,26 @@ class RowOperator final : public GibbsOperator {
     passes_.open_columns(0);
     passes_.each_row([&](int i, const Row& row, int block, Worker& worker) {
       worker.make_room(2 * std::int64_t{row.size});
-      const std::int64_t offset = passes_.cost().entries_before(i);
-      double* const entries =
-          storage_.doubles.empty() ? worker.values.data() : storage_.doubles.data() + offset;
+      double* const entries = worker.values.data();
       settle(i, gibbs_row(row, row.align(plan.beta.data(), worker.aligned), plan.epsilon,
                           PlanFactors::floor, entries));
-      double factor = plan.row_factors[i];
-      if (!storage_.floats.empty()) {
+      const bool listed = row.columns != nullptr;
+      double* const sums = listed ? entries + row.size : passes_.columns(block);
+      if (listed) std::fill_n(sums, row.size, 0.0);
+      const std::int64_t offset = passes_.cost().entries_before(i);
+      const auto write = [&](auto kernel, auto* out) {
+        return kernel(entries, plan.row_factors[i], row.values, row.size, out, sums);
+      };
+      if (storage_.floats.empty()) {
+        double* const out = storage_.doubles.empty() ? entries : storage_.doubles.data() + offset;
+        row_costs[i] = write(kernels().write_doubles, out).cost;
+      } else {
         // What is measured is what the caller gets.
-        Eigen::Map<Eigen::VectorXd> masses(entries, row.size);
-        masses *= std::exchange(factor, 1);
-        kernels().narrow(entries, row.size, storage_.floats.data() + offset);
-        kernels().widen(storage_.floats.data() + offset, row.size, entries);
-        plan.row_sums[i] = masses.sum();
+        const RowTotals totals = write(kernels().write_floats, storage_.floats.data() + offset);
+        plan.row_sums[i] = totals.mass;
+        row_costs[i] = totals.cost;
       }
-      double* const unused_sums = worker.values.data() + row.size;
-      if (row.columns != nullptr) std::fill_n(unused_sums, row.size, 0.0);
-      row_costs[i] =
-          kernels().scale_row(entries, factor, row.values, row.size,
-                              row.columns != nullptr ? unused_sums : passes_.columns(block));
-      if (row.columns != nullptr) row.scatter(entries, passes_.columns(block));
+      if (listed) row.scatter(sums, passes_.columns(block));
     });
     passes_.sum_columns(plan.column_sums);
   }
