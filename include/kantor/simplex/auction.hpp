@@ -28,46 +28,52 @@ class Auction {
     float pull = 0;
   };
 
+  /// `supply` is by node, as the network's. Both must outlive the auctions.
+  void open(const Network& network, const Array<double>& supply, double mass_potential) {
+    network_ = &network;
+    supply_ = &supply;
+    mass_potential_ = mass_potential;
+  }
+
   /// The typical reduced cost in the last auction.
   [[nodiscard]] double unit() const { return unit_; }
 
   /// Bids on the pairs in reserve, which must have been chosen at the potentials g. These include
   /// the mass potential. False, with nothing changed, if nearly all pairs are tied.
-  bool on_reserve(const Network& network, const Reserve& reserve, const Schedule& schedule,
-                  double mass_potential, Array<double>& g) {
+  bool on_reserve(const Reserve& reserve, const Schedule& schedule, Array<double>& g) {
     int count = 0;
-    for (int i = 0; i < network.sources(); i += 1 + network.sources() / samples) {
+    for (int i = 0; i < network_->sources(); i += 1 + network_->sources() / samples) {
       if (reserve.row(i).size > 0) gaps_.data()[count++] = reserve.spread(i);
     }
-    if (!choose_unit(network, count, 0.5)) return false;
-    table_.list(network, reserve, g, unit_);
-    trade(network, schedule, mass_potential, g);
+    if (!choose_unit(count, 0.5)) return false;
+    table_.list(*network_, *supply_, reserve, g, unit_);
+    trade(schedule, g);
     return true;
   }
 
   /// The same on all pairs, of which a share of `within_unit` counts as within one unit.
-  bool on_all_pairs(const Network& network, RowPasses& passes, double within_unit,
-                    const Schedule& schedule, double mass_potential, Array<double>& g) {
+  bool on_all_pairs(RowPasses& passes, double within_unit, const Schedule& schedule,
+                    Array<double>& g) {
     passes.row_minima(g, minima_);
     Random random;
     int count = 0;
-    for (int draw = 0; draw < std::min(samples, network.points()); ++draw) {
-      const int i = random.below(network.sources());
-      const int j = random.below(network.targets());
+    for (int draw = 0; draw < std::min(samples, network_->points()); ++draw) {
+      const int i = random.below(network_->sources());
+      const int j = random.below(network_->targets());
       const double gap = passes.cost().at(i, j) - g[j] - minima_[i];
       if (gap > 0 && gap < far_away) gaps_.data()[count++] = gap;
     }
-    if (!choose_unit(network, count, within_unit)) return false;
-    table_.tabulate(network, passes, minima_, g, unit_);
-    trade(network, schedule, mass_potential, g);
+    if (!choose_unit(count, within_unit)) return false;
+    table_.tabulate(*network_, *supply_, passes, minima_, g, unit_);
+    trade(schedule, g);
     return true;
   }
 
  private:
   static constexpr int samples = 64;
 
-  bool choose_unit(const Network& network, int count, double quantile) {
-    if (count == 0 || network.problem().source.total < 1 / far_away) return false;
+  bool choose_unit(int count, double quantile) {
+    if (count == 0 || network_->problem().source.total < 1 / far_away) return false;
     // Costs that stand in for infinity say nothing of the scale.
     double least = infinity;
     for (const double gap : std::span(gaps_.data(), gaps_.data() + count)) {
@@ -80,16 +86,15 @@ class Auction {
     return unit_ > 1 / far_away && unit_ < 1e-20 * far_away;
   }
 
-  void trade(const Network& network, const Schedule& schedule, double mass_potential,
-             Array<double>& g) {
-    const Side& side = network.problem().target;
+  void trade(const Schedule& schedule, Array<double>& g) {
+    const Side& side = network_->problem().target;
     const auto size = static_cast<int>(table_.target_heat().size());
     wanted_.assign(size, 1);
     for (Array<float>* list : {&ceilings_, &prices_, &velocity_, &demand_}) list->assign(size, 0);
     for (int j = 0; j < side.size(); ++j) {
       if (g[j] == -infinity) continue;
-      wanted_[j] = table_.in_shares(-network.supply()[network.sources() + j]);
-      ceilings_[j] = table_.in_units(std::max(side.upper + mass_potential - g[j], 0.0));
+      wanted_[j] = table_.in_shares(-(*supply_)[network_->sources() + j]);
+      ceilings_[j] = table_.in_units(std::max(side.upper + mass_potential_ - g[j], 0.0));
     }
     const Bids bids = table_.bids();
     const Market market{.size = size,
@@ -110,11 +115,14 @@ class Auction {
     }
     for (int j = 0; j < side.size(); ++j) {
       if (g[j] == -infinity) continue;
-      g[j] = std::clamp(g[j] + unit_ * double{prices_[j]}, side.lower + mass_potential,
-                        side.upper + mass_potential);
+      g[j] = std::clamp(g[j] + unit_ * double{prices_[j]}, side.lower + mass_potential_,
+                        side.upper + mass_potential_);
     }
   }
 
+  const Network* network_ = nullptr;
+  const Array<double>* supply_ = nullptr;
+  double mass_potential_ = 0;
   double unit_ = 0;
   std::array<double, samples> gaps_{};
   Array<double> minima_;

@@ -18,7 +18,8 @@ class BidTable {
  public:
   /// The pairs in reserve. Each source bids at a temperature of its own, which follows the spread
   /// of its list: outliers have far to go, and a tight cluster must not be blurred.
-  void list(const Network& network, const Reserve& reserve, const Array<double>& g, double unit) {
+  void list(const Network& network, const Array<double>& supply, const Reserve& reserve,
+            const Array<double>& g, double unit) {
     open(network, unit, most_heat);
     seat_by_length(network, reserve);
     const auto add = [&](int i, int j, double cost) {
@@ -32,7 +33,7 @@ class BidTable {
       // A hot source biases the prices, so heat grows only slowly above the typical spread.
       const float spread = reserve.spread(i) > 0 ? in_units(reserve.spread(i)) : 1;
       source_heat_[i] = std::clamp(std::min(spread, std::sqrt(spread)), least_heat, most_heat);
-      seat(network, i, place, reserve.least(i), source_heat_[i]);
+      seat(network, place, supply[i], reserve.least(i), source_heat_[i]);
       next_[i] = starts_[place / bidders] + place % bidders;
       const Row row = reserve.row(i);
       for (int k = 0; k < row.size; ++k) add(i, row.columns[k], row.values[k]);
@@ -41,8 +42,8 @@ class BidTable {
   }
 
   /// All pairs of a cost with full rows, given the rows' minima f.
-  void tabulate(const Network& network, RowPasses& passes, const Array<double>& f,
-                const Array<double>& g, double unit) {
+  void tabulate(const Network& network, const Array<double>& supply, RowPasses& passes,
+                const Array<double>& f, const Array<double>& g, double unit) {
     open(network, unit, 1);
     const int m = network.targets();
     for (int place = 0; place < network.sources(); place += bidders) add_slice(m);
@@ -51,7 +52,7 @@ class BidTable {
     scratch_.resize(2 * starts_[1]);
     const auto takes_part = [&](int i) { return network.active(i) && f[i] < far_away; };
     passes.each_row_if(takes_part, [&](int i, const Row& row, int /*block*/, Worker& /*worker*/) {
-      seat(network, i, i, f[i], 1);
+      seat(network, i, supply[i], f[i], 1);
       float* cost = costs_.data() + starts_[i / bidders] + i % bidders;
       for (int j = 0; j < m; ++j, cost += bidders) *cost = in_units(row.values[j] - g[j] - f[i]);
     });
@@ -101,8 +102,8 @@ class BidTable {
     starts_.assign(1, 0);
   }
 
-  void seat(const Network& network, int i, int place, double least, float heat) {
-    weights_[place] = in_shares(network.supply()[i]);
+  void seat(const Network& network, int place, double weight, double least, float heat) {
+    weights_[place] = in_shares(weight);
     seat_heat_[place] = heat;
     outside_[place] = in_units(std::max(network.problem().source.upper - least, -1e10 / per_unit_));
   }

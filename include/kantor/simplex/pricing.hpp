@@ -40,27 +40,27 @@ class Pricing {
   }
 
   /// The same, once an auction has moved the potentials of the targets, which hang from the root.
-  void gather_after_auction(const Network& network, SpanningTree& tree) {
+  void gather_after_auction(const Network& network, const Array<double>& supply,
+                            SpanningTree& tree) {
     if (passes.cost().entries() <= tiny) return gather(network, tree);
     Array<double>& g = all_prices(network, tree, 0);
-    const double mass_potential = -tree.potential(network.target_hub());
+    auction_.open(network, supply, -tree.potential(network.target_hub()));
     const double points = network.points();
     double reach = infinity;
     if (has_reserve()) {
       // The first auction shows which pairs the second should have.
       const int rounds = 20 + static_cast<int>(std::sqrt(points) / 4);
       stock(network, g.data());
-      if (auction_.on_reserve(network, reserve_, {0.15, 0.05, rounds, 0.04F}, mass_potential, g)) {
+      if (auction_.on_reserve(reserve_, {0.15, 0.05, rounds, 0.04F}, g)) {
         stock(network, g.data());
-        auction_.on_reserve(network, reserve_, {0.05, 0.01, rounds, 0.003F}, mass_potential, g);
+        auction_.on_reserve(reserve_, {0.05, 0.01, rounds, 0.003F}, g);
       }
     } else {
       // The first auction takes the place of a guess.
       const int rounds = 4 + static_cast<int>(std::sqrt(std::min(points, 400.0)) / 1.5);
       const double near = std::min(12 * points / static_cast<double>(passes.cost().entries()), 0.5);
-      if (auction_.on_all_pairs(network, passes, 0.5, {0.5, 0.1, rounds}, mass_potential, g) &&
-          auction_.on_all_pairs(network, passes, near, {0.1, 0.01, 2 * rounds}, mass_potential,
-                                g)) {
+      if (auction_.on_all_pairs(passes, 0.5, {0.5, 0.1, rounds}, g) &&
+          auction_.on_all_pairs(passes, near, {0.1, 0.01, 2 * rounds}, g)) {
         reach = auction_.unit() / 10;
       }
     }

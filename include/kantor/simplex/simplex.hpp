@@ -44,11 +44,13 @@ class Simplex {
 
   /// Starts from guessed potentials, as an auction improves them.
   void plant_basis(const Potentials* guess) {
-    const bool smooth = network_.problem().smooth();
     hang_targets(guess);
-    smooth ? pricing_.gather(network_, tree_) : pricing_.gather_after_auction(network_, tree_);
+    if (!network_.problem().smooth()) {
+      hold_auction(network_.supply());
+      return tree_.route(network_.supply(), 0);
+    }
+    pricing_.gather(network_, tree_);
     hang_sources();
-    if (!smooth) return tree_.route(network_.supply(), 0);
     if (guess != nullptr) ship_guessed_marginals();
     relaxation_.relax_all(network_, tree_);
   }
@@ -224,6 +226,11 @@ class Simplex {
     }
   }
 
+  void hold_auction(const Array<double>& supply) {
+    pricing_.gather_after_auction(network_, supply, tree_);
+    hang_sources();
+  }
+
   /// Puts the sources as high as the pairs just gathered allow.
   void hang_sources() {
     for (int v = 0; v < network_.sources(); ++v) {
@@ -248,9 +255,8 @@ class Simplex {
     return least < far_away ? least : 0;
   }
 
-  /// Starts a smooth problem from the transport between the marginals that the guess calls for,
-  /// which ordinary pivots find much faster than relaxed ones.
-  void ship_guessed_marginals() {
+  /// Sets `marginals_` to those that the potentials call for, with equal totals, if it can.
+  bool read_marginals() {
     marginals_.assign(network_.node_count(), 0);
     std::array<double, 2> totals{};
     for (int v = 0; v < network_.points(); ++v) {
@@ -260,9 +266,21 @@ class Simplex {
       totals[network_.is_source(v) ? 0 : 1] += marginals_[v];
     }
     const double mass = std::sqrt(totals[0]) * std::sqrt(totals[1]);
-    if (!(mass > 0 && mass < far_away)) return;
+    if (!(mass > 0 && mass < far_away)) return false;
     for (int v = 0; v < network_.points(); ++v) {
       marginals_[v] *= network_.is_source(v) ? mass / totals[0] : -mass / totals[1];
+    }
+    return true;
+  }
+
+  /// Starts a smooth problem from the transport between the marginals that the guess calls for,
+  /// which ordinary pivots find much faster than relaxed ones.
+  void ship_guessed_marginals() {
+    if (!read_marginals()) return;
+    // Each auction changes the marginals that the next one aims at.
+    for (int auction = 0; auction < 2; ++auction) {
+      hold_auction(marginals_);
+      if (!read_marginals()) return;
     }
     tree_.route(marginals_, 0);
     start_raising();
