@@ -225,17 +225,12 @@ TEST_CASE("extremes finds the least and greatest entries, and a NaN anywhere", "
   });
 }
 
-TEST_CASE("narrow and widen convert as casts do", "[kernels]") {
+TEST_CASE("widen converts as a cast does", "[kernels]") {
   for_each_set_and_length([](const Kernels& set, int n, Generator& generator) {
-    const ArrayXd values = draw_costs(generator, n);
-    Guarded<float> narrow(n);
+    const Eigen::ArrayXf values = draw_costs(generator, n).cast<float>();
     Guarded<double> wide(n);
-
-    set.narrow(values.data(), n, narrow.data());
-    set.widen(narrow.data(), n, wide.data());
-
-    CHECK((narrow.values() == values.cast<float>()).all());
-    CHECK((wide.values() == narrow.values().cast<double>()).all());
+    set.widen(values.data(), n, wide.data());
+    CHECK((wide.values() == values.cast<double>()).all());
   });
 }
 

@@ -5,6 +5,10 @@
 #include <type_traits>
 #include <utility>
 
+#ifdef __SSE2__
+#include <xmmintrin.h>
+#endif
+
 #include "support/allocations.hpp"
 #include "support/checks.hpp"
 #include "support/solve_as.hpp"
@@ -166,6 +170,29 @@ TEST_CASE("an unrelated cost takes a simplex no more pivots than a fresh one", "
   CHECK(resume(solver, instance).iterations == solve(instance).iterations);
 }
 
+TEST_CASE("a simplex that is resumed after every few pivots finishes", "[solver]") {
+  const int rows = GENERATE(50, 200);
+  const Instance instance = Generator(6).plain(rows, rows, RuleKind::balanced);
+  Solver solver(NetworkSimplex{.max_iterations = rows / 2});
+  int calls = 1;
+  while (resume(solver, instance).status != Status::converged && calls < 100) ++calls;
+
+  CHECK(calls > 2);
+  CHECK(faults(instance, solver.options(), resume(solver, instance)) == no_faults);
+}
+
+#ifdef __SSE2__
+TEST_CASE("a process that flushes denormal numbers gets the same optimum", "[solver]") {
+  const Instance instance = Generator(7).plain(200, 200, RuleKind::balanced);
+  const unsigned mode = _mm_getcsr();
+  _mm_setcsr(mode | 0x8040U);
+  const Answer answer = solve(instance);
+  _mm_setcsr(mode);
+
+  CHECK(faults(instance, {}, answer) == no_faults);
+}
+#endif
+
 TEMPLATE_TEST_CASE("starting from terrible potentials still finds the optimum", "[solver]",
                    NetworkSimplex, Sinkhorn) {
   const RuleKind kind = GENERATE(from_range(all_rules));
@@ -263,7 +290,7 @@ TEST_CASE("start_from refuses bad potentials, and forgets them", "[invalid]") {
 TEMPLATE_TEST_CASE("a warmed-up loop over changing costs does not allocate", "[solver]",
                    NetworkSimplex, Sinkhorn) {
   const RuleKind kind = GENERATE(from_range(all_rules));
-  const int rows = GENERATE(30, 140);
+  const int rows = GENERATE(30, 140, 200);
   const double change = GENERATE(0.01, 1.0);
   CAPTURE(kind, rows, change);
   Generator generator(9);

@@ -9,6 +9,18 @@
 #include <sys/mman.h>
 #endif
 
+#if defined(__SANITIZE_ADDRESS__)
+#define KANTOR_CHECKS_ADDRESSES
+#elif defined(__has_feature)
+#if __has_feature(address_sanitizer)
+#define KANTOR_CHECKS_ADDRESSES
+#endif
+#endif
+
+#ifdef KANTOR_CHECKS_ADDRESSES
+#include <sanitizer/asan_interface.h>
+#endif
+
 namespace kantor::detail {
 
 /// Asks Linux for huge pages under a large buffer that is about to be filled. Faulting in small
@@ -37,10 +49,18 @@ struct LineAllocator {
     auto* const block = static_cast<unsigned char*>(::operator new(count * sizeof(T) + line));
     const std::size_t skipped = line - std::bit_cast<std::uintptr_t>(block) % line;
     block[skipped - 1] = static_cast<unsigned char>(skipped);
+#ifdef KANTOR_CHECKS_ADDRESSES
+    // The slack would otherwise hide small overruns.
+    __asan_poison_memory_region(block, skipped);
+    __asan_poison_memory_region(block + skipped + count * sizeof(T), line - skipped);
+#endif
     return static_cast<T*>(static_cast<void*>(block + skipped));
   }
   void deallocate(T* items, std::size_t /*count*/) {
     auto* const bytes = static_cast<unsigned char*>(static_cast<void*>(items));
+#ifdef KANTOR_CHECKS_ADDRESSES
+    __asan_unpoison_memory_region(bytes - 1, 1);
+#endif
     ::operator delete(bytes - bytes[-1]);
   }
   friend bool operator==(LineAllocator, LineAllocator) = default;
@@ -71,3 +91,5 @@ class Buffer {
 };
 
 }  // namespace kantor::detail
+
+#undef KANTOR_CHECKS_ADDRESSES

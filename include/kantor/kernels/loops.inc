@@ -59,12 +59,6 @@ inline void widen(const float* in, int n, double* out) {
   for (; j < n; ++j) out[j] = in[j];
 }
 
-inline void narrow(const double* in, int n, float* out) {
-  int j = 0;
-  for (; j + width <= n; j += width) store(out + j, load(in + j));
-  for (; j < n; ++j) out[j] = static_cast<float>(in[j]);
-}
-
 #include "kantor/kernels/bidding.inc"
 #include "kantor/kernels/distances.inc"
 #include "kantor/kernels/products.inc"
@@ -75,7 +69,6 @@ inline constexpr Kernels table{
     .name = set_name,
     .extremes = extremes,
     .widen = widen,
-    .narrow = narrow,
     .distances = distances,
     .least_difference = least_difference,
     .bucket_minima = bucket_minima,

@@ -50,7 +50,7 @@ inline int* list_bits(std::uint64_t bits, int first, int* list) {
 
 /// Offers `value`, the entries from column j on, whose scrambling `keys` move on to the next.
 inline void offer_lanes(const ColumnMinima& columns, int j, Vec value, Bits& keys) {
-  value -= splat(columns.f);
+  value = value - splat(columns.f) + splat(ColumnMinima::nudge);
   Bits bits{};
   std::memcpy(&bits, &value, sizeof bits);
   bits = (bits & ~ColumnMinima::tag_mask) | ((keys ^ columns.row) & ColumnMinima::tag_mask);

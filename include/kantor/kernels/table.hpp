@@ -26,6 +26,8 @@ struct ColumnMinima {
   static constexpr std::uint64_t tag_mask = (1U << 31U) - 1;
   /// Each column scrambles the tags in its own way, so that ties fall to different rows.
   static constexpr std::uint64_t scrambler = 0x9e3779b1;
+  /// A tagged zero would be a denormal number, which a process may have chosen to flush.
+  static constexpr double nudge = 0x1p-1000;
 
   double* least = nullptr;
   /// The row's potential.
@@ -40,7 +42,7 @@ struct ColumnMinima {
   }
   /// Offers C[j] - g[j]. A tag turns infinity into NaN, which lowers nothing either.
   void offer(int j, double value) const {
-    const std::uint64_t kept = std::bit_cast<std::uint64_t>(value - f) & ~tag_mask;
+    const std::uint64_t kept = std::bit_cast<std::uint64_t>(value - f + nudge) & ~tag_mask;
     least[j] = std::min(least[j], std::bit_cast<double>(kept | scrambled(row, j)));
   }
 };
@@ -128,7 +130,6 @@ struct Kernels {
   /// The least entry, or NaN if there is one; `greatest` receives the greatest.
   double (*extremes)(const double* c, int n, double* greatest);
   void (*widen)(const float* in, int n, double* out);
-  void (*narrow)(const double* in, int n, float* out);
   /// Costs from `count` row-major points to the `panels` panels at `y`; rows are `stride` apart.
   void (*distances)(const Geometry& geometry, const double* x, int count, const double* y,
                     int panels, double* out, std::ptrdiff_t stride);

@@ -14,8 +14,8 @@ namespace kantor::detail {
 /// simplex one or two cheap pivots for each point where it would need ten dear ones.
 ///
 /// The auction is soft, so that all sources can bid at once in vector registers: each spreads its
-/// weight over its pairs, a share falling by about 1 / e for each temperature of reduced cost. A
-/// target in too little demand then raises its potential, with Nesterov's momentum, and the
+/// weight over its pairs, a share falling by a factor of about e for each temperature of reduced
+/// cost. A target in too little demand then raises its potential, with Nesterov's momentum, and the
 /// temperature falls. Nothing is converged or trusted: bad prices cost time, never the optimum.
 class Auction {
  public:
@@ -46,6 +46,7 @@ class Auction {
       if (reserve.row(i).size > 0) gaps_.data()[count++] = reserve.spread(i);
     }
     if (!choose_unit(count, 0.5)) return false;
+    table_.make_room(*network_, reserve.row_capacity());
     table_.list(*network_, *supply_, reserve, g, unit_);
     trade(schedule, g);
     return true;

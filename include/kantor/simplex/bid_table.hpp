@@ -16,6 +16,18 @@ namespace kantor::detail {
 /// do at any scale.
 class BidTable {
  public:
+  /// Makes room for any lists of this length, so that later problems of this shape allocate
+  /// nothing. Slices are sorted, so each is padded by no more than it is wider than the next.
+  void make_room(const Network& network, std::int64_t row_capacity) {
+    const std::int64_t m = network.targets();
+    const std::int64_t widest = bidders * (row_capacity + m);
+    const std::int64_t entries = network.sources() * row_capacity + kept_minima * m + widest;
+    costs_.reserve(entries);
+    columns_.reserve(entries);
+    scratch_.reserve(widest);
+    next_.reserve(network.points() + row_capacity + 2);
+  }
+
   /// The pairs in reserve. Each source bids at a temperature of its own, which follows the spread
   /// of its list: outliers have far to go, and a tight cluster must not be blurred.
   void list(const Network& network, const Array<double>& supply, const Reserve& reserve,

@@ -32,7 +32,7 @@ class ColumnSearch {
     return {.least = least, .f = f, .row = static_cast<std::uint64_t>(i)};
   }
 
-  /// Calls `take(i, j, reduced)` for each column's best rows whose reduced costs, rounded to six
+  /// Calls `take(i, j, reduced)` for each column's best rows whose reduced costs, cut to six
   /// digits, are below `limit`.
   template <class Take>
   void take_best(double limit, const Take& take) {

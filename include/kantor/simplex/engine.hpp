@@ -25,14 +25,15 @@ class SimplexEngine {
   /// The next solve starts from nothing.
   void reset() { has_basis_ = false; }
 
-  /// Starts from `start` if given, or else from the last basis if it has the right shape.
+  /// Starts from `start` if given, or else from the last basis if it has the right shape and is of
+  /// use.
   Summary solve(const CostRows& cost, const Problem& problem, const NetworkSimplex& options,
                 const Potentials* start) {
     const Network& network = simplex_.network();
     // An exception from a cost or a callback leaves no basis to resume from.
     const bool resume = std::exchange(has_basis_, false) && start == nullptr &&
                         network.sources() == cost.rows() && network.targets() == cost.cols() &&
-                        (problem.smooth() || !last_plan_is_outdated(cost));
+                        (problem.smooth() || !finished_ || !last_plan_is_outdated(cost));
     const int threads = checked_threads(options);
     simplex_.bind(cost, problem, options, threads);
     if (resume) {
@@ -50,6 +51,7 @@ class SimplexEngine {
         solution_.make_dual_feasible(network, simplex_.passes());
       summary = solution_.certify(network, summary.status);
       has_basis_ = true;
+      finished_ = summary.status == Status::converged;
     }
     summary.iterations = simplex_.pivots();
     return summary;
@@ -78,6 +80,8 @@ class SimplexEngine {
   Simplex simplex_;
   ExactSolution solution_;
   bool has_basis_ = false;
+  /// An unfinished solve is always resumed, or else it might never finish.
+  bool finished_ = false;
 };
 
 }  // namespace kantor::detail

@@ -19,7 +19,7 @@ class Guess {
   /// Null if the problem is too small to gain from a guess. Valid until the next call.
   const Potentials* make(const CostRows& cost, const Problem& problem, int threads) {
     if (std::min(cost.rows(), cost.cols()) < fewest_points) return nullptr;
-    // A sample is read as if it were dense.
+    // A sample is read as if it were dense, which must not take much longer than reading the cost.
     if (20 * cost.entries() < std::int64_t{cost.rows()} * cost.cols()) return nullptr;
     // An auction on all pairs needs no guess, but it cannot find the price of mass.
     if (!Pricing::needs_reserve(cost) && !problem.mass && !problem.smooth()) return nullptr;

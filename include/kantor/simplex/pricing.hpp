@@ -24,7 +24,7 @@ class Pricing {
   Candidates candidates;
   RowPasses passes;
 
-  /// False when the cost is so small that it serves as its own reserve.
+  /// False when the rows are so short, or so few, that the cost serves as its own reserve.
   static bool needs_reserve(const CostRows& cost) {
     return cost.sparse() ? cost.entries() > tiny : cost.cols() > 7 * per_row(cost, reserve_pairs);
   }
@@ -46,7 +46,7 @@ class Pricing {
     Array<double>& g = all_prices(network, tree, 0);
     auction_.open(network, supply, -tree.potential(network.target_hub()));
     const double points = network.points();
-    double reach = infinity;
+    double window = infinity;
     if (has_reserve()) {
       // The first auction shows which pairs the second should have.
       const int rounds = 20 + static_cast<int>(std::sqrt(points) / 4);
@@ -58,16 +58,17 @@ class Pricing {
     } else {
       // The first auction takes the place of a guess.
       const int rounds = 4 + static_cast<int>(std::sqrt(std::min(points, 400.0)) / 1.5);
-      const double near = std::min(12 * points / static_cast<double>(passes.cost().entries()), 0.5);
+      const double close =
+          std::min(12 * points / static_cast<double>(passes.cost().entries()), 0.5);
       if (auction_.on_all_pairs(passes, 0.5, {0.5, 0.1, rounds}, g) &&
-          auction_.on_all_pairs(passes, near, {0.1, 0.01, 2 * rounds}, g)) {
-        reach = auction_.unit() / 10;
+          auction_.on_all_pairs(passes, close, {0.1, 0.01, 2 * rounds}, g)) {
+        window = auction_.unit() / 10;
       }
     }
     for (int v = network.sources(); v < network.points(); ++v) {
       if (network.active(v)) tree.set_potential(v, -g[network.index(v)]);
     }
-    choose(network, g.data(), reach);
+    choose(network, g.data(), window);
   }
 
   /// Adds each source's worst violations, among the pairs in reserve or among all.
@@ -127,7 +128,7 @@ class Pricing {
   /// Up to this many pairs, pivots on them all take less time than an auction.
   static constexpr int tiny = 128;
   /// Up to this many, scanning them all takes less time than choosing the best.
-  static constexpr int small = 1024;
+  static constexpr int few_pairs = 1024;
 
   /// What to look for in a row: the least values of C[i, j] - g[j] that are below `limit`.
   struct Query {
@@ -162,10 +163,10 @@ class Pricing {
     reserve_.stock(network, passes, g, per_row(passes.cost(), reserve_pairs));
   }
 
-  /// The first candidates. Without a reserve, a finite `reach` bounds their reduced costs.
-  void choose(const Network& network, const double* g, double reach) {
+  /// The first candidates. Without a reserve, a finite `window` bounds their reduced costs.
+  void choose(const Network& network, const double* g, double window) {
     const int n = network.sources();
-    has_all_pairs_ = !has_reserve() && reach == infinity && passes.cost().entries() <= small;
+    has_all_pairs_ = !has_reserve() && window == infinity && passes.cost().entries() <= few_pairs;
     make_room(network);
     candidates.clear();
     least_.assign(n, infinity);
@@ -178,7 +179,7 @@ class Pricing {
       }
       for (const Arc& arc : reserve_.by_column()) candidates.add(arc);
     } else {
-      add_best(network, kept_pairs, reach, [&](int /*i*/) { return Query{g, infinity}; });
+      add_best(network, kept_pairs, window, [&](int /*i*/) { return Query{g, infinity}; });
     }
     if (network.problem().smooth()) return;
     network.each_slack_arc([&](const Arc& arc) { candidates.add(arc); });
@@ -190,7 +191,7 @@ class Pricing {
     const std::int64_t n = network.sources();
     const int listed = std::min(RowSearch::capacity(per_row(cost, reserve_pairs)), cost.cols());
     const std::int64_t found = n * RowSearch::capacity(per_row(cost, kept_pairs));
-    candidates.reserve((has_reserve() ? n * listed : small) + 2 * found +
+    candidates.reserve((has_reserve() ? n * listed : few_pairs) + 2 * found +
                        5 * std::int64_t{network.points()});
     found_.reserve(found);
     found_sizes_.reserve(n);
@@ -235,9 +236,9 @@ class Pricing {
     });
   }
 
-  /// Reads the cost, and adds about `pairs` of each row that are within `reach` of its least.
+  /// Reads the cost, and adds about `pairs` of each row that are within `window` of its least.
   template <class QueryOfRow>
-  void add_best(const Network& network, int pairs, double reach, const QueryOfRow& query_of) {
+  void add_best(const Network& network, int pairs, double window, const QueryOfRow& query_of) {
     const int n = network.sources();
     const int wanted = per_row(passes.cost(), pairs);
     const std::int64_t stride = RowSearch::capacity(wanted);
@@ -249,7 +250,7 @@ class Pricing {
       const Query query = query_of(i);
       RowSearch search(row, query.g, wanted, worker);
       least_[i] = search.least();
-      search.take_best(std::min(query.limit, least_[i] + reach), i, nullptr,
+      search.take_best(std::min(query.limit, least_[i] + window), i, nullptr,
                        [&](int j, double cost) {
                          if (cost < network.cost_limit())
                            found_[i * stride + found_sizes_[i]++] = {i, n + j, cost};

@@ -41,7 +41,7 @@ class Reserve {
       const auto [least, most] = row(i).range(g);
       list.least = least;
       // Potentials have tilted the list so far that its best pairs are probably outside it.
-      list.stale = list.spread > 0 && most - f[i] > 3 * list.spread;
+      list.stale = list.spread > 0 && most - std::max(f[i], least) > 3 * list.spread;
     }
     column_search_.open(passes);
     const auto wanted = [&](int i) { return all ? network.active(i) : lists_[i].stale; };
@@ -58,6 +58,8 @@ class Reserve {
   [[nodiscard]] Row row(int i) const {
     return {costs_.data() + i * stride_, columns_.data() + i * stride_, lists_[i].size};
   }
+  /// The most pairs that a row lists.
+  [[nodiscard]] std::int64_t row_capacity() const { return stride_; }
   /// The least C[i, j] - g[j] known in row i, at the last g.
   [[nodiscard]] double least(int i) const { return lists_[i].least; }
   /// How far the list went above its least when it was chosen.
@@ -70,7 +72,7 @@ class Reserve {
     double least = infinity;
     double spread = 0;
     /// The reduced cost up to which the list has the row's pairs.
-    double reach = 0;
+    double listed_up_to = 0;
     int size = 0;
     bool stale = false;
   };
@@ -89,14 +91,16 @@ class Reserve {
       most = std::max(most, cost - g[column]);
       size += cost < cost_limit ? 1 : 0;
     });
-    lists_[i] = {
-        .least = search.least(), .spread = most - search.least(), .reach = most - f, .size = size};
+    lists_[i] = {.least = search.least(),
+                 .spread = most - search.least(),
+                 .listed_up_to = most - f,
+                 .size = size};
   }
 
   void collect_columns(const Network& network, const CostRows& cost, double limit) {
     by_column_.clear();
     column_search_.take_best(limit, [&](int i, int j, double reduced) {
-      if (reduced >= lists_[i].reach) by_column_.push_back({i, network.sources() + j});
+      if (reduced >= lists_[i].listed_up_to) by_column_.push_back({i, network.sources() + j});
     });
     // In a loop of their own, these cache misses overlap.
     for (Arc& arc : by_column_) arc.cost = cost.at(arc.tail, network.index(arc.head));

@@ -63,13 +63,15 @@ class Simplex {
     pricing_.gather(network_, tree_);
     hang_sources();
     const double tight = 1e-5 * pricing_.candidates.quantile(tree_, 0.25);
-    int loose = network_.points();
+    int active = 0;
+    for (int v = 0; v < network_.points(); ++v) active += network_.active(v) ? 1 : 0;
+    int loose = active;
     for (const Arc& arc : pricing_.candidates.arcs()) {
       if (tree_.reduced_cost(arc) > tight) continue;
       // A slack arc to the root makes a component, and joins none.
       loose -= std::max(arc.tail, arc.head) == tree_.root() || tree_.join(arc) ? 1 : 0;
     }
-    if (loose > network_.points() / 8) return plant_basis(&start);
+    if (loose > active / 8) return plant_basis(&start);
     tree_.refresh();
     tree_.route(network_.supply(), flow_rounding);
   }
@@ -119,7 +121,7 @@ class Simplex {
       if (stranded > 0) {
         if (!push_on(stranded)) return Status::infeasible;
       } else if (priced_ != Priced::cost) {
-        if (std::exchange(raised_, false) && problem.closed()) level_potentials(tree_);
+        if (std::exchange(needs_levelling_, false) && problem.closed()) level_potentials(tree_);
         price(priced_ == Priced::reserve);
       } else if (problem.smooth() || goal_ == Goal::guess || !sharpen(network_, tree_, blur)) {
         return Status::converged;
@@ -173,7 +175,7 @@ class Simplex {
   // ---- Moving the stranded flow
 
   void start_raising() {
-    has_step_ = raised_ = raised_in_vain_ = false;
+    has_step_ = needs_levelling_ = raised_in_vain_ = false;
     priced_ = Priced::candidates;
   }
 
@@ -203,7 +205,7 @@ class Simplex {
       step_ = std::max(step_, 2 * needed);
     }
     raise_artificial_costs(tree_, step_);
-    raised_ = step_ > 16 * reach_;
+    needs_levelling_ = step_ > 16 * reach_;
     priced_ = Priced::candidates;
     // A rise beyond the candidates' reach calls for new ones; far beyond, the reserve is stale too.
     if (!raised_in_vain_ && step_ > reach_) price(step_ > 256 * reach_);
@@ -308,8 +310,7 @@ class Simplex {
   double step_ = 0;
   bool has_step_ = false;
   bool raised_in_vain_ = false;
-  /// Whether they have risen far since the potentials were last levelled.
-  bool raised_ = false;
+  bool needs_levelling_ = false;
   /// The reduced cost of a poor candidate at the start.
   double reach_ = 0;
   Array<double> marginals_, row_minima_;

@@ -52,7 +52,8 @@ class EntropicGuess {
 
   void draw(const CostRows& cost, const Problem& problem) {
     sample_.draw(cost, problem);
-    while (std::min(sample_.rows.size(), sample_.cols.size()) > most_points) {
+    while (sample_.rows.size() * sample_.cols.size() > std::int64_t{most_points} * most_points &&
+           std::min(sample_.rows.size(), sample_.cols.size()) > most_points / 2) {
       with_subset(cost, sample_.rows, sample_.cols,
                   [&](const CostRows& part) { thinner_.draw(part, sample_.problem); });
       for (int& i : thinner_.rows) i = sample_.rows[i];
