@@ -47,8 +47,8 @@ template <Cost C, class Source, class Target, MassRule Rule = Balanced,
 }
 
 /// Solves one problem after another, keeping its memory and resuming from its last basis (simplex)
-/// or potentials (Sinkhorn) whenever the shape is unchanged. Costs, weights and rule may all
-/// change.
+/// or potentials (Sinkhorn) while the shape is unchanged and that saves time. Costs, weights and
+/// rule may all change.
 template <Backend Method = NetworkSimplex>
 class Solver {
  public:

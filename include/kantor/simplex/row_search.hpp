@@ -62,7 +62,7 @@ class RowSearch {
     const auto select = [&](double most, int* list) {
       return kernels().select_at_most(row_.values, g_, row_.size, most, list, nullptr);
     };
-    int kept = select(below(bound), better);
+    int kept = bound > least_ ? select(below(bound), better) : 0;
     if (kept > room) {
       for (int s = 0; s < kept; ++s) worker_.values[s] = value(better[s]);
       bound = kernels().kth_least(worker_.values.data(), kept, room);
