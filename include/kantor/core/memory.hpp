@@ -66,7 +66,7 @@ struct LineAllocator {
   friend bool operator==(LineAllocator, LineAllocator) = default;
 };
 
-/// Uninitialised memory that only ever grows.
+/// Uninitialised memory that starts on a cache line and only ever grows.
 class Buffer {
  public:
   /// Room for `count` doubles. Growing discards the contents.

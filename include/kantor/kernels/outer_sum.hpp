@@ -5,7 +5,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
-#include <memory>
 
 #include "kantor/core/memory.hpp"
 #include "kantor/kernels/dispatch.hpp"
@@ -29,8 +28,8 @@ class OuterSum {
     target_ = target;
     threads_ = threads;
     depth_ = 0;
-    left_ = aligned(left_storage_, panels(target.rows, panel_height) * panel_height);
-    right_ = aligned(right_storage_, panels(target.cols, panel_width) * panel_width);
+    left_ = left_storage_.reserve(most_depth * panels(target.rows, panel_height) * panel_height);
+    right_ = right_storage_.reserve(most_depth * panels(target.cols, panel_width) * panel_width);
   }
 
   void add(const double* x, const double* y) {
@@ -58,13 +57,6 @@ class OuterSum {
   static constexpr int block_cols = 16 * panel_width;
 
   static int panels(int count, int size) { return (count + size - 1) / size; }
-
-  static double* aligned(Buffer& storage, int length) {
-    constexpr std::size_t line = 64;
-    void* start = storage.reserve(length * most_depth + std::int64_t{line / sizeof(double)});
-    std::size_t room = line;
-    return static_cast<double*>(std::align(line, sizeof(double), start, room));
-  }
 
   template <int Size>
   void pack(const double* values, int count, double* packed) const {

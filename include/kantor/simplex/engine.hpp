@@ -64,7 +64,7 @@ class SimplexEngine {
   /// its auction, is quicker than pivots from there. Each shipment tries one other.
   [[nodiscard]] bool last_plan_is_outdated(const CostRows& cost) const {
     const Array<Shipment>& shipments = solution_.shipments;
-    if (cost.entries() <= 1024) return false;
+    if (cost.entries() <= Pricing::few_pairs) return false;
     Random random;
     int improvements = 0;
     for (const Shipment& a : shipments) {

@@ -21,6 +21,9 @@ namespace kantor::detail {
 /// has no more to give.
 class Pricing {
  public:
+  /// Up to this many pairs, scanning them all takes less time than choosing the best.
+  static constexpr int few_pairs = 1024;
+
   Candidates candidates;
   RowPasses passes;
 
@@ -127,8 +130,6 @@ class Pricing {
   static constexpr int kept_pairs = 8;
   /// Up to this many pairs, pivots on them all take less time than an auction.
   static constexpr int tiny = 128;
-  /// Up to this many, scanning them all takes less time than choosing the best.
-  static constexpr int few_pairs = 1024;
 
   /// What to look for in a row: the least values of C[i, j] - g[j] that are below `limit`.
   struct Query {
