@@ -20,8 +20,9 @@ if(sources)
   add_executable(kantor_tests ${sources})
   target_link_libraries(kantor_tests PRIVATE kantor::kantor kantor_test_main kantor_warnings
                                              nlohmann_json::nlohmann_json Threads::Threads)
-  target_compile_definitions(kantor_tests
-                             PRIVATE KANTOR_CASES_DIR="${CMAKE_CURRENT_SOURCE_DIR}/cases")
+  target_compile_definitions(
+    kantor_tests PRIVATE KANTOR_CASES_DIR="${CMAKE_CURRENT_SOURCE_DIR}/cases"
+                         KANTOR_SETTABLE_THRESHOLDS $<$<CONFIG:Debug>:KANTOR_CHECK_INVARIANTS>)
   # Only one unit compiles the Gromov solvers and the trainers; any other file joins the second. The
   # counting malloc stays alone, where no optimiser can see through it.
   file(GLOB gromov_sources adapt_*.cpp gromov_*.cpp support/gromov*.cpp)

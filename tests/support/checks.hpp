@@ -45,7 +45,7 @@ std::string rejection(const std::function<void()>& call);
 }  // namespace testing
 
 CATCH_REGISTER_ENUM(kantor::Status, kantor::Status::converged, kantor::Status::iteration_limit,
-                    kantor::Status::infeasible, kantor::Status::stopped)
+                    kantor::Status::infeasible, kantor::Status::stopped, kantor::Status::stalled)
 CATCH_REGISTER_ENUM(testing::BackEnd, testing::BackEnd::simplex, testing::BackEnd::sinkhorn)
 CATCH_REGISTER_ENUM(testing::RuleKind, testing::RuleKind::balanced, testing::RuleKind::partial,
                     testing::RuleKind::elastic, testing::RuleKind::kl, testing::RuleKind::l2,

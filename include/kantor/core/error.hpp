@@ -15,6 +15,13 @@ class InvalidInput : public std::invalid_argument {
   using std::invalid_argument::invalid_argument;
 };
 
+/// A problem that is valid, but needs more memory than this process may have. The message says how
+/// much, and what to do instead.
+class OutOfMemory : public InvalidInput {
+ public:
+  using InvalidInput::InvalidInput;
+};
+
 namespace detail {
 
 /// Numbers are written with the fewest digits that identify them, whatever the locale.

@@ -10,12 +10,14 @@ namespace kantor {
 enum class Status {
   /// The result was checked against the optimality conditions.
   converged,
-  /// The iterations ran out, or rounding error prevents further progress.
+  /// The iterations ran out. More would help.
   iteration_limit,
   /// The input is valid but no plan satisfies it. The objective is infinite.
   infeasible,
-  /// The progress callback returned false.
+  /// The time limit passed, or the progress callback returned false.
   stopped,
+  /// No more progress is possible, as when rounding error exceeds the tolerance.
+  stalled,
 };
 
 [[nodiscard]] constexpr std::string_view to_string(Status status) {
@@ -28,6 +30,8 @@ enum class Status {
       return "infeasible";
     case Status::stopped:
       return "stopped";
+    case Status::stalled:
+      return "stalled";
   }
   return "unknown";
 }

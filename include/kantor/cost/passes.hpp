@@ -58,7 +58,10 @@ class RowPasses {
       for (int first = first_row(block); first < end;) {
         int count = 0;
         while (count < tile_rows && first + count < end && wanted(first + count)) ++count;
-        if (count > 0) cost_->read(first, count, tile.data(), worker.tile);
+        if (count > 0) {
+          checkpoint();
+          cost_->read(first, count, tile.data(), worker.tile);
+        }
         for (int r = 0; r < count; ++r) body(first + r, tile.data()[r], block, worker);
         first += std::max(count, 1);
       }

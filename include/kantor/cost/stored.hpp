@@ -5,16 +5,21 @@
 #include <cstdint>
 
 #include "kantor/core/memory.hpp"
+#include "kantor/core/threshold.hpp"
 #include "kantor/cost/dense.hpp"
 #include "kantor/cost/passes.hpp"
 
 namespace kantor::detail {
 
+inline constexpr Threshold<std::int64_t> most_stored_entries{1 << 22};
+inline constexpr Threshold<std::int64_t> stored_entries_per_coordinate{4};
+
 /// Whether a computed cost is small enough to be stored during a solve: at most 32 MB, or at most
 /// four times the memory of its points, whose distances are then also slow to compute again.
 inline bool worth_storing(const CostRows& cost, int dimension) {
   const std::int64_t coordinates = (std::int64_t{cost.rows()} + cost.cols()) * dimension;
-  return cost.entries() <= std::max<std::int64_t>(1 << 22, 4 * coordinates);
+  return cost.entries() <=
+         std::max(most_stored_entries(), stored_entries_per_coordinate() * coordinates);
 }
 
 /// The memory that storing a cost takes.
@@ -44,6 +49,7 @@ class StoredRows final : public DenseRows<double> {
       const int end = passes.first_row(block + 1);
       for (int first = passes.first_row(block); first < end; first += tile_rows) {
         const int count = std::min(tile_rows, end - first);
+        checkpoint();
         cost.read(first, count, tile.data(), worker.tile);
         for (int r = 0; r < count; ++r) {
           std::copy_n(tile.data()[r].values, cost.cols(), data + cost.entries_before(first + r));

@@ -27,9 +27,12 @@ struct Sinkhorn {
   std::int64_t max_iterations = 100000;
   /// 0 is OpenMP's maximum. Results do not depend on it.
   int threads = 0;
-  /// Called on the caller's thread between iterations; return false to stop.
+  /// Called on the caller's thread after each iteration, and at least every 0.2 s; return false to
+  /// stop.
   std::function<bool(const Progress&)> on_progress = {};
   Entropy entropy = Entropy::relative;
+  /// Seconds after which the solve ends as `Status::stopped`. When unset, there is no limit.
+  std::optional<double> time_limit = {};
 };
 
 }  // namespace kantor
