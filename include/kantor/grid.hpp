@@ -123,13 +123,12 @@ class Grid : public PointCloud<Real> {
  private:
   Grid(const detail::RowMajorMatrix& points, const Shape& shape, const std::vector<double>& spacing,
        Metric metric, double offset)
-      : PointCloud<Real>(points, points, metric, offset),
-        shape_(shape),
-        accelerator_(detail::grid_accelerator(shape, spacing, metric, offset)) {}
+      : PointCloud<Real>(points, points, metric, offset), shape_(shape) {
+    detail::CloudAccess::accelerate(*this,
+                                    detail::grid_accelerator(shape, spacing, metric, offset));
+  }
 
-  friend struct detail::CloudAccess;
   Shape shape_;
-  std::shared_ptr<const detail::Accelerator> accelerator_;
 };
 
 }  // namespace kantor

@@ -59,7 +59,7 @@ Barycenter<ScalarOf<C>> find_barycenter(const C& cost, const Histograms& histogr
   const double mass = problem.histograms[0].total();
   drop_unshared(problem.histograms, problem.shares);
   for (Weights& histogram : problem.histograms) histogram.rescale(1);
-  if constexpr (AcceleratedCost<C>) problem.accelerator = CloudAccess::accelerator(cost).get();
+  problem.accelerator = own_accelerator(cost);
 
   Barycenter<ScalarOf<C>> result;
   Array<double> weights;

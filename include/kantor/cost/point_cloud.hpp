@@ -3,6 +3,7 @@
 #include <Eigen/Core>
 #include <memory>
 #include <type_traits>
+#include <utility>
 
 #include "kantor/core/capacity.hpp"
 #include "kantor/cost/cloud_rows.hpp"
@@ -16,6 +17,7 @@ namespace detail {
 template <class Number>
 using RealOf = std::conditional_t<std::is_same_v<Number, float>, float, double>;
 
+class Accelerator;
 struct CloudAccess;
 
 }  // namespace detail
@@ -44,15 +46,17 @@ class PointCloud {
     return static_cast<Scalar>(rows_->at(static_cast<int>(i), static_cast<int>(j)));
   }
 
-  /// All the costs as a matrix.
+  /// All the costs as a matrix, computed on `threads` threads; 0 takes OpenMP's default.
   ///
-  /// @throws InvalidInput if that would not fit in memory.
-  [[nodiscard]] Eigen::Matrix<Scalar, Eigen::Dynamic, Eigen::Dynamic> to_dense() const {
+  /// @throws OutOfMemory if that would not fit in memory.
+  [[nodiscard]] Eigen::Matrix<Scalar, Eigen::Dynamic, Eigen::Dynamic> to_dense(
+      int threads = 0) const {
+    threads = detail::thread_count("PointCloud::to_dense: threads", threads);
     detail::require_memory("PointCloud::to_dense: a cost", rows(), cols(), sizeof(Scalar),
                            "pass the PointCloud itself to solve");
     Eigen::Matrix<Scalar, Eigen::Dynamic, Eigen::Dynamic> matrix(rows(), cols());
     detail::RowPasses passes;
-    passes.bind(*rows_, detail::thread_count("threads", 0));
+    passes.bind(*rows_, threads);
     passes.each_row([&](int i, const detail::Row& row, int /*block*/, detail::Worker& /*worker*/) {
       for (int j = 0; j < row.size; ++j) matrix(i, j) = static_cast<Scalar>(row.values[j]);
     });
@@ -62,6 +66,9 @@ class PointCloud {
  private:
   friend struct detail::CloudAccess;
   std::shared_ptr<const detail::CloudRows> rows_;
+  /// Set by a `Grid` or a `CudaPointCloud`, and held here so that it survives their conversion to
+  /// this class.
+  std::shared_ptr<const detail::Accelerator> accelerator_;
 };
 
 template <class X, class Y, class... Options>
@@ -75,9 +82,13 @@ struct CloudAccess {
   static const std::shared_ptr<const CloudRows>& rows(const PointCloud<Real>& cloud) {
     return cloud.rows_;
   }
-  template <class Cloud>
-  static auto accelerator(const Cloud& cloud) -> decltype(cloud.accelerator_) {
+  template <class Real>
+  static const std::shared_ptr<const Accelerator>& accelerator(const PointCloud<Real>& cloud) {
     return cloud.accelerator_;
+  }
+  template <class Real>
+  static void accelerate(PointCloud<Real>& cloud, std::shared_ptr<const Accelerator> accelerator) {
+    cloud.accelerator_ = std::move(accelerator);
   }
 };
 

@@ -35,11 +35,6 @@ concept SparseCost = requires(const C& cost) {
 template <class C>
 concept CloudCost =
     std::derived_from<C, PointCloud<float>> || std::derived_from<C, PointCloud<double>>;
-/// A cloud that brings its own `Accelerator` for Sinkhorn.
-template <class C>
-concept AcceleratedCost = CloudCost<C> && requires(const C& cost) {
-  CloudAccess::accelerator(cost);
-};
 template <class C>
 concept MatrixCost = DenseCost<C> || SparseCost<C>;
 template <class C>
@@ -141,6 +136,13 @@ void with_rows(const C& cost, int n, int m, int threads, CostStore& store, const
     const DenseLike<C> evaluated = cost.template cast<ScalarOf<C>>().matrix();
     with_rows(evaluated, n, m, threads, store, use);
   }
+}
+
+/// What a `Grid` or a `CudaPointCloud` brings for Sinkhorn. Null for any other cost.
+template <class C>
+const Accelerator* own_accelerator([[maybe_unused]] const C& cost) {
+  if constexpr (CloudCost<C>) return CloudAccess::accelerator(cost).get();
+  return nullptr;
 }
 
 /// A copy of a computed cost, for a plan that outlives the caller's.

@@ -141,7 +141,7 @@ template <Cost C, class Histograms, MassRule Rule = Balanced, Backend Method = N
     detail::Inspector().validate(rows, {}, {threads, turned, /*regularised=*/true});
     bool mirrored = detail::is_symmetric(rows, {.relative = 1e-11});
     if constexpr (std::same_as<Rule, Unbalanced>) mirrored &= rule.tau_source == rule.tau_target;
-    const bool separable = detail::AcceleratedCost<C> && std::same_as<Method, Sinkhorn>;
+    const bool separable = std::same_as<Method, Sinkhorn> && detail::own_accelerator(cost);
     const bool gathers = balanced && !separable && rows.resident() && !rows.sparse();
     const auto first = [&](int k) { return mirrored ? k : 0; };
     table.status = detail::each_pair(columns.size(), threads, first, [&](int k, int l, int w) {

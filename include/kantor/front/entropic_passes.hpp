@@ -76,10 +76,8 @@ class EntropicPasses {
   /// Null for a cost that is best read by its rows.
   template <class C>
   static std::shared_ptr<const Accelerator> accelerator_of(const C& cost) {
-    if constexpr (AcceleratedCost<C>) {
-      if (auto own = CloudAccess::accelerator(cost)) return own;
-    }
     if constexpr (CloudCost<C>) {
+      if (const auto& own = CloudAccess::accelerator(cost)) return own;
       const auto& rows = CloudAccess::rows(cost);
       if (CloudAccelerator::suits(*rows)) return std::make_shared<const CloudAccelerator>(rows);
     }

@@ -26,13 +26,10 @@ class CudaPointCloud : public PointCloud<Real> {
   template <class X, class Y>
   CudaPointCloud(const Eigen::DenseBase<X>& x, const Eigen::DenseBase<Y>& y,
                  Metric metric = Metric::squared_euclidean, double offset = 0)
-      : PointCloud<Real>(x, y, metric, offset),
-        accelerator_(std::make_shared<const detail::cuda::CloudAccelerator>(
-            *detail::CloudAccess::rows(*this))) {}
-
- private:
-  friend struct detail::CloudAccess;
-  std::shared_ptr<const detail::Accelerator> accelerator_;
+      : PointCloud<Real>(x, y, metric, offset) {
+    detail::CloudAccess::accelerate(*this, std::make_shared<const detail::cuda::CloudAccelerator>(
+                                               *detail::CloudAccess::rows(*this)));
+  }
 };
 
 template <class X, class Y, class... Options>
