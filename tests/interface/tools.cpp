@@ -63,6 +63,9 @@ TEST_CASE("barycenters of histograms") {
   CHECK_THAT(barycenter(line, ends, shares, {1e-4, 10000, 1, {}}).objective, near(1));
   const EntropicBarycenterOptions sharp{.debiased = true};
   CHECK_THAT(barycenter(line, ends, shares, Sinkhorn{.epsilon = 0.05}, sharp).weights[1], near(1));
+  const EntropyOption unset = Sinkhorn{}.entropy;
+  const Entropy usual = unset;
+  CHECK((!unset.is_set() && unset == Entropy::relative && EntropyOption(usual).is_set()));
 }
 
 TEST_CASE_METHOD(Given, "barycenters of clouds and graphs") {

@@ -102,7 +102,9 @@ template <Cost C, class Histograms, class Shares>
       });
 }
 
-/// The same with epsilon sum P (log P - 1) added to each cost, whatever `method.entropy` is.
+/// The same with epsilon sum P (log P - 1) added to each cost.
+///
+/// @throws InvalidInput also if `method.entropy` is set to `Entropy::relative`.
 template <Cost C, class Histograms, class Shares, std::same_as<Sinkhorn> Method>
 [[nodiscard]] Barycenter<ScalarOf<C>> barycenter(const C& cost,
                                                  const Eigen::DenseBase<Histograms>& histograms,
@@ -110,6 +112,11 @@ template <Cost C, class Histograms, class Shares, std::same_as<Sinkhorn> Method>
                                                  const Method& method,
                                                  const EntropicBarycenterOptions& options = {}) {
   const double tolerance = detail::checked_tolerance(method, std::same_as<ScalarOf<C>, float>);
+  if (method.entropy.is_set() && method.entropy == Entropy::relative) {
+    detail::reject(
+        "Sinkhorn::entropy is relative, but a barycenter has the plain entropy: leave it unset. "
+        "To remove the blur, set EntropicBarycenterOptions::debiased");
+  }
   return detail::find_barycenter(
       cost, histograms, shares, detail::thread_count("Sinkhorn::threads", method.threads),
       {.absolute = 1e-3 * tolerance * method.epsilon},

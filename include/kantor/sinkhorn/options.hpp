@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <type_traits>
 
 #include "kantor/core/status.hpp"
 
@@ -14,6 +15,27 @@ enum class Entropy {
   relative,
   /// sum P (log P - 1), whose reference measure is 1. The plan is exp((h - C) / epsilon).
   plain,
+};
+
+/// An `Entropy` that knows whether the caller chose it, since calls differ in their default. It is
+/// set from an `Entropy` and reads as one: as `Entropy::relative` until it is set.
+class EntropyOption {
+ public:
+  constexpr EntropyOption() = default;
+  // NOLINTBEGIN(*-explicit-constructor,*-explicit-conversions): it stands in for the enumeration.
+  constexpr EntropyOption(Entropy entropy) : entropy_(entropy), set_(true) {}
+  constexpr operator Entropy() const { return entropy_; }
+  // NOLINTEND(*-explicit-constructor,*-explicit-conversions)
+
+  template <class Number>
+  requires std::is_arithmetic_v<Number>
+  constexpr explicit operator Number() const { return static_cast<Number>(entropy_); }
+
+  [[nodiscard]] constexpr bool is_set() const { return set_; }
+
+ private:
+  Entropy entropy_ = Entropy::relative;
+  bool set_ = false;
 };
 
 /// The entropic back end: adds epsilon KL(P | a b') to the objective.
@@ -30,7 +52,8 @@ struct Sinkhorn {
   /// Called on the caller's thread after each iteration, and at least every 0.2 s; return false to
   /// stop.
   std::function<bool(const Progress&)> on_progress = {};
-  Entropy entropy = Entropy::relative;
+  /// When unset, `Entropy::relative`, except in `barycenter`, which has only `Entropy::plain`.
+  EntropyOption entropy = {};
   /// Seconds after which the solve ends as `Status::stopped`. When unset, there is no limit.
   std::optional<double> time_limit = {};
 };
