@@ -26,6 +26,7 @@ LEVELS = {part: level for level, parts in enumerate(LAYERS) for part in parts}
 PLATFORM_HEADERS = {
     "immintrin.h",
     "omp.h",
+    "pthread.h",
     "sanitizer/asan_interface.h",
     "sys/mman.h",
     "sys/resource.h",

@@ -3,7 +3,9 @@
 #include <Eigen/Core>
 #include <cmath>
 
+#include "kantor/core/alignment.hpp"
 #include "kantor/core/error.hpp"
+#include "kantor/core/fork.hpp"
 #include "kantor/core/numeric.hpp"
 
 namespace kantor::detail {

@@ -13,6 +13,7 @@
 #endif
 
 #include "kantor/core/error.hpp"
+#include "kantor/core/fork.hpp"
 #include "kantor/core/function_view.hpp"
 #include "kantor/core/watch.hpp"
 
@@ -96,7 +97,8 @@ inline void run_on_threads(int blocks, int threads, FunctionView<void(int, int)>
 inline void parallel_for(int blocks, [[maybe_unused]] int threads,
                          FunctionView<void(int, int)> body) {
 #ifdef _OPENMP
-  if (std::min(threads, blocks) > 1) return run_on_threads(blocks, std::min(threads, blocks), body);
+  if (std::min(threads, blocks) > 1 && can_start_threads())
+    return run_on_threads(blocks, std::min(threads, blocks), body);
 #endif
   for (int block = 0; block < blocks; ++block) {
     checkpoint();

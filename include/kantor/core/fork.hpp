@@ -1,0 +1,65 @@
+#pragma once
+
+// Keeps OpenMP usable after `fork`.
+//
+// A child has only the thread that forked, but GCC's runtime goes on waiting for the idle threads
+// that it had started, whether for kantor, for Eigen or for the caller. So those threads are ended
+// just before each fork, and both processes start new ones when they next need them. LLVM's runtime
+// sees to this itself.
+
+#ifdef _OPENMP
+#include <omp.h>
+#endif
+
+#if defined(_OPENMP) && !defined(KMP_VERSION_MAJOR) && defined(__ELF__)
+#include <pthread.h>
+
+// A program may be linked to a runtime that is older than its compiler, such as LibTorch's copy.
+#pragma weak omp_pause_resource_all
+
+namespace kantor::detail {
+
+class ForkHandlers {
+ public:
+  ForkHandlers() { pthread_atfork(before_fork, nullptr, in_child); }
+
+  /// Whether this thread came through a fork without the team that its runtime counts on.
+  static bool& lost_team() {
+    static thread_local bool lost = false;
+    return lost;
+  }
+
+ private:
+  static bool& team_is_ended() {
+    static thread_local bool ended = false;
+    return ended;
+  }
+
+  static void before_fork() {
+    auto* const volatile pause = &omp_pause_resource_all;
+    team_is_ended() = pause != nullptr && pause(omp_pause_soft) == 0;
+  }
+
+  static void in_child() {
+    if (team_is_ended()) return;
+    lost_team() = true;
+    omp_set_num_threads(1);  // for Eigen
+  }
+};
+
+/// Made as the program starts, since a fork may precede the first call of the library.
+inline const ForkHandlers fork_handlers;
+
+inline bool can_start_threads() { return !ForkHandlers::lost_team(); }
+
+}  // namespace kantor::detail
+
+#else
+
+namespace kantor::detail {
+
+inline bool can_start_threads() { return true; }
+
+}  // namespace kantor::detail
+
+#endif
