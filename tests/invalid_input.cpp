@@ -69,7 +69,8 @@ TEST_CASE("shapes that disagree are all named", "[invalid]") {
   instance.cost.transposeInPlace();
 
   CHECK_THAT(message(instance, method, form),
-             ContainsSubstring("cost is 6 x 4, but source has 4 weights and target has 6"));
+             ContainsSubstring("cost is 6 x 4, but source has 4 weights and target has 6") &&
+                 ContainsSubstring("transpose the cost"));
 }
 
 TEST_CASE("weights before the cost, as POT has them, are recognised", "[invalid]") {
@@ -79,13 +80,42 @@ TEST_CASE("weights before the cost, as POT has them, are recognised", "[invalid]
 }
 
 TEST_CASE("a sparse cost whose indices are out of order or repeated is refused", "[invalid]") {
+  using Sparse = Eigen::SparseMatrix<double, Eigen::RowMajor>;
   const std::array starts{0, 2, 4};
-  const std::array columns{0, 1, 1, GENERATE(0, 1)};
+  const auto [last, fault] =
+      GENERATE(std::pair{0, "0 after 1 in row 1, but its indices must be sorted"},
+               std::pair{1, "1 after 1 in row 1, but its indices must be sorted"},
+               std::pair{2, "2 in row 1, but its indices must be from 0 to 1"});
+  const std::array columns{0, 1, 1, last};
   const std::array values{1.0, 2.0, 3.0, 4.0};
-  const Eigen::Map<const Eigen::SparseMatrix<double, Eigen::RowMajor>> cost(
-      2, 2, 4, starts.data(), columns.data(), values.data());
-  CHECK_THAT(rejection([&] { (void)kantor::solve(cost, kantor::uniform(2), kantor::uniform(2)); }),
-             ContainsSubstring("after 1 in row 1, but its indices must be sorted"));
+  const Eigen::Map<const Sparse> map(2, 2, 4, starts.data(), columns.data(), values.data());
+  const Sparse sorted = Eigen::MatrixXd::Ones(2, 2).sparseView();
+  const auto refusal = [](const auto& cost) {
+    return rejection([&] {
+      (void)kantor::solve(cost, kantor::uniform(cost.rows()), kantor::uniform(cost.cols()));
+    });
+  };
+
+  CHECK_THAT(refusal(map), ContainsSubstring(fault));
+  CHECK_THAT(refusal(Eigen::Ref<const Sparse>(map)), ContainsSubstring(fault));
+  // These two would skip an entry without a word.
+  CHECK_THAT(refusal(map.leftCols(1)), ContainsSubstring(fault));
+  CHECK_THAT(refusal(sorted.cwiseProduct(2 * map)), ContainsSubstring(fault));
+  CHECK(refusal(Eigen::Ref<const Sparse>(sorted)) == "accepted");
+}
+
+TEST_CASE("points that are given as columns get a hint to transpose them", "[invalid]") {
+  const auto refusal = [](int dimension, int n, int m, int weights) {
+    return rejection([&] {
+      const kantor::PointCloud cloud(Eigen::MatrixXd(Eigen::MatrixXd::Ones(dimension, n)),
+                                     Eigen::MatrixXd(Eigen::MatrixXd::Ones(dimension, m)));
+      (void)kantor::solve(cloud, kantor::uniform(weights), kantor::uniform(weights));
+    });
+  };
+
+  CHECK_THAT(refusal(3, 10, 12, 10), ContainsSubstring("pass its transpose()"));
+  CHECK_THAT(refusal(3, 10, 10, 10), ContainsSubstring("pass its transpose()"));
+  CHECK(refusal(3, 10, 10, 4) == "cost is 3 x 3, but source has 4 weights and target has 4");
 }
 
 TEST_CASE("balanced totals may differ by a millionth, at any scale", "[invalid]") {
@@ -104,6 +134,15 @@ TEST_CASE("balanced totals may differ by a millionth, at any scale", "[invalid]"
 TEST_CASE("unequal totals are both named", "[invalid]") {
   CHECK_THAT(message({Eigen::MatrixXd{{1}}, Eigen::VectorXd{{2.0}}, Eigen::VectorXd{{0.5}}}),
              ContainsSubstring("source sums to 2 and target to 0.5"));
+}
+
+TEST_CASE("unequal totals under two infinite penalties are blamed on those", "[invalid]") {
+  const auto divergence = GENERATE(Divergence::kl, Divergence::l2, Divergence::tv);
+  const Instance instance{Eigen::MatrixXd{{1}}, Eigen::VectorXd{{2.0}}, Eigen::VectorXd{{0.5}},
+                          kantor::Unbalanced{inf, inf, divergence}};
+
+  CHECK_THAT(message(instance), ContainsSubstring("infinite tau_source and tau_target") &&
+                                    !ContainsSubstring("choose"));
 }
 
 TEST_CASE("a rule's parameter out of range is named with its value", "[invalid]") {

@@ -56,16 +56,21 @@ void read_weights(const Eigen::DenseBase<Source>& source, const Eigen::DenseBase
       std::max(rounding_of<typename Source::Scalar>, rounding_of<typename Target::Scalar>);
 }
 
-inline void apply_rule(Balanced /*rule*/, Problem& problem) {
+/// Makes the totals equal, if only rounding parts them. `rule` and `remedy` are for the message.
+inline void equalise_totals(Problem& problem, const char* rule, const char* remedy) {
   const double a = problem.source.total;
   const double b = problem.target.total;
   if (a == b) return;
   if (!totals_agree(a, b, problem.allowance())) {
-    reject("source sums to ", a, " and target to ", b,
-           ", but Balanced needs equal totals: normalise them, or choose Partial or Unbalanced");
+    reject("source sums to ", a, " and target to ", b, ", but ", rule,
+           " needs equal totals: normalise them, or ", remedy);
   }
   for (double& weight : problem.target.weights) weight *= a / b;
   problem.target.total = a;
+}
+
+inline void apply_rule(Balanced /*rule*/, Problem& problem) {
+  equalise_totals(problem, "Balanced", "choose Partial or Unbalanced");
 }
 
 inline void apply_rule(Partial rule, Problem& problem) {
@@ -128,7 +133,10 @@ inline void apply_rule(Unbalanced rule, Problem& problem) {
   };
   penalise("tau_source", rule.tau_source, problem.source);
   penalise("tau_target", rule.tau_target, problem.target);
-  if (problem.balanced()) return apply_rule(Balanced{}, problem);
+  if (problem.balanced()) {
+    return equalise_totals(problem, "Unbalanced with an infinite tau_source and tau_target",
+                           "make one of the two finite");
+  }
 
   const double shift = balancing_shift(problem.source, problem.target, rule.divergence);
   if (!std::isfinite(shift)) reject_overflow();

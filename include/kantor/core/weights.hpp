@@ -8,6 +8,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "kantor/core/alignment.hpp"
 #include "kantor/core/error.hpp"
 #include "kantor/core/numeric.hpp"
 
@@ -25,6 +26,10 @@ namespace detail {
 
 /// Nodes are numbered in 32 bits; pairs are counted in 64.
 inline constexpr Eigen::Index max_points = 1'000'000'000;
+
+/// Ends the message for points whose shape suggests that they were given as columns.
+inline constexpr const char* transpose_points =
+    ": if your points are the columns of a matrix, pass its transpose()";
 
 /// The relative rounding error of values that were held as `Scalar`.
 template <class Scalar>

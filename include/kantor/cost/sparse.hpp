@@ -9,9 +9,44 @@
 
 namespace kantor::detail {
 
+/// A sparse matrix whose entries can be read where they are, such as a `Map` or a `Ref`.
+template <class Matrix>
+concept StoredSparse = requires(const Matrix& matrix) {
+  matrix.innerIndexPtr();
+  typename Matrix::InnerIterator;
+};
+
+/// Refuses a sparse matrix, or an expression of one, whose indices are not as Eigen takes for
+/// granted. Eigen would assert on it, or silently skip entries. Dense operands pass.
+template <class Matrix>
+void check_indices(const Matrix& matrix) {
+  if constexpr (StoredSparse<Matrix>) {
+    const char* const line = Matrix::IsRowMajor ? " in row " : " in column ";
+    for (Eigen::Index i = 0; i < matrix.outerSize(); ++i) {
+      Eigen::Index last = -1;
+      for (typename Matrix::InnerIterator entry(matrix, i); entry; last = entry.index(), ++entry) {
+        if (entry.index() < 0 || entry.index() >= matrix.innerSize()) {
+          reject("the sparse matrix has the index ", entry.index(), line, i,
+                 ", but its indices must be from 0 to ", matrix.innerSize() - 1);
+        }
+        if (entry.index() <= last) {
+          reject("the sparse matrix has the index ", entry.index(), " after ", last, line, i,
+                 ", but its indices must be sorted and distinct");
+        }
+      }
+    }
+  } else if constexpr (requires { matrix.nestedExpression(); }) {
+    check_indices(matrix.nestedExpression());
+  } else if constexpr (requires { matrix.lhs(), matrix.rhs(); }) {
+    check_indices(matrix.lhs());
+    check_indices(matrix.rhs());
+  }
+}
+
 /// The stored entries of a sparse matrix, one outer vector to a row. The others are forbidden.
 class SparseRows final : public CostRows {
  public:
+  /// `matrix` must have passed `check_indices`.
   template <class Matrix>
   explicit SparseRows(const Matrix& matrix)
       : CostRows(static_cast<int>(matrix.outerSize()), static_cast<int>(matrix.innerSize())) {
@@ -21,11 +56,6 @@ class SparseRows final : public CostRows {
     for (Eigen::Index i = 0; i < matrix.outerSize(); ++i) {
       starts_.push_back(values_.size());
       for (typename Matrix::InnerIterator entry(matrix, i); entry; ++entry) {
-        if (values_.size() > starts_[i] && entry.index() <= columns_[values_.size() - 1]) {
-          reject("the sparse matrix has the index ", entry.index(), " after ",
-                 columns_[values_.size() - 1], " in ", Matrix::IsRowMajor ? "row " : "column ", i,
-                 ", but its indices must be sorted and distinct");
-        }
         columns_.push_back(static_cast<int>(entry.index()));
         values_.push_back(static_cast<double>(entry.value()));
       }

@@ -84,20 +84,26 @@ concept ReadableInPlace = (C::Flags & Eigen::DirectAccessBit) != 0 && requires(c
 };
 
 template <class C>
-inline constexpr bool is_map = false;
-template <class Matrix, int Options, class Stride>
-inline constexpr bool is_map<Eigen::Map<Matrix, Options, Stride>> = true;
-
-template <class C>
 using DenseLike = Eigen::Matrix<ScalarOf<C>, Eigen::Dynamic, Eigen::Dynamic,
                                 is_transposed<C> ? Eigen::ColMajor : Eigen::RowMajor>;
+
+/// The likely reason why a cost does not fit n and m weights, as the end of a message.
+template <class C>
+const char* shape_hint(const C& cost, int n, int m) {
+  if constexpr (CloudCost<C>) {
+    const int dimension = CloudAccess::rows(cost)->dimension();
+    if (dimension == n || dimension == m) return transpose_points;
+  }
+  if (cost.rows() != m || cost.cols() != n) return "";
+  return ": a row is a source, so transpose the cost or exchange the weights";
+}
 
 template <class C>
 void check_shape(const C& cost, int n, int m) {
   if constexpr (!CallableCost<C>) {
     if (cost.rows() != n || cost.cols() != m) {
       reject("cost is ", cost.rows(), " x ", cost.cols(), ", but source has ", n,
-             " weights and target has ", m);
+             " weights and target has ", m, shape_hint(cost, n, m));
     }
   }
 }
@@ -117,11 +123,11 @@ void with_rows(const C& cost, int n, int m, int threads, CostStore& store, const
     const CloudRows& rows = *CloudAccess::rows(cost);
     use_computed(rows, rows.dimension());
   } else if constexpr (SparseCost<C>) {
-    // Eigen's copy of a map would take for granted that its indices are sorted.
+    check_indices(cost);
     using Evaluated = Eigen::SparseMatrix<typename C::Scalar,
                                           is_transposed<C> ? Eigen::ColMajor : Eigen::RowMajor,
                                           typename C::StorageIndex>;
-    const std::conditional_t<is_map<C>, C, Evaluated>& stored = cost;
+    const std::conditional_t<StoredSparse<C>, C, Evaluated>& stored = cost;
     use(SparseRows(stored));
   } else if constexpr (ReadableInPlace<C>) {
     const bool turned = is_transposed<C>;
