@@ -61,7 +61,8 @@ class CloudRows final : public CostRows {
         metric_(metric) {
     if (x_.cols() != y.cols()) {
       reject("PointCloud: x has ", x_.cols(), " columns and y has ", y.cols(),
-             ", but points need the same dimension (a row is a point)");
+             ", but points need the same dimension (a row is a point)",
+             x_.rows() == y.rows() ? transpose_points : "");
     }
     if (!std::isfinite(offset)) reject("PointCloud: offset is ", offset, ", but must be finite");
     geometry_ = geometry_of(metric, static_cast<int>(x_.cols()), offset);

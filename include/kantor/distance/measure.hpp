@@ -55,7 +55,8 @@ Cloud read_cloud(const std::string& points_name, const Eigen::DenseBase<Points>&
   }
   if (points.rows() != weights.size()) {
     reject(points_name, " is ", points.rows(), " x ", points.cols(), ", but ", weights_name,
-           " has ", weights.size(), " weights (a row is a point)");
+           " has ", weights.size(), " weights (a row is a point)",
+           points.cols() == weights.size() ? transpose_points : "");
   }
   check_finite(points_name.c_str(), cloud.points);
   return cloud;

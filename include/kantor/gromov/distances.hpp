@@ -179,6 +179,7 @@ template <detail::MatrixCost Adjacency>
 [[nodiscard]] Eigen::MatrixXd shortest_paths(const Adjacency& graph,
                                              const PathOptions& options = {}) {
   detail::check_square("graph", graph);
+  detail::check_indices(graph);
   using Columns = std::conditional_t<detail::SparseCost<Adjacency>, Eigen::SparseMatrix<double>,
                                      Eigen::MatrixXd>;
   const Columns& columns = graph.template cast<double>();
