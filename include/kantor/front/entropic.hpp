@@ -23,6 +23,7 @@ class EntropicDriver {
   void solve(const C& cost, const Sinkhorn& options, Result<Plan<C>>& result) {
     const double tolerance = checked_tolerance(options, std::is_same_v<ScalarOf<C>, float>);
     const int threads = thread_count("Sinkhorn::threads", options.threads);
+    sinkhorn_memory.require(statement.n(), statement.m());
     const auto solve_on = [&](const CostRows& rows, GibbsOperator& kernel) -> const PlanFactors* {
       if (!feasibility_.check(rows, statement.problem(), options, statement.transposed()))
         return nullptr;

@@ -23,6 +23,7 @@ class ExactDriver {
   template <class C>
   void solve(const C& cost, const NetworkSimplex& options, Result<Plan<C>>& result) {
     const int threads = checked_threads(options);
+    simplex_memory.require(statement.n(), statement.m());
     Summary summary;
     with_rows(cost, statement.n(), statement.m(), threads, stored_cost_,
               [&](const CostRows& rows) { summary = run(rows, options, threads); });
