@@ -1,3 +1,3 @@
 #include "mixed.hpp"
 
-int main() { return finds_the_translation() && other_unit_finds_it() ? 0 : 1; }
+int main() { return works() && other_unit_works() ? 0 : 1; }

@@ -1,3 +1,3 @@
 #include "mixed.hpp"
 
-bool other_unit_finds_it() { return finds_the_translation(); }
+bool other_unit_works() { return works(); }

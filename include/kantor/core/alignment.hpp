@@ -1,11 +1,16 @@
 #pragma once
 
-#include <Eigen/Core>
-
+// Refuses a program whose files disagree on Eigen's alignment.
+//
 // Eigen aligns its memory by -march, and cannot free what another alignment allocated. The linker
-// keeps one copy of an inline function for all files, so a result might be filled by the copy of
-// one alignment and freed by that of another. This tag on its type gives each alignment its own
-// copies.
+// keeps one copy of each inline function, Eigen's included, so in such a program any matrix might
+// be allocated by the code of one file and freed by that of another, even if no file passes it on.
+
+#include <Eigen/Core>
+#include <stdexcept>
+
+/// Gives a type or a function a name of its own for each alignment. On a result, it stops that from
+/// being passed between libraries that share no code.
 #if !defined(__GNUC__) || EIGEN_DEFAULT_ALIGN_BYTES <= 16
 #define KANTOR_PER_ALIGNMENT
 #elif EIGEN_DEFAULT_ALIGN_BYTES == 32
@@ -13,3 +18,33 @@
 #else
 #define KANTOR_PER_ALIGNMENT [[gnu::abi_tag("aligned64")]]
 #endif
+
+namespace kantor::detail {
+
+#ifdef __ELF__
+/// Never called. The linker keeps one copy for each alignment, so with two alignments it reports
+/// that the label is defined twice.
+KANTOR_PER_ALIGNMENT [[gnu::used]] inline void claim_alignment() {
+  asm(".globl kantor_files_differ_in_march__compile_all_with_DEIGEN_MAX_ALIGN_BYTES_64\n"
+      ".hidden kantor_files_differ_in_march__compile_all_with_DEIGEN_MAX_ALIGN_BYTES_64\n"
+      "kantor_files_differ_in_march__compile_all_with_DEIGEN_MAX_ALIGN_BYTES_64:");
+}
+#endif
+
+constexpr int own_alignment = EIGEN_DEFAULT_ALIGN_BYTES < 16 ? 16 : EIGEN_DEFAULT_ALIGN_BYTES;
+
+/// Comes from one file wherever Eigen's inline functions do.
+inline int linked_alignment() { return own_alignment; }
+
+inline bool require_alignment(int bytes) {
+  int (*const volatile linked)() = linked_alignment;  // or the call would be inlined
+  if (linked() == bytes) return true;
+  throw std::logic_error(
+      "kantor: the files of this program and its libraries differ in -march, and so in how Eigen "
+      "allocates: compile them all with -DEIGEN_MAX_ALIGN_BYTES=64");
+}
+
+/// What no linker sees, as between shared libraries, is refused when it is loaded.
+KANTOR_PER_ALIGNMENT inline const bool alignments_agree = require_alignment(own_alignment);
+
+}  // namespace kantor::detail
