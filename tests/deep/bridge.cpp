@@ -165,6 +165,56 @@ TEST_CASE("the transport loss converts strides and types, and keeps them in its 
   CHECK_THAT(counted.value.item<double>(), WithinRel(30 * expected.objective, 1e-12));
 }
 
+TEST_CASE("16-bit weights may miss their totals by their rounding, and by no more") {
+  const auto type = GENERATE(torch::kHalf, torch::kBFloat16);
+  // In half precision, the larger count makes the weights subnormal.
+  const std::int64_t count = GENERATE(7, 30011);
+  const Tensor cost = torch::ones({3, count}, torch::kDouble);
+  const Tensor a = equal_weights(3).to(type);
+  const Tensor b = equal_weights(count).to(type);
+
+  for (const auto& loss : {transport_loss(cost, a, b), transport_loss(cost, a, b, Partial{1})}) {
+    CHECK(loss.status == Status::converged);
+    CHECK_THAT(loss.objective, WithinRel(1, 0.005));
+  }
+  const Tensor heavier = (1.03 * equal_weights(count)).to(type);
+  CHECK_THAT(refusal([&] { static_cast<void>(transport_loss(cost, a, heavier)); }),
+             ContainsSubstring("equal totals"));
+  CHECK(transport_loss(cost, a, b, Partial{1.03}).status == Status::infeasible);
+}
+
+TEST_CASE("a gradient below the range of half precision is scaled into it, or refused") {
+  const Tensor cost = torch::zeros({4, 4}, torch::kHalf).requires_grad_();
+  const Tensor a = 0x1p-22 * equal_weights(4);
+  const auto loss = [&] { return transport_loss(cost, a, a, Balanced{}, Sinkhorn{.epsilon = 1}); };
+
+  (loss().value * 0x1p14).backward();
+  CHECK(cost.grad().to(torch::kDouble).equal(torch::full({4, 4}, 0x1p-12, torch::kDouble)));
+  CHECK_THROWS_WITH(loss().value.backward(), ContainsSubstring("underflows in half precision"));
+}
+
+TEST_CASE("a forward-mode tangent is refused, and not dropped") {
+  const auto level = torch::autograd::forward_ad::enter_dual_level();
+  const auto dual = [&](const Tensor& tensor) {
+    return torch::_make_dual(tensor, torch::ones_like(tensor), static_cast<std::int64_t>(level));
+  };
+  const Tensor cost = draw({2, 2});
+  const Tensor a = equal_weights(2);
+  adapt::JointStep step;
+  const libtorch::Outputs plain{cost, cost};
+  const Tensor classes = torch::zeros(2, torch::kLong);
+
+  CHECK_THAT(refusal([&] { static_cast<void>(transport_loss(2 * dual(cost), a, a)); }),
+             ContainsSubstring("cost has a forward-mode tangent"));
+  CHECK_THAT(refusal([&] { static_cast<void>(transport_loss(cost, a, dual(a))); }),
+             ContainsSubstring("target has a forward-mode tangent"));
+  CHECK_THAT(refusal([&] {
+               static_cast<void>(step_loss(step, plain, classes, {dual(cost), cost}));
+             }),
+             ContainsSubstring("target.embeddings has a forward-mode tangent"));
+  torch::autograd::forward_ad::exit_dual_level(level);
+}
+
 TEST_CASE("forbidden pairs have no gradient, and no plan has none at all") {
   const Tensor cost = torch::tensor({{inf, 1.0}, {2.0, inf}}, torch::kDouble).requires_grad_();
   const Tensor a = torch::tensor({0.25, 0.75}, torch::kDouble).requires_grad_();

@@ -61,8 +61,8 @@ namespace kantor::libtorch {
 /// `JointStep`, and Deep FGW-JDOT's from a `GromovStep`. The arguments are the step's, as real
 /// tensors of any type and device. Keep the step from batch to batch, and it keeps its memory.
 ///
-/// @throws InvalidInput as the step does, and for a tensor that is sparse, complex or of another
-///     rank.
+/// @throws InvalidInput as the step does, and for a tensor that is sparse, complex, of another
+///     rank or has a forward-mode tangent.
 template <class Step>
 requires std::same_as<Step, adapt::JointStep> || std::same_as<Step, adapt::GromovStep>
 [[nodiscard]] StepLoss step_loss(Step& step, const Outputs& source,

@@ -26,6 +26,10 @@ torch::Tensor readable(const char* name, const torch::Tensor& tensor, std::int64
   check_tensor(name, tensor, axes, axes);
   if (tensor.is_complex()) reject(name, " is complex, but must be real");
   if (tensor.is_meta()) reject(name, " is on the meta device, where it has no values");
+  if (tensor._fw_grad(/*level=*/0).defined()) {
+    reject(name,
+           " has a forward-mode tangent, which a transport loss cannot carry: use backward()");
+  }
   return tensor.detach().resolve_neg().to(torch::kCPU, c10::CppTypeToScalarType<Scalar>::value);
 }
 

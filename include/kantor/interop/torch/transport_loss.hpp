@@ -1,5 +1,8 @@
 #pragma once
 
+#include <algorithm>
+#include <cmath>
+#include <concepts>
 #include <variant>
 
 #include "kantor/front/sensitivity.hpp"
@@ -20,39 +23,72 @@ struct TransportLoss : Summary {
 
 namespace kantor::detail {
 
+using TensorWeights = std::variant<Eigen::VectorXf, Eigen::VectorXd>;
+
 /// Single precision is kept, since it widens what Balanced accepts as equal totals.
-inline std::variant<Eigen::VectorXf, Eigen::VectorXd> weights_of(const char* name,
-                                                                 const torch::Tensor& tensor) {
+inline TensorWeights weights_of(const char* name, const torch::Tensor& tensor) {
   if (tensor.defined() && tensor.scalar_type() == torch::kFloat)
     return Eigen::VectorXf(libtorch::view<float>(readable<float>(name, tensor, 1)));
   return Eigen::VectorXd(libtorch::view<double>(readable<double>(name, tensor, 1)));
 }
 
+inline Eigen::VectorXd as_doubles(const TensorWeights& weights) {
+  return std::visit([](const auto& own) -> Eigen::VectorXd { return own.template cast<double>(); },
+                    weights);
+}
+
+/// How far 16-bit weights may be from their intended `total`: a rounding of the sum that normalised
+/// them, and one of each weight, which in half precision may be subnormal. For other types, 0.
+inline double short_float_slack(const torch::Tensor& weights, double total) {
+  if (weights.scalar_type() == torch::kBFloat16) return 0x1p-7 * total;
+  if (weights.scalar_type() != torch::kHalf) return 0;
+  return 0x1p-10 * total + 0x1p-25 * static_cast<double>(weights.numel());
+}
+
+/// Does for 16-bit weights what `solve` does for the rounding of `float` and `double`: it scales
+/// the target to the source's total if the two must be equal, and lets Partial move all that there
+/// is.
+template <MassRule Rule>
+void forgive_short_floats(const torch::Tensor& source, const torch::Tensor& target,
+                          const TensorWeights& a, TensorWeights& b, Rule& rule) {
+  const double source_total = as_doubles(a).sum();
+  const double target_total = as_doubles(b).sum();
+  const double slack =
+      short_float_slack(source, source_total) + short_float_slack(target, target_total);
+  const double least = std::min(source_total, target_total);
+  if (!(slack > 0 && least > 0)) return;
+  if constexpr (std::same_as<Rule, Partial>) {
+    if (rule.mass > least && rule.mass <= least + slack) rule.mass = least;
+  }
+  bool balanced = std::same_as<Rule, Balanced>;
+  if constexpr (std::same_as<Rule, Unbalanced>)
+    balanced = rule.tau_source == infinity && rule.tau_target == infinity;
+  if (balanced && std::abs(source_total - target_total) <= slack)
+    b = Eigen::VectorXd(as_doubles(b) * (source_total / target_total));
+}
+
 template <class Scalar, MassRule Rule, Backend Method>
 libtorch::TransportLoss transport_loss_in(const torch::Tensor& cost, const torch::Tensor& source,
-                                          const torch::Tensor& target, const Rule& rule,
+                                          const torch::Tensor& target, Rule rule,
                                           const Method& method) {
   const torch::Tensor costs = readable<Scalar>("cost", cost, 2).contiguous();
   const Eigen::Map<const typename libtorch::TensorView<Scalar>::PlainObject> matrix(
       costs.data_ptr<Scalar>(), costs.size(0), costs.size(1));
-  const auto a = weights_of("source", source);
-  const auto b = weights_of("target", target);
+  const TensorWeights a = weights_of("source", source);
+  TensorWeights b = weights_of("target", target);
+  forgive_short_floats(source, target, a, b, rule);
   const auto result = std::visit(
       [&](const auto& from, const auto& to) { return solve(matrix, from, to, rule, method); }, a,
       b);
 
   const torch::TensorOptions options = options_like(cost);
-  libtorch::TransportLoss loss{result, torch::scalar_tensor(result.objective, torch::kDouble),
-                               libtorch::to_tensor(result.plan).to(options)};
-  loss.value = loss.value.to(options);
-  if (wants_gradient(cost)) attach(loss.value, cost, loss.plan.clone());
+  const torch::Tensor plan = libtorch::to_tensor(result.plan);
+  libtorch::TransportLoss loss{
+      result, torch::scalar_tensor(result.objective, torch::kDouble).to(options), plan.to(options)};
+  if (wants_gradient(cost)) attach(loss.value, cost, plan.clone());
   if (!wants_gradient(source) && !wants_gradient(target)) return loss;
 
-  const auto doubles = [](const auto& weights) -> Eigen::VectorXd {
-    return weights.template cast<double>();
-  };
-  WeightSlopes slopes =
-      weight_slopes(matrix, std::visit(doubles, a), std::visit(doubles, b), rule, method, result);
+  WeightSlopes slopes = weight_slopes(matrix, as_doubles(a), as_doubles(b), rule, method, result);
   if (result.status == Status::infeasible) {
     slopes.source.setZero();
     slopes.target.setZero();
@@ -73,8 +109,8 @@ namespace kantor::libtorch {
 /// A contiguous `float` or `double` cost on the CPU is read in place. Any other real tensor is
 /// copied, and its gradient has its own device and type.
 ///
-/// @throws InvalidInput as `solve` does, and for a tensor that is sparse, complex or of another
-/// rank.
+/// @throws InvalidInput as `solve` does, and for a tensor that is sparse, complex, of another
+///     rank or has a forward-mode tangent.
 template <MassRule Rule = Balanced, Backend Method = NetworkSimplex>
 [[nodiscard]] TransportLoss transport_loss(const torch::Tensor& cost, const torch::Tensor& source,
                                            const torch::Tensor& target, const Rule& rule = {},
