@@ -46,11 +46,14 @@ def mend_libtorch(folder: Path) -> None:
 
 
 def members_of(unit: Path) -> list[Path]:
-    """The sources that one of CMake's units includes; none for an ordinary source."""
+    """The sources that one of CMake's units includes; none for an ordinary source.
+
+    The manual's blocks of code are left out, since they only show calls.
+    """
     if unit.parent.name != "Unity":
         return []
     names = re.findall(r'^#include "(.*)"$', unit.read_text(), re.MULTILINE)
-    return [(unit.parent / name).resolve() for name in names]
+    return [(unit.parent / name).resolve() for name in names if Path(name).name != "snippets.cpp"]
 
 
 def join(members: list[Path], joined: Path) -> list[str]:

@@ -1,5 +1,7 @@
 add_executable(kantor_deep_tests bridge.cpp ../interface/libtorch.cpp)
 target_link_libraries(kantor_deep_tests PRIVATE kantor_libtorch kantor_test_main kantor_warnings)
+kantor_add_snippets(kantor_deep_tests given_tensors.hpp GivenTensors
+                    ${PROJECT_SOURCE_DIR}/docs/libtorch.md)
 kantor_compile_whole(kantor_deep_tests)
 kantor_optimise_lightly(kantor_deep_tests -O0)
 

@@ -1,5 +1,9 @@
 add_executable(kantor_interface_tests adaptation.cpp gromov.cpp linear.cpp tools.cpp)
 target_link_libraries(kantor_interface_tests PRIVATE kantor::kantor kantor_test_main kantor_warnings)
+file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/docs/*.md)
+# These two go with the tests of their libraries.
+list(FILTER pages EXCLUDE REGEX "/(libtorch|mpi)[.]md$")
+kantor_add_snippets(kantor_interface_tests given.hpp Given ${pages})
 kantor_compile_whole(kantor_interface_tests)
 kantor_optimise_lightly(kantor_interface_tests -O0)
 catch_discover_tests(kantor_interface_tests TEST_PREFIX "interface: "

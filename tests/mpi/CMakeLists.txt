@@ -5,6 +5,7 @@ add_executable(
   ../support/oracle.cpp)
 target_link_libraries(kantor_mpi_tests PRIVATE kantor::kantor kantor_test_main kantor_warnings
                                                MPI::MPI_CXX)
+kantor_add_snippets(kantor_mpi_tests given_ranks.hpp GivenRanks ${PROJECT_SOURCE_DIR}/docs/mpi.md)
 kantor_compile_whole(kantor_mpi_tests)
 kantor_optimise_lightly(kantor_mpi_tests -O1)
 
