@@ -4,6 +4,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "kantor/core/pace.hpp"
 #include "kantor/cost/rows.hpp"
 
 namespace kantor::detail {
@@ -16,17 +17,26 @@ class CallableRows final : public CostRows {
       : CostRows(rows, cols), function_(std::forward<Function>(function)) {}
 
   void read(int first, int count, Row* out, Array<double>& buffer) const override {
+    CallPace pace;
     read_filled(first, count, out, buffer, [&](int i, double* values) {
-      for (int j = 0; j < cols(); ++j) values[j] = at(i, j);
+      pace.each(cols(), [&](int j) { values[j] = call(i, j); });
     });
   }
 
-  // The indices are ints so that functions of int and of Eigen::Index both compile cleanly.
   [[nodiscard]] double at(int i, int j) const override {
-    return static_cast<double>(function_(i, j));
+    checkpoint();
+    const UnderWatch unwatched(nullptr);
+    return call(i, j);
+  }
+
+  void gather(int i, const Array<int>& columns, double* out) const override {
+    CallPace().each(static_cast<int>(columns.size()), [&](int k) { out[k] = call(i, columns[k]); });
   }
 
  private:
+  // The indices are ints so that functions of int and of Eigen::Index both compile cleanly.
+  [[nodiscard]] double call(int i, int j) const { return static_cast<double>(function_(i, j)); }
+
   Function function_;
 };
 

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <utility>
 
+#include "kantor/core/pace.hpp"
 #include "kantor/cost/cluster_bounds.hpp"
 #include "kantor/cost/rows.hpp"
 #include "kantor/kernels/parallel.hpp"
@@ -18,7 +19,7 @@ class NearestPartners {
   explicit NearestPartners(const ClusterBounds& bounds) : bounds_(bounds) {}
 
   /// Whether some C(x, y) - g(y) is below `gate`.
-  [[nodiscard]] bool any_below(const double* x, double gate) const {
+  [[nodiscard]] bool any_below(const double* x, double gate) {
     double bound = std::nextafter(gate, -infinity);
     bounds_.each_panel(x, bound, [&](int p) {
       if (scan(x, p, bound).chosen != 0) bound = -infinity;
@@ -56,8 +57,9 @@ class NearestPartners {
     unsigned chosen;
   };
 
-  [[nodiscard]] Scan scan(const double* x, int p, double bound) const {
-    Scan found;  // NOLINT(*-member-init)
+  [[nodiscard]] Scan scan(const double* x, int p, double bound) {
+    pace_.add(panel_width);  // Where costs tie, one search reads most of the cloud.
+    Scan found;              // NOLINT(*-member-init)
     found.chosen = distance_kernels().scan_panel(bounds_.geometry(), x, bounds_.tree().panel(p),
                                                  bounds_.prices() + std::int64_t{p} * panel_width,
                                                  bound, found.costs.data());
@@ -85,6 +87,7 @@ class NearestPartners {
   }
 
   const ClusterBounds& bounds_;
+  Pace pace_;
   int size_ = 0;
   Array<int> places_;
   Array<double> costs_, values_, ranked_;

@@ -3,12 +3,13 @@
 #include <Eigen/Core>
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <cmath>
 #include <memory>
-#include <mutex>
 #include <utility>
 
 #include "kantor/core/error.hpp"
+#include "kantor/core/threshold.hpp"
 #include "kantor/core/weights.hpp"
 #include "kantor/cost/cloud_index.hpp"
 #include "kantor/cost/rows.hpp"
@@ -50,6 +51,9 @@ class PointTable {
   Eigen::Index rows_, cols_;
   Array<double> values_;
 };
+
+/// A search of a tree takes as long as reading this many pairs, times 2 for each dimension.
+inline constexpr Threshold<int> pairs_per_search{256};
 
 /// Distances between two sets of points, computed a tile at a time.
 class CloudRows final : public CostRows {
@@ -106,21 +110,23 @@ class CloudRows final : public CostRows {
   }
 
   [[nodiscard]] const PairFinder* finder() const override {
-    // A search takes as long as reading a few thousand pairs, and longer with each dimension.
     const bool pays = dimension() <= ClusterBounds::most_dimensions &&
-                      std::min(rows(), cols()) > (256 << dimension());
+                      std::min(rows(), cols()) > (pairs_per_search() << dimension());
     return pays ? &index() : nullptr;
   }
 
   [[nodiscard]] const CloudRows* cloud() const override { return this; }
 
-  /// Built when it is first asked for.
+  /// Built when it is first asked for, which can be stopped. Threads that ask at once each build
+  /// one and the first to finish wins: waiting for a lock could not be stopped.
   [[nodiscard]] const CloudIndex& index() const {
-    std::call_once(indexed_, [&] {
-      index_ = std::make_unique<const CloudIndex>(
-          ClusterTree(rows(), dimension(), [&](int i, int d) { return source(i, d); }),
-          ClusterTree(cols(), dimension(), [&](int j, int d) { return target(j, d); }), geometry_);
-    });
+    const CloudIndex* winner = published_;
+    if (winner != nullptr) return *winner;
+    auto built = std::make_unique<const CloudIndex>(
+        ClusterTree(rows(), dimension(), [&](int i, int d) { return source(i, d); }),
+        ClusterTree(cols(), dimension(), [&](int j, int d) { return target(j, d); }), geometry_);
+    if (!published_.compare_exchange_strong(winner, built.get())) return *winner;
+    index_ = std::move(built);
     return *index_;
   }
 
@@ -199,7 +205,8 @@ class CloudRows final : public CostRows {
   int panels_;
   Metric metric_;
   Geometry geometry_;
-  mutable std::once_flag indexed_;
+  /// Points to `index_` once that is whole.
+  mutable std::atomic<const CloudIndex*> published_ = nullptr;
   mutable std::unique_ptr<const CloudIndex> index_;
 };
 

@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "kantor/core/numeric.hpp"
+#include "kantor/core/pace.hpp"
 #include "kantor/kernels/table.hpp"
 
 namespace kantor::detail {
@@ -18,8 +19,9 @@ class ClusterTree {
   /// `coordinate(i, d)` reads a point.
   template <class Coordinate>
   ClusterTree(int size, int dimension, const Coordinate& coordinate) : dimension_(dimension) {
-    points_.resize(std::int64_t{size} * dimension);
+    paced_resize(points_, std::int64_t{size} * dimension);
     for (int i = 0; i < size; ++i) {
+      pace_.add(dimension);
       for (int d = 0; d < dimension; ++d)
         points_[std::int64_t{i} * dimension + d] = coordinate(i, d);
     }
@@ -76,15 +78,17 @@ class ClusterTree {
     split(keys.begin(), keys.end());
     order_.resize(size);
     Array<double> sorted;
-    sorted.resize(points_.size());
+    paced_resize(sorted, points_.size());
     for (std::int64_t place = 0; place < size; ++place) {
+      pace_.add(dimension_);
       order_[place] = keys[place].index;
       std::copy_n(point(order_[place]), dimension_, sorted.data() + place * dimension_);
     }
     points_ = std::move(sorted);
     while (clusters(levels_ - 1) > fan) ++levels_;
-    panels_.resize(std::int64_t{places()} * dimension_);
+    paced_resize(panels_, std::int64_t{places()} * dimension_);
     for (std::int64_t place = 0; place < places(); ++place) {
+      pace_.add(dimension_);
       const std::int64_t lane = place % panel_width;
       const double* const from = point(std::min<std::int64_t>(place, size - 1));
       for (int d = 0; d < dimension_; ++d)
@@ -96,6 +100,7 @@ class ClusterTree {
   void split(Key* begin, Key* end) {  // NOLINT(misc-no-recursion): the depth is logarithmic
     const std::ptrdiff_t count = end - begin;
     if (count <= panel_width || dimension_ == 0) return;
+    pace_.add(count);
     int widest = 0;
     double widest_extent = 0;
     for (int d = 0; d < dimension_; ++d) {
@@ -119,6 +124,7 @@ class ClusterTree {
 
   int dimension_;
   int levels_ = 1;
+  Pace pace_;
   Array<int> order_;
   Array<double> points_, panels_;
 };

@@ -7,6 +7,7 @@
 
 #include "kantor/core/function_view.hpp"
 #include "kantor/core/numeric.hpp"
+#include "kantor/core/pace.hpp"
 #include "kantor/kernels/dispatch.hpp"
 
 namespace kantor::detail {
@@ -106,7 +107,11 @@ class CostRows {
   };
   /// Fills in many costs at once, for which memory or a network need be waited for only once.
   virtual void look_up(Array<Entry>& entries) const {
-    for (Entry& entry : entries) entry.cost = at(entry.row, entry.column);
+    Pace pace;
+    for (Entry& entry : entries) {
+      pace.add(1);
+      entry.cost = at(entry.row, entry.column);
+    }
   }
   /// Some rows and columns as a cost of their own, where that is quicker to read than `gather`.
   [[nodiscard]] virtual std::unique_ptr<CostRows> subset(const Array<int>& /*rows*/,

@@ -40,6 +40,7 @@ class Sample {
                 full.origin};
     // Spread evenly over a run, an error has a fraction of the squared length.
     if (full.kind == Side::Kind::l2) side.tau /= run;
+    checkpoint();
     Random random;
     gathered_.assign(full.size(), 0);
     for (int first = 0; first < order_.size(); first += run) {

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstdint>
 
+#include "kantor/core/pace.hpp"
 #include "kantor/cost/rows.hpp"
 
 namespace kantor::detail {
@@ -29,6 +30,7 @@ class SimilarityOrder {
     entries_.reserve(weights.size() * std::ssize(chosen));
     for (int i = 0; i < weights.size(); ++i) {
       if (weights[i] == 0) continue;
+      pace_.add(landmarks);
       for (const int other : chosen) entries_.push_back({columns ? other : i, columns ? i : other});
     }
     cost.look_up(entries_);
@@ -37,6 +39,7 @@ class SimilarityOrder {
     profiles_.reserve(weights.size());
     for (int i = 0; i < weights.size(); ++i) {
       if (weights[i] == 0) continue;
+      pace_.add(landmarks);
       Profile profile{.point = i};
       double mean = 0;
       for (std::size_t k = 0; k < landmarks; ++k) {
@@ -70,6 +73,7 @@ class SimilarityOrder {
   void split(Key* begin, Key* end) {  // NOLINT(misc-no-recursion): the depth is logarithmic
     const std::ptrdiff_t count = end - begin;
     if (count <= run) return;
+    pace_.add(count);
     std::array<double, landmarks> low = profiles_[begin->profile].costs;
     std::array<double, landmarks> high = low;
     for (std::ptrdiff_t k = 1; k < count; k += 1 + count / 32) {
@@ -94,6 +98,7 @@ class SimilarityOrder {
   Array<CostRows::Entry> entries_;
   Array<Profile> profiles_;
   Array<Key> keys_;
+  Pace pace_;
 };
 
 }  // namespace kantor::detail

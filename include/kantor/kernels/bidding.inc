@@ -71,11 +71,11 @@ inline void bid_on_lists(const Bids bids, const Market market, float temperature
 
 /// Each target's demand is summed lane by lane, in the second half of the scratch space.
 inline void bid_on_all(const Bids bids, const Market market, float temperature) {
-  const std::int64_t size = bids.starts[1];
+  const std::int64_t size = bids.starts[1] - bids.starts[0];
   float* const totals = bids.scratch + size;
   std::fill_n(totals, size, 0.0F);
   for (int slice = 0; slice < bids.slices; ++slice) {
-    const DenseGain gain{market.prices, bids.costs + slice * size};
+    const DenseGain gain{market.prices, bids.costs + bids.starts[slice]};
     for (int lane = 0; lane < bidders; lane += float_width) {
       const Floats factor = share_out(bids, slice * bidders + lane, temperature, lane, size, gain);
       for (std::int64_t k = lane; k < size; k += bidders) {
@@ -89,7 +89,7 @@ inline void bid_on_all(const Bids bids, const Market market, float temperature) 
     for (int lane = float_width; lane < bidders; lane += float_width) {
       sum += load_floats(totals + k + lane);
     }
-    market.demand[k / bidders] = sum_of_lanes(sum);
+    market.demand[k / bidders] += sum_of_lanes(sum);
   }
 }
 

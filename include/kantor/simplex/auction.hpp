@@ -88,6 +88,23 @@ class Auction {
     return unit_ > 1 / far_away && unit_ < 1e-20 * far_away;
   }
 
+  /// Adds up one round's demand, some slices at a time. False if a stop came first.
+  static bool take_bids(const Bids& all, const Market& market, double temperature) {
+    constexpr int slices_at_once = 2048;
+    for (int first = 0; first < all.slices; first += slices_at_once) {
+      if (stop_requested()) return false;
+      const std::int64_t seat = std::int64_t{first} * bidders;
+      Bids some = all;
+      some.slices = std::min(slices_at_once, all.slices - first);
+      some.starts += first;
+      some.weights += seat;
+      some.heat += seat;
+      some.outside += seat;
+      kernels().bid(some, market, static_cast<float>(temperature));
+    }
+    return true;
+  }
+
   void trade(const Schedule& schedule, Array<double>& g) {
     const Side& side = network_->problem().target;
     const auto size = static_cast<int>(table_.target_heat().size());
@@ -111,9 +128,10 @@ class Auction {
     const double cooling =
         std::pow(schedule.last_temperature / schedule.first_temperature, 1.0 / schedule.rounds);
     double temperature = schedule.first_temperature;
-    for (int round = 0; round < schedule.rounds; ++round, temperature *= cooling) {
-      kernels().bid(bids, market, static_cast<float>(temperature));
+    // A stop only ends the rounds, so that the prices reached are kept. The next checkpoint throws.
+    for (int round = 0; round < schedule.rounds && take_bids(bids, market, temperature); ++round) {
       kernels().adjust_prices(market, static_cast<float>(temperature));
+      temperature *= cooling;
     }
     for (int j = 0; j < side.size(); ++j) {
       if (g[j] == -infinity) continue;

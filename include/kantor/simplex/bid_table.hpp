@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <numeric>
 
+#include "kantor/core/pace.hpp"
 #include "kantor/cost/passes.hpp"
 #include "kantor/kernels/table.hpp"
 #include "kantor/simplex/network.hpp"
@@ -43,6 +44,7 @@ class BidTable {
     };
     for (int place = 0; place < network.sources() && sizes_[order_[place]] > 0; ++place) {
       const int i = order_[place];
+      pace_.add(sizes_[i]);
       // A hot source biases the prices, so heat grows only slowly above the typical spread.
       const float spread = reserve.spread(i) > 0 ? in_units(reserve.spread(i)) : 1;
       source_heat_[i] = std::clamp(std::min(spread, std::sqrt(spread)), least_heat, most_heat);
@@ -51,7 +53,10 @@ class BidTable {
       const Row row = reserve.row(i);
       for (int k = 0; k < row.size; ++k) add(i, row.columns[k], row.values[k]);
     }
-    for (const Arc& arc : reserve.by_column()) add(arc.tail, network.index(arc.head), arc.cost);
+    for (const Arc& arc : reserve.by_column()) {
+      pace_.add(1);
+      add(arc.tail, network.index(arc.head), arc.cost);
+    }
   }
 
   /// All pairs of a cost with full rows, given the rows' minima f.
@@ -61,7 +66,7 @@ class BidTable {
     const int m = network.targets();
     for (int place = 0; place < network.sources(); place += bidders) add_slice(m);
     columns_.clear();
-    costs_.assign(starts_[slices()], absent);
+    clear_costs();
     scratch_.resize(2 * starts_[1]);
     const auto takes_part = [&](int i) { return network.active(i) && f[i] < far_away; };
     passes.each_row_if(takes_part, [&](int i, const Row& row, int /*block*/, Worker& /*worker*/) {
@@ -102,6 +107,11 @@ class BidTable {
     starts_.push_back(starts_[slices()] + std::int64_t{width} * bidders);
   }
 
+  void clear_costs() {
+    costs_.clear();
+    paced_resize(costs_, starts_[slices()], absent);
+  }
+
   void open(const Network& network, double unit, float target_heat) {
     const int n = network.sources();
     per_unit_ = 1 / unit;
@@ -136,15 +146,17 @@ class BidTable {
     for (int i = 0; i < n; ++i) order_[next_[longest - sizes_[i]]++] = i;
 
     for (int place = 0; place < n; place += bidders) add_slice(sizes_[order_[place]]);
-    costs_.assign(starts_[slices()], absent);
-    columns_.resize(costs_.size());
+    clear_costs();
+    paced_resize(columns_, costs_.size());
     for (std::int64_t k = 0; k < columns_.size(); k += bidders) {
+      pace_.add(bidders);
       std::iota(&columns_[k], &columns_[k] + bidders, network.targets());
     }
     scratch_.resize(starts_[1]);
     source_heat_.resize(n);
   }
 
+  Pace pace_;
   double per_unit_ = 1;
   double per_share_ = 1;
   Array<std::int64_t> starts_;

@@ -3,13 +3,16 @@
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
+#include <cstdint>
 #include <utility>
 
+#include "kantor/core/pace.hpp"
 #include "kantor/simplex/tree.hpp"
 
 namespace kantor::detail {
 
-/// The short list of arcs that pivots choose from, in random order.
+/// The short list of arcs that pivots choose from, in random order. After a stop it must be
+/// cleared.
 class Candidates {
  public:
   void clear() {
@@ -21,10 +24,14 @@ class Candidates {
   [[nodiscard]] std::ptrdiff_t size() const { return arcs_.size(); }
   [[nodiscard]] const Array<Arc>& arcs() const { return arcs_; }
 
+  /// The arcs that `select` has read since the last call.
+  std::int64_t take_steps() { return std::exchange(steps_, 0); }
+
   /// For a list so short that its order does not matter.
   void append(const Arc& arc) { arcs_.push_back(arc); }
 
   void add(const Arc& arc) {
+    pace_.add(1);
     arcs_.push_back(arc);
     std::swap(arcs_[size() - 1], arcs_[random_.below(size())]);
   }
@@ -36,6 +43,7 @@ class Candidates {
     const double bound = quantile(tree, static_cast<double>(count) / static_cast<double>(size()));
     std::ptrdiff_t kept = 0;
     const auto stale = [&](const Arc& arc) {
+      pace_.add(1);
       const double reduced = tree.reduced_cost(arc);
       const bool keep = reduced < bound || (reduced == bound && kept < count) || essential(arc);
       kept += keep ? 1 : 0;
@@ -91,6 +99,7 @@ class Candidates {
         }
       }
       left -= count;
+      steps_ += count;
       cursor_ = end == arcs_.end() ? 0 : cursor_ + count;
     }
     return best;
@@ -98,7 +107,9 @@ class Candidates {
 
   Array<Arc> arcs_;
   std::ptrdiff_t cursor_ = 0;
+  std::int64_t steps_ = 0;
   Random random_;
+  Pace pace_;
   Array<double> sample_;
 };
 

@@ -4,9 +4,10 @@
 // matching the weights in order is optimal. Pivots would be slow to find that: the tree is one
 // path.
 
-#include <algorithm>
+#include <functional>
 #include <utility>
 
+#include "kantor/core/pace.hpp"
 #include "kantor/cost/cloud_rows.hpp"
 #include "kantor/simplex/network.hpp"
 
@@ -20,19 +21,22 @@ inline bool is_on_a_line(const CostRows& cost, const Problem& problem) {
 inline Array<Arc> match_in_order(const CloudRows& cost, const Network& network) {
   Array<std::pair<double, int>> sources;
   Array<std::pair<double, int>> targets;
+  Pace pace;
   for (int v = 0; v < network.points(); ++v) {
+    pace.add(1);
     if (!network.active(v)) continue;
     network.is_source(v) ? sources.push_back({cost.source(v, 0), v})
                          : targets.push_back({cost.target(network.index(v), 0), v});
   }
   Array<Arc> path;
   if (sources.empty() || targets.empty()) return path;
-  std::sort(sources.begin(), sources.end());
-  std::sort(targets.begin(), targets.end());
+  paced_sort(sources.begin(), sources.end(), std::less{});
+  paced_sort(targets.begin(), targets.end(), std::less{});
   // The supply of the sources up to i less the demand of the targets up to j.
   Sum surplus(network.supply()[sources[0].second]);
   surplus += network.supply()[targets[0].second];
   for (int i = 0, j = 0;;) {
+    pace.add(1);
     Arc arc{sources[i].second, targets[j].second};
     arc.cost = network.cost_of(arc);
     path.push_back(arc);

@@ -15,40 +15,53 @@ namespace kantor::detail {
 /// So this transports between guessed marginals, moves them towards those called for, and repeats.
 class MarginalSearch {
  public:
+  /// The next start does not resume one that a stop ended.
+  void forget() { round_ = not_begun; }
+  /// Whether a stop has left the simplex with the basis of one of the transports.
+  [[nodiscard]] bool unfinished() const { return round_ >= 0; }
+
   /// Gives `simplex`, which is bound to this cost and problem, its first basis.
   void start(const CostRows& cost, const Problem& problem, const Potentials* guess,
              Simplex& simplex) {
     const bool suits = guess != nullptr && problem.smooth() && !problem.source.pinned() &&
                        !problem.target.pinned() && cost.cloud() != nullptr &&
                        cost.finder() != nullptr;
-    if (!suits) return simplex.plant_basis(guess);
-    const bool found = search(cost, problem, *guess, simplex);
-    simplex.restate(cost, problem);
+    const bool found = suits && round_ != failed && search(cost, problem, *guess, simplex);
+    if (suits) simplex.restate(cost, problem);
+    round_ = found ? not_begun : failed;
     found ? simplex.reuse_basis() : simplex.plant_basis(guess);
   }
 
  private:
   static constexpr int most_rounds = 16;
+  // Values of `round_` outside a search.
+  static constexpr int not_begun = -1;
+  static constexpr int failed = -2;
   /// Marginals that miss by more than this share of the mass show a penalty so soft that they
   /// would swing. Its components are small.
   static constexpr double largest_error = 0.04;
 
   bool search(const CostRows& cost, const Problem& problem, const Potentials& guess,
               Simplex& simplex) {
-    solution_.potentials = guess;
-    simplex.passes().row_minima(guess.g, solution_.potentials.f);
-    if (!call_for(problem, transport_)) return false;
-    double last_error = infinity;
-    for (int round = 0; round < most_rounds; ++round) {
+    if (round_ == not_begun) {
+      solution_.potentials = guess;
+      simplex.passes().row_minima(guess.g, solution_.potentials.f);
+      if (!call_for(problem, transport_)) return false;
+      last_error_ = infinity;
+      round_ = 0;
+    }
+    for (; round_ < most_rounds; ++round_) {
       simplex.restate(cost, transport_);
-      round == 0 ? simplex.plant_basis(&guess) : simplex.reuse_basis();
-      if (simplex.optimise(Simplex::Goal::optimum) != Status::converged) return false;
+      simplex.has_basis() ? simplex.reuse_basis() : simplex.plant_basis(&guess);
+      const Status status = simplex.optimise(Simplex::Goal::optimum);
+      if (status == Status::stopped) throw Interrupted{};  // NOLINT(*-exception-baseclass)
+      if (status != Status::converged) return false;
       solution_.read(simplex.network(), simplex.tree());
       solution_.attach_loose_points(simplex.network(), simplex.passes());
       if (!call_for(problem, wanted_)) return false;
-      const double error = approach_wanted(round == 0);
+      const double error = approach_wanted(round_ == 0);
       if (!(error < largest_error)) return false;
-      if (error > 0.8 * std::exchange(last_error, error)) break;
+      if (error > 0.8 * std::exchange(last_error_, error)) break;
     }
     return true;
   }
@@ -92,6 +105,7 @@ class MarginalSearch {
     for (const double g : at.g) high = std::max(high, 4 * std::abs(g));
     double low = -high;
     for (int halving = 0; halving < 44; ++halving) {
+      checkpoint();
       const double shift = (low + high) / 2;
       const double offered = fill(problem.source, at.f, shift, marginals.source);
       (offered < fill(problem.target, at.g, -shift, marginals.target) ? high : low) = shift;
@@ -113,6 +127,8 @@ class MarginalSearch {
   ExactSolution solution_;
   Array<double> misses_;
   double share_ = 1;
+  double last_error_ = infinity;
+  int round_ = not_begun;
 };
 
 }  // namespace kantor::detail

@@ -16,12 +16,9 @@ class Patches {
     links_.assign(1, {});
     offsets_.assign(1, 0);
   }
-  void reserve(int count) {
-    links_.reserve(count);
-    offsets_.reserve(count);
-  }
   [[nodiscard]] int count() const { return static_cast<int>(offsets_.size()); }
   [[nodiscard]] double offset(int patch) const { return offsets_[patch]; }
+  [[nodiscard]] int parent(int patch) const { return links_[patch].parent; }
 
   /// A new patch, with the offset of its parent.
   int add(int parent) {

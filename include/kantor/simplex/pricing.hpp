@@ -5,6 +5,9 @@
 #include <cstdint>
 #include <limits>
 
+#include "kantor/core/invariant.hpp"
+#include "kantor/core/pace.hpp"
+#include "kantor/core/threshold.hpp"
 #include "kantor/cost/passes.hpp"
 #include "kantor/simplex/auction.hpp"
 #include "kantor/simplex/candidates.hpp"
@@ -13,6 +16,15 @@
 
 namespace kantor::detail {
 
+/// Up to this many pairs, scanning them all takes less time than choosing the best.
+inline constexpr Threshold<int> few_pairs{1024};
+/// Up to this many pairs, pivots on them all take less time than an auction.
+inline constexpr Threshold<int> most_pairs_without_auction{128};
+/// The pairs that a source has in reserve, if there are no more targets than sources.
+inline constexpr Threshold<int> reserve_pairs{24};
+/// A reserve pays for full rows that are more than this many times as long as its lists.
+inline constexpr Threshold<int> least_reserve_saving{7};
+
 /// Keeps the candidates supplied with arcs worth pivoting on.
 ///
 /// Reading the whole cost is bound by memory, and takes as long as thousands of pivots. So each
@@ -20,16 +32,14 @@ namespace kantor::detail {
 /// has no more to give.
 class Pricing {
  public:
-  /// Up to this many pairs, scanning them all takes less time than choosing the best.
-  static constexpr int few_pairs = 1024;
-
   Candidates candidates;
   RowPasses passes;
 
   /// False when the rows are so short, or so few, that the cost serves as its own reserve.
   static bool needs_reserve(const CostRows& cost) {
-    if (cost.sparse() || cost.finder() != nullptr) return cost.entries() > tiny;
-    return cost.cols() > 7 * per_row(cost, reserve_pairs);
+    if (cost.sparse() || cost.finder() != nullptr)
+      return cost.entries() > most_pairs_without_auction();
+    return cost.cols() > least_reserve_saving() * per_row(cost, reserve_pairs());
   }
   [[nodiscard]] bool has_reserve() const { return needs_reserve(passes.cost()); }
   /// min_j C[i, j] - g[j] among the pairs last gathered; infinity for a row that took no part.
@@ -42,37 +52,30 @@ class Pricing {
     choose(network, g, infinity);
   }
 
-  /// The same, once an auction has moved the potentials of the targets, which hang from the root.
+  /// The same, once auctions have moved the potentials of the targets, which hang from the root.
+  /// Until `forget_auctions`, they go on from where a stop ended them.
   void gather_after_auction(const Network& network, const Array<double>& supply,
                             SpanningTree& tree) {
-    if (passes.cost().entries() <= tiny) return gather(network, tree);
-    Array<double>& g = all_prices(network, tree, 0);
+    if (passes.cost().entries() <= most_pairs_without_auction()) return gather(network, tree);
+    const Array<double>& opening = all_prices(network, tree, 0);
+    if (auctions_held_ == 0) bids_ = opening;
+    for (int j = 0; j < network.targets(); ++j) {
+      if (opening[j] == -infinity || bids_[j] == -infinity) bids_[j] = opening[j];
+    }
     auction_.open(network, supply, -tree.potential(network.target_hub()));
-    const double points = network.points();
     double window = infinity;
     if (has_reserve()) {
-      // The first auction shows which pairs the second should have.
-      const int rounds = 20 + static_cast<int>(std::sqrt(points) / 4);
-      stock(network, g.data());
-      if (auction_.on_reserve(reserve_, {0.15, 0.05, rounds, 0.04F}, g)) {
-        stock(network, g.data());
-        auction_.on_reserve(reserve_, last_auction(points, rounds), g);
-      }
-    } else {
-      // The first auction takes the place of a guess.
-      const int rounds = 4 + static_cast<int>(std::sqrt(std::min(points, 400.0)) / 1.5);
-      const double close =
-          std::min(12 * points / static_cast<double>(passes.cost().entries()), 0.5);
-      if (auction_.on_all_pairs(passes, 0.5, {0.5, 0.1, rounds}, g) &&
-          auction_.on_all_pairs(passes, close, {0.1, 0.01, 2 * rounds}, g)) {
-        window = auction_.unit() / 10;
-      }
+      bid_on_reserve(network);
+    } else if (bid_on_all_pairs(network)) {
+      window = auction_.unit() / 10;
     }
     for (int v = network.sources(); v < network.points(); ++v) {
-      if (network.active(v)) tree.set_potential(v, -g[network.index(v)]);
+      if (network.active(v)) tree.set_potential(v, -bids_[network.index(v)]);
     }
-    choose(network, g.data(), window);
+    choose(network, bids_.data(), window);
   }
+
+  void forget_auctions() { auctions_held_ = 0; }
 
   /// Adds each source's worst violations, among the pairs in reserve or among all.
   void add_violations(const Network& network, SpanningTree& tree, bool whole_cost) {
@@ -101,6 +104,7 @@ class Pricing {
     // A potential moves with the artificial arc above it: up (+1), down (-1) or not at all.
     drift_.assign(network.node_count(), 0);
     for (int v = tree.next(tree.root()); v != tree.root(); v = tree.next(v)) {
+      pace_.add(1);
       drift_[v] = tree.artificial(v) ? (tree.upward(v) ? 1 : -1) : drift_[tree.parent(v)];
     }
     prune(network, tree);
@@ -123,19 +127,63 @@ class Pricing {
     return std::max(least, margin);
   }
 
+  /// Checks what a pricing of the whole cost claims when it finds nothing, by reading all rows.
+  /// This is left to small costs of this process, for which it takes no longer than the solve.
+  void check_optimal(const Network& network, const SpanningTree& tree) {
+    constexpr std::int64_t most_pairs = 1 << 20;
+    const CostRows& cost = passes.cost();
+    if (cost.entries() > most_pairs || !(cost.resident() || cost.cloud() != nullptr)) return;
+    const auto active = [&](int i) { return network.active(i); };
+    passes.each_row_if(active, [&](int i, const Row& row, int /*block*/, Worker& /*worker*/) {
+      for (int k = 0; k < row.size; ++k) {
+        const Arc arc{i, network.sources() + row.column(k), row.values[k]};
+        if (!network.active(arc.head) || !(arc.cost < network.cost_limit())) continue;
+        // Pricing allows twice the margins, and its own sums round too.
+        const double allowed = 3 * (tree.margin(arc.tail) + tree.margin(arc.head));
+        invariant(tree.reduced_cost(arc) >= -allowed, "pricing misses no violated pair");
+      }
+    });
+  }
+
  private:
-  // Pairs for each source: in reserve; added by a search for violations; kept as candidates.
-  static constexpr int reserve_pairs = 24;
+  // Pairs for each source: added by a search for violations; kept as candidates.
   static constexpr int added_pairs = 4;
   static constexpr int kept_pairs = 8;
-  /// Up to this many pairs, pivots on them all take less time than an auction.
-  static constexpr int tiny = 128;
 
   /// A source that serves many targets needs more pairs than `base`.
   static int per_row(const CostRows& cost, int base) {
     const std::int64_t n = std::max(cost.rows(), 1);
     const std::int64_t count = base * (2 * n + std::max<std::int64_t>(cost.cols(), n)) / (3 * n);
     return static_cast<int>(std::clamp<std::int64_t>(cost.cols(), 1, count));
+  }
+
+  /// The first auction shows which pairs the second should have.
+  void bid_on_reserve(const Network& network) {
+    const double points = network.points();
+    const int rounds = 20 + static_cast<int>(std::sqrt(points) / 4);
+    stock(network, bids_.data());
+    if (auctions_held_ == 0) {
+      if (!auction_.on_reserve(reserve_, {0.15, 0.05, rounds, 0.04F}, bids_)) return;
+      auctions_held_ = 1;
+      stock(network, bids_.data());
+    }
+    if (auctions_held_ == 1) auction_.on_reserve(reserve_, last_auction(points, rounds), bids_);
+    auctions_held_ = 2;
+  }
+
+  /// The first auction takes the place of a guess. Returns whether the second has set its unit.
+  bool bid_on_all_pairs(const Network& network) {
+    const double points = network.points();
+    const int rounds = 4 + static_cast<int>(std::sqrt(std::min(points, 400.0)) / 1.5);
+    if (auctions_held_ == 0) {
+      if (!auction_.on_all_pairs(passes, 0.5, {0.5, 0.1, rounds}, bids_)) return false;
+      auctions_held_ = 1;
+    }
+    const double close = std::min(12 * points / static_cast<double>(passes.cost().entries()), 0.5);
+    const bool held =
+        auctions_held_ == 1 && auction_.on_all_pairs(passes, close, {0.1, 0.01, 2 * rounds}, bids_);
+    auctions_held_ = 2;
+    return held;
   }
 
   /// In few dimensions an error in the prices spreads slowly, and mending it by pivots takes long
@@ -167,13 +215,13 @@ class Pricing {
   }
 
   void stock(const Network& network, const double* g) {
-    reserve_.stock(network, passes, g, per_row(passes.cost(), reserve_pairs));
+    reserve_.stock(network, passes, g, per_row(passes.cost(), reserve_pairs()));
   }
 
   /// The first candidates. Without a reserve, a finite `window` bounds their reduced costs.
   void choose(const Network& network, const double* g, double window) {
     const int n = network.sources();
-    has_all_pairs_ = !has_reserve() && window == infinity && passes.cost().entries() <= few_pairs;
+    has_all_pairs_ = !has_reserve() && window == infinity && passes.cost().entries() <= few_pairs();
     make_room(network);
     candidates.clear();
     least_.assign(n, infinity);
@@ -196,9 +244,9 @@ class Pricing {
   void make_room(const Network& network) {
     const CostRows& cost = passes.cost();
     const std::int64_t n = network.sources();
-    const int listed = std::min(RowSearch::capacity(per_row(cost, reserve_pairs)), cost.cols());
+    const int listed = std::min(RowSearch::capacity(per_row(cost, reserve_pairs())), cost.cols());
     const std::int64_t found = n * RowSearch::capacity(per_row(cost, kept_pairs));
-    candidates.reserve((has_reserve() ? n * listed : few_pairs) + 2 * found +
+    candidates.reserve((has_reserve() ? n * listed : few_pairs()) + 2 * found +
                        5 * std::int64_t{network.points()});
     found_.reserve(found);
     found_sizes_.reserve(n);
@@ -215,6 +263,7 @@ class Pricing {
 
   void add_from_reserve(const Network& network, int i, const double* g, double bound) {
     const Row row = reserve_.row(i);
+    pace_.add(row.size);
     int count = 0;
     for (int k = 0; k < row.size; ++k) {
       selected_[count] = k;
@@ -249,7 +298,7 @@ class Pricing {
     const int n = network.sources();
     const int wanted = per_row(passes.cost(), pairs);
     const std::int64_t stride = RowSearch::capacity(wanted);
-    found_.resize(std::max(found_.size(), n * stride));
+    paced_resize(found_, std::max(found_.size(), n * stride));
     found_sizes_.assign(n, 0);
     const auto gate = [&](int i) { return network.active(i) ? limit(i) : -infinity; };
     passes.each_best_of_row(
@@ -268,8 +317,12 @@ class Pricing {
   }
 
   bool has_all_pairs_ = false;
+  Pace pace_;
   Reserve reserve_;
   Auction auction_;
+  /// The targets' potentials after so many auctions.
+  Array<double> bids_;
+  int auctions_held_ = 0;
   Array<double> prices_, least_, limits_;
   Array<Arc> found_;
   Array<int> found_sizes_, selected_, drift_;

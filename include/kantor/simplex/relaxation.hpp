@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 
+#include "kantor/core/pace.hpp"
 #include "kantor/kernels/dispatch.hpp"
 #include "kantor/simplex/network.hpp"
 #include "kantor/simplex/tree.hpp"
@@ -29,14 +30,17 @@ class Relaxation {
   }
 
   /// Makes the flows of the component under `top` optimal, and those of the pieces that it sheds.
+  /// A stop leaves a valid forest whose flows have not yet got there.
   void relax(const Network& network, SpanningTree& tree, int top) {
     members_.reserve(network.node_count());
     pending_.reserve(network.node_count());
     for (Array<double>* list : {&levels_, &demands_, &gross_}) list->resize(network.node_count());
     sums_.resize(network.node_count());
+    pending_.clear();
     pending_.push_back(top);
     while (!pending_.empty()) {
       top = pending_.pop_back();
+      pace_.add(tree.size(top));
       if (tree.size(top) == 1) {
         const double u = network.side(top).lone_potential(network.index(top));
         tree.set_potential(top, network.sign(top) * u);
@@ -186,6 +190,7 @@ class Relaxation {
     return emptied;
   }
 
+  Pace pace_;
   double shift_ = 0;
   Array<int> tops_, pending_, members_;
   // By node: potentials before the shift; marginals, then flows; the sizes that round in those.

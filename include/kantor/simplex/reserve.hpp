@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 
+#include "kantor/core/pace.hpp"
 #include "kantor/cost/passes.hpp"
 #include "kantor/simplex/column_search.hpp"
 #include "kantor/simplex/network.hpp"
@@ -20,8 +21,8 @@ class Reserve {
     wanted_ = wanted;
     stride_ = std::min(RowSearch::capacity(wanted), network.targets());
     lists_.assign(rows, {});
-    columns_.resize(rows * stride_);
-    costs_.resize(rows * stride_);
+    paced_resize(columns_, rows * stride_);
+    paced_resize(costs_, rows * stride_);
     by_column_.reserve(std::int64_t{kept_minima} * network.targets());
     entries_.reserve(std::int64_t{kept_minima} * network.targets());
     column_search_.open(passes);
@@ -40,6 +41,7 @@ class Reserve {
   void restock(const Network& network, RowPasses& passes, const double* g, const Array<double>& f,
                bool all) {
     for (int i = 0; i < network.sources(); ++i) {
+      pace_.add(stride_);
       List& list = lists_[i];
       const auto [least, most] = row(i).range(g);
       list.least = least;
@@ -107,6 +109,7 @@ class Reserve {
   void collect_columns(const Network& network, RowPasses& passes, const double* g, double limit) {
     entries_.clear();
     column_search_.take_best(passes, g, limit, [&](int i, int j, double reduced) {
+      pace_.add(1);
       if (reduced >= lists_[i].listed_up_to) entries_.push_back({i, j});
     });
     passes.cost().look_up(entries_);
@@ -116,6 +119,7 @@ class Reserve {
     }
   }
 
+  Pace pace_;
   int wanted_ = 0;
   std::int64_t stride_ = 0;
   Array<List> lists_;

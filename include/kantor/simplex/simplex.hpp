@@ -7,6 +7,8 @@
 #include <optional>
 #include <utility>
 
+#include "kantor/core/invariant.hpp"
+#include "kantor/core/pace.hpp"
 #include "kantor/cost/passes.hpp"
 #include "kantor/simplex/network.hpp"
 #include "kantor/simplex/options.hpp"
@@ -35,28 +37,47 @@ class Simplex {
     pivots_ = 0;
     halt_.reset();
     pricing_.passes.bind(cost, threads);
-    network_.describe(cost, problem);
+    restate(cost, problem);
   }
 
   /// Another problem on the same cost, within the same solve.
-  void restate(const CostRows& cost, const Problem& problem) { network_.describe(cost, problem); }
+  void restate(const CostRows& cost, const Problem& problem) {
+    has_plan_ = false;
+    network_.describe(cost, problem);
+  }
 
+  /// Forgets the basis, and what a stop left of the work towards one.
+  void forget() {
+    has_basis_ = planting_ = false;
+    pricing_.forget_auctions();
+  }
+
+  /// Whether there is a tree for `reuse_basis`.
+  [[nodiscard]] bool has_basis() const { return has_basis_; }
+  /// Whether the flows of the tree belong to the present problem.
+  [[nodiscard]] bool has_plan() const { return has_plan_; }
   [[nodiscard]] const Network& network() const { return network_; }
   [[nodiscard]] const SpanningTree& tree() const { return tree_; }
   [[nodiscard]] RowPasses& passes() { return pricing_.passes; }
   [[nodiscard]] std::int64_t pivots() const { return pivots_; }
 
-  /// Starts from guessed potentials, as an auction improves them.
+  /// Starts from guessed potentials, as an auction improves them. If a stop ended the last call,
+  /// this goes on from there.
   void plant_basis(const Potentials* guess) {
+    const bool resumed = std::exchange(planting_, true);
     hang_targets(guess);
-    if (!network_.problem().smooth()) {
+    if (network_.problem().smooth()) {
+      pricing_.gather(network_, tree_);
+      hang_sources();
+      if (guess != nullptr) ship_guessed_marginals(resumed ? 1 : 2);
+      note_basis();
+      relaxation_.relax_all(network_, tree_);
+    } else {
       hold_auction(network_.supply());
-      return tree_.route(network_.supply(), 0);
+      tree_.route(network_.supply(), 0);
+      note_basis();
     }
-    pricing_.gather(network_, tree_);
-    hang_sources();
-    if (guess != nullptr) ship_guessed_marginals();
-    relaxation_.relax_all(network_, tree_);
+    has_plan_ = true;
   }
 
   /// Potentials from an exact solve hold its tree, as the pairs that they make tight. Any others
@@ -71,32 +92,32 @@ class Simplex {
     for (int v = 0; v < network_.points(); ++v) active += network_.active(v) ? 1 : 0;
     int loose = active;
     for (const Arc& arc : pricing_.candidates.arcs()) {
+      pace_.add(1);
       if (tree_.reduced_cost(arc) > tight) continue;
+      pace_.add(steps_per_join);
       // A slack arc to the root makes a component, and joins none.
       loose -= std::max(arc.tail, arc.head) == tree_.root() || tree_.join(arc) ? 1 : 0;
     }
     if (loose > active / 8) return plant_basis(&start);
-    tree_.refresh();
-    tree_.route(network_.supply(), flow_rounding);
+    route_new_tree();
   }
 
   /// Starts from a tree of pairs, each of which shares a point with the one before.
   void plant_path(const Array<Arc>& path) {
     hang_targets(nullptr);
-    // A join takes as long as its components are deep, so short stretches are joined first.
-    for (std::int64_t stretch = 1; stretch <= path.size(); stretch *= 2) {
-      for (std::int64_t k = stretch - 1; k < path.size(); k += 2 * stretch) tree_.join(path[k]);
-    }
-    tree_.refresh();
-    tree_.route(network_.supply(), flow_rounding);
+    tree_.join_path(path);
+    route_new_tree();
     pricing_.gather(network_, tree_);
   }
 
   /// Reads the new costs into the old tree, and gives up the arcs that no longer exist.
   void reuse_basis() {
     const bool smooth = network_.problem().smooth();
+    tree_.refresh();
+    // A stop here leaves old and new costs in the tree, which the next call replaces in turn.
     tree_.cut_all([&](int v) {
       if (tree_.artificial(v)) return true;
+      pace_.add(1);
       const Arc arc = tree_.arc(v);
       const double cost = network_.cost_of(arc);
       tree_.set_cost(v, cost);
@@ -107,23 +128,48 @@ class Simplex {
     } else {
       tree_.route(network_.supply(), flow_rounding);
     }
+    has_plan_ = true;
     tree_.refresh();
     pricing_.gather(network_, tree_);
   }
 
+  /// After `Interrupted`, the basis can be reused, and read once `settle` has been called.
   Status optimise(Goal goal) {
     goal_ = goal;
     report();
     const Status status = pivot_and_price();
     tree_.refresh();
     if (!network_.problem().smooth()) tree_.route(network_.supply(), flow_rounding);
+    if constexpr (checks_invariants) tree_.check();
     return status;
+  }
+
+  /// Brings the potentials up to date after a stop, as far as time allows.
+  void settle() {
+    tree_.merge_patches();
+    static_cast<void>(completes([&] { tree_.refresh(); }));
   }
 
  private:
   /// The widest set of arcs that was priced at the present potentials.
   enum class Priced { candidates, reserve, cost };
   static constexpr double step_growth = 4;
+  /// A join climbs two components, which may be deep.
+  static constexpr int steps_per_join = 256;
+  /// Reports follow the work done and not the clock, so that the ranks of an MPI solve agree.
+  static constexpr std::int64_t steps_between_reports = 1 << 21;
+
+  void note_basis() {
+    forget();
+    has_basis_ = true;
+  }
+
+  void route_new_tree() {
+    tree_.refresh();
+    tree_.route(network_.supply(), flow_rounding);
+    note_basis();
+    has_plan_ = true;
+  }
 
   Status pivot_and_price() {
     const Problem& problem = network_.problem();
@@ -140,6 +186,7 @@ class Simplex {
         if (std::exchange(needs_levelling_, false) && problem.closed()) level_potentials(tree_);
         price(priced_ == Priced::reserve);
       } else if (problem.smooth() || goal_ == Goal::guess || !sharpen(network_, tree_, blur)) {
+        if constexpr (checks_invariants) pricing_.check_optimal(network_, tree_);
         return Status::converged;
       } else {
         pricing_.gather(network_, tree_);
@@ -156,32 +203,40 @@ class Simplex {
       const Arc* entering = pricing_.candidates.select(tree_);
       if (entering == nullptr) break;
       if (pivots_ == options_->max_iterations || pivots_ >= patience) {
-        halt_ = Status::iteration_limit;
+        halt_ = pivots_ == options_->max_iterations ? Status::iteration_limit : Status::stalled;
         break;
       }
       if (!relaxed) tree_.prepare_pivot();
-      tree_.pivot(*entering);
-      if (relaxed) relaxation_.relax(network_, tree_, tree_.top(entering->tail));
+      std::int64_t steps = tree_.pivot(*entering) + pricing_.candidates.take_steps();
+      ++pivots_;
+      if (relaxed) {
+        const int top = tree_.top(entering->tail);
+        steps += tree_.size(top);
+        relaxation_.relax(network_, tree_, top);
+      }
       priced_ = Priced::candidates;
       raised_in_vain_ = false;
-      if (++pivots_ % batch == 0) {
-        tree_.refresh();
-        report();
-      }
+      unreported_steps_ += steps;
+      const bool ends_batch = pivots_ % batch == 0;
+      if (ends_batch) tree_.refresh();
+      if (ends_batch || unreported_steps_ > steps_between_reports + network_.node_count()) report();
+      pace_.add(steps);
     }
     tree_.merge_patches();
   }
 
   void price(bool whole_cost) {
+    report();
+    if (halt_) return;
     pricing_.add_violations(network_, tree_, whole_cost);
     priced_ = whole_cost || !pricing_.has_reserve() ? Priced::cost : Priced::reserve;
-    report();
   }
 
   void report() {
+    unreported_steps_ = 0;
     if (!options_->on_progress || halt_) return;
     double stranded = 0;
-    for (int v = tree_.next(tree_.root()); v != tree_.root(); v = tree_.after(v)) {
+    for (int v = 0; v < tree_.root(); ++v) {
       if (tree_.artificial(v)) stranded += tree_.flow(v);
     }
     const double error = stranded > 0 ? stranded / network_.problem().larger_total() : 0;
@@ -212,8 +267,9 @@ class Simplex {
     choose_first_step();
     if (raised_in_vain_) {
       // Raising has stopped paying: ask the whole cost what it takes to move that flow.
-      const double needed = pricing_.add_crossings(network_, tree_);
       report();
+      if (halt_) return true;
+      const double needed = pricing_.add_crossings(network_, tree_);
       const bool optional = goal_ == Goal::guess || stranded <= flow_residue(network_.problem());
       if (needed == infinity ||
           (optional && needed > huge_cost_ratio * typical_cost(network_, tree_))) {
@@ -237,7 +293,9 @@ class Simplex {
   /// Hangs every point from the root, the targets at their guessed potentials.
   void hang_targets(const Potentials* guess) {
     const Problem& problem = network_.problem();
+    has_basis_ = has_plan_ = false;
     tree_.reset(network_.node_count());
+    pace_.add(network_.node_count());
     const double mass_potential = !problem.mass ? 0 : guess != nullptr ? guess->mass : least_cost();
     if (problem.mass) tree_.set_potential(network_.target_hub(), -mass_potential);
     for (int v = network_.sources(); v < network_.points(); ++v) {
@@ -295,14 +353,16 @@ class Simplex {
 
   /// Starts a smooth problem from the transport between the marginals that the guess calls for,
   /// which ordinary pivots find much faster than relaxed ones.
-  void ship_guessed_marginals() {
+  void ship_guessed_marginals(int auctions) {
     if (!read_marginals()) return;
     // Each auction changes the marginals that the next one aims at.
-    for (int auction = 0; auction < 2; ++auction) {
+    for (int auction = 0; auction < auctions; ++auction) {
+      if (auction > 0) pricing_.forget_auctions();
       hold_auction(marginals_);
       if (!read_marginals()) return;
     }
     tree_.route(marginals_, 0);
+    note_basis();
     start_raising();
     choose_first_step();
     while (!raised_in_vain_ && step_ < far_away && stranded_flow(tree_, marginals_, true) > 0) {
@@ -322,7 +382,13 @@ class Simplex {
 
   Goal goal_ = Goal::optimum;
   Priced priced_ = Priced::candidates;
+  /// `plant_basis` has begun and not got as far as a basis.
+  bool planting_ = false;
+  bool has_basis_ = false;
+  bool has_plan_ = false;
+  Pace pace_;
   std::int64_t pivots_ = 0;
+  std::int64_t unreported_steps_ = 0;
   std::optional<Status> halt_;
   /// The next rise in the artificial costs, and whether no pivot has followed the last.
   double step_ = 0;

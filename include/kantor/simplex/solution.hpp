@@ -4,10 +4,12 @@
 #include <cmath>
 #include <cstdint>
 #include <limits>
+#include <optional>
 
 #include "kantor/core/certificate.hpp"
 #include "kantor/core/result.hpp"
 #include "kantor/cost/passes.hpp"
+#include "kantor/simplex/lower_bound.hpp"
 #include "kantor/simplex/network.hpp"
 #include "kantor/simplex/tree.hpp"
 
@@ -60,23 +62,32 @@ class ExactSolution {
     if (network.problem().balanced()) centre();
   }
 
-  /// Lowers the potentials of an unfinished solve until h <= C, so that its duality gap is a true
-  /// bound. Where a source is stopped by its lower bound, the targets give way.
-  void make_dual_feasible(const Network& network, RowPasses& passes) {
-    const auto lower = [&](const Side& side, Array<double>& u) {
-      for (int i = 0; i < side.size(); ++i)
-        u[i] = side.clamp(std::min(u[i], bounds_[i] - potentials.mass));
-    };
-    passes.row_minima(potentials.g, bounds_);
-    lower(network.problem().source, potentials.f);
-    passes.column_minima(potentials.f, bounds_);
-    lower(network.problem().target, potentials.g);
+  /// No mass moves, and the potentials say nothing.
+  void clear(const Problem& problem) {
+    shipments.clear();
+    marginals_.assign(std::int64_t{problem.source.size()} + problem.target.size(), 0);
+    bound_by_floor(problem, 0, potentials);
+  }
+
+  /// Turns the potentials of an unfinished solve into ones that give a lower bound. Returns false
+  /// if a stop leaves no time for that; they are then finite and no more.
+  bool bound_below(const Network& network, RowPasses& passes) {
+    const Problem& problem = network.problem();
+    for (int v = 0; v < network.points(); ++v) {
+      // A lone point's potential is as high as can be, which would drag down those of the others.
+      const bool lone = network.active(v) && network.side(v).smooth() && marginals_[v] == 0;
+      if (lone || (network.is_source(v) && !network.active(v)))
+        potential(network, v) = network.side(v).clamp(0);
+    }
+    if (completes([&] { bound_by_transforms(problem, passes, potentials, bounds_); })) return true;
+    std::replace(potentials.g.begin(), potentials.g.end(), -infinity, problem.target.clamp(0));
+    const std::optional<double> floor = passes.cost().known_floor();
+    return floor && bound_by_floor(problem, *floor, potentials);
   }
 
   /// Evaluates the objective and the optimality conditions other than dual feasibility, which the
   /// last pricing pass has shown. `converged` stands only if they hold.
-  [[nodiscard]] Summary certify(const Network& network, Status status) {
-    const Problem& problem = network.problem();
+  [[nodiscard]] Summary certify(const Problem& problem, Status status) const {
     Sum cost;
     Sum mass;
     double magnitude = 0;
@@ -87,16 +98,23 @@ class ExactSolution {
     }
     Certificate certificate;
     double largest_potential = std::abs(potentials.mass);
-    for (int v = 0; v < network.points(); ++v) {
-      certificate.add(network.side(v), network.index(v), potential(network, v), marginals_[v]);
-      largest_potential = std::max(largest_potential, std::abs(potential(network, v)));
-    }
+    const auto add_side = [&](const Side& side, const Array<double>& u, const double* marginals) {
+      for (int i = 0; i < side.size(); ++i) {
+        certificate.add(side, i, u[i], marginals[i]);
+        largest_potential = std::max(largest_potential, std::abs(u[i]));
+      }
+    };
+    add_side(problem.source, potentials.f, marginals_.data());
+    add_side(problem.target, potentials.g, marginals_.data() + problem.source.size());
     if (problem.mass) certificate.add_mass(*problem.mass, potentials.mass, mass.value());
 
     Summary summary{.status = status, .cost = cost.value(), .mass = mass.value()};
     summary.objective = (cost += certificate.penalty).value();
     summary.mass_potential = potentials.mass;
     summary.marginal_error = certificate.marginal_error(problem, summary.mass);
+    // Far from the optimum, a smooth penalty may call for any amount of mass. That amount is then
+    // the one to compare with, and at worst all of it is missing on both sides.
+    if (problem.smooth()) summary.marginal_error = std::min(summary.marginal_error, 2.0);
     summary.duality_gap = std::abs(summary.objective - certificate.dual.value());
     if (!std::isfinite(summary.duality_gap)) {
       if (status == Status::converged || !std::isfinite(summary.objective)) reject_overflow();
@@ -110,7 +128,7 @@ class ExactSolution {
                                std::numeric_limits<double>::min();
     const bool proven = summary.marginal_error <= accuracy + 2 * problem.allowance() &&
                         summary.duality_gap <= allowed_gap;
-    if (status == Status::converged && !proven) summary.status = Status::iteration_limit;
+    if (status == Status::converged && !proven) summary.status = Status::stalled;
     return summary;
   }
 

@@ -6,6 +6,7 @@
 #include <array>
 #include <cmath>
 
+#include "kantor/core/pace.hpp"
 #include "kantor/simplex/network.hpp"
 #include "kantor/simplex/tree.hpp"
 
@@ -20,8 +21,11 @@ inline constexpr double huge_cost_ratio = 1e4;
 /// In a closed network an excess can only go to a deficit, so the lesser of the two counts.
 inline double stranded_flow(const SpanningTree& tree, const Array<double>& supply, bool closed) {
   std::array<double, 2> stranded{};
+  Pace pace;
   for (int top = tree.next(tree.root()); top != tree.root(); top = tree.after(top)) {
+    pace.add(1);
     if (!tree.artificial(top) || tree.flow(top) == 0) continue;
+    pace.add(tree.size(top));
     double gross = 0;
     for (int k = 0, v = top; k < tree.size(top); ++k, v = tree.next(v))
       gross += std::abs(supply[v]);
@@ -32,7 +36,7 @@ inline double stranded_flow(const SpanningTree& tree, const Array<double>& suppl
 }
 
 inline void raise_artificial_costs(SpanningTree& tree, double step) {
-  for (int v = tree.next(tree.root()); v != tree.root(); v = tree.after(v)) {
+  for (int v = 0; v < tree.root(); ++v) {
     if (tree.artificial(v)) tree.set_cost(v, tree.arc(v).cost + step);
   }
   tree.refresh();
@@ -42,12 +46,14 @@ inline void raise_artificial_costs(SpanningTree& tree, double step) {
 /// all move together, so this brings those of the largest component back.
 inline void level_potentials(SpanningTree& tree) {
   int largest = tree.next(tree.root());
+  Pace pace;
   for (int v = largest; v != tree.root(); v = tree.after(v)) {
+    pace.add(1);
     if (tree.size(v) > tree.size(largest)) largest = v;
   }
   const double level = tree.potential(largest);
-  for (int v = tree.next(tree.root()); v != tree.root(); v = tree.after(v)) {
-    tree.set_potential(v, tree.potential(v) - level);
+  for (int v = 0; v < tree.root(); ++v) {
+    if (tree.parent(v) == tree.root()) tree.set_potential(v, tree.potential(v) - level);
   }
   tree.refresh();
 }

@@ -6,7 +6,10 @@
 #include <utility>
 
 #include "kantor/core/error.hpp"
+#include "kantor/core/invariant.hpp"
 #include "kantor/core/numeric.hpp"
+#include "kantor/core/pace.hpp"
+#include "kantor/core/threshold.hpp"
 #include "kantor/simplex/patches.hpp"
 
 namespace kantor::detail {
@@ -17,6 +20,9 @@ struct Arc {
   int head = 0;
   double cost = 0;
 };
+
+/// Moving this many potentials takes about as long as keeping patches through a pivot.
+inline constexpr Threshold<int> short_shift{1000};
 
 /// A basis of the network simplex: a tree whose root is the last node, in flat arrays.
 ///
@@ -30,6 +36,9 @@ struct Arc {
 ///
 /// When pivots move large subtrees, `prepare_pivot` divides the tree into `Patches`. Until
 /// `merge_patches` or `refresh`, only pivots and `patched_cost` may then be used.
+///
+/// Passes along the thread have checkpoints. After a stop the arcs can still be read, but the
+/// sizes, the thread and the potentials are right only after `refresh` and `cut_all`.
 class SpanningTree {
  public:
   /// Hangs all nodes from the root by empty artificial arcs, at potential 0.
@@ -111,7 +120,9 @@ class SpanningTree {
     sums_.resize(node_count());
     sums_[root_] = Sum();
     potential_[root_] = 0;
+    Pace pace;
     for (int v = next_[root_]; v != root_; v = next_[v]) {
+      pace.add(1);
       sums_[v] = sums_[parent(v)];
       sums_[v] += rise(v);
       set_potential(v, sums_[v].value());
@@ -132,8 +143,8 @@ class SpanningTree {
   }
 
   /// Sends as much flow as possible round the cycle that `entering` closes, and exchanges it for
-  /// an arc that this empties.
-  void pivot(const Arc& entering) {
+  /// an arc that this empties. Returns roughly how many nodes it visited.
+  int pivot(const Arc& entering) {
     const double reduced = patched_ ? patched_cost(entering) : reduced_cost(entering);
     const auto [tail_side, head_side] = paths_to_apex(entering.tail, entering.head);
 
@@ -143,7 +154,10 @@ class SpanningTree {
     const Blocking up = last_to_empty(head_side);
     const bool on_tail_side = down.flow < up.flow;
     const Blocking leaving = on_tail_side ? down : up;
-    if (leaving.flow == infinity) return price_out(entering, tail_side, head_side);
+    if (leaving.flow == infinity) {
+      price_out(entering, tail_side, head_side);
+      return node_count();
+    }
     if (leaving.flow > 0) {
       push(tail_side, -leaving.flow);
       push(head_side, leaving.flow);
@@ -159,9 +173,11 @@ class SpanningTree {
     if (patched_) shift_patches(stem, new_parent, change);
     regraft(stem, new_parent, {leaving.flow, entering.cost, on_tail_side});
     if (!patched_) shift_subtree(stem.nodes[0], change);
-    long_shifts_ =
-        std::clamp<std::int64_t>(long_shifts_ + std::min(moved, node_count() - moved) - short_shift,
-                                 0, 8 * std::int64_t{node_count()});
+    const int shifted = std::min(moved, node_count() - moved);
+    long_shifts_ = std::clamp<std::int64_t>(long_shifts_ + shifted - short_shift(), 0,
+                                            8 * std::int64_t{node_count()});
+    if constexpr (checks_invariants) check_now_and_then();
+    return tail_side.length + head_side.length + (patched_ ? patches_.count() : shifted);
   }
 
   /// Replaces the arc of v by an empty artificial one. Potentials stay as they are.
@@ -189,6 +205,33 @@ class SpanningTree {
     return true;
   }
 
+  /// As a `join` of each arc, in linear time, on a tree that has just been reset. Each arc must
+  /// share one end with the arc before, and have one that is new.
+  void join_path(const Array<Arc>& path) {
+    if (path.empty()) return;
+    int latest = root_;
+    const auto thread_next = [&](int v) {
+      link(previous_[v], next_[v]);
+      link(v, next_[latest]);
+      link(std::exchange(latest, v), v);
+    };
+    thread_next(path[0].tail);
+    Pace pace;
+    for (std::int64_t k = 0; k < path.size(); ++k) {
+      pace.add(1);
+      const Arc& arc = path[k];
+      const bool tail_is_new = k > 0 && arc.tail != path[k - 1].tail;
+      const int v = tail_is_new ? arc.tail : arc.head;
+      nodes_[v].parent = tail_is_new ? arc.head : arc.tail;
+      cost_[v] = arc.cost;
+      upward_[v] = tail_is_new ? 1 : 0;
+      artificial_[v] = 0;
+      thread_next(v);
+    }
+    threaded_ = fresh_ = false;
+    rethread();
+  }
+
   /// Makes v the top of its component, which must hang from an empty artificial arc.
   void lift(int v) {
     regraft(path_to_top(v), root_, {});
@@ -214,7 +257,9 @@ class SpanningTree {
       sums_[v] = Sum(supply[v]);
       gross_[v] = std::abs(supply[v]);
     }
+    Pace pace;
     for (int v = previous_[root_]; v != root_; v = previous_[v]) {
+      pace.add(1);
       double excess = sums_[v].value();
       if (std::abs(excess) <= rounding * gross_[v]) excess = 0;
       if (artificial(v) || upward(v) != (excess >= 0)) {
@@ -229,10 +274,25 @@ class SpanningTree {
     rethread();
   }
 
+  /// Checks that the parents, the sizes, the thread and the patches describe one tree.
+  void check() const {
+    invariant(size(root_) == node_count(), "all nodes descend from the root");
+    for (int v = 0; v <= root_; ++v) {
+      invariant(previous_[next_[v]] == v, "the thread runs both ways");
+      int count = 1;
+      int end = v;
+      for (int child = next_[v]; count < size(v); child = next_[end]) {
+        invariant(parent(child) == v, "the subtrees of a node's children follow it in the thread");
+        count += size(child);
+        end = last_[child];
+      }
+      invariant(count == size(v) && end == last_[v], "a subtree ends with its last child's");
+      if (v != root_) check_arc(v);
+    }
+  }
+
  private:
   static constexpr double relative_margin = 32 * machine_epsilon;
-  /// Moving this many potentials takes about as long as keeping patches through a pivot.
-  static constexpr int short_shift = 1000;
 
   struct Node {
     double flow = 0;
@@ -254,6 +314,21 @@ class SpanningTree {
     bool upward = true;
   };
 
+  void check_arc(int v) const {
+    invariant(flow(v) >= 0, "no flow is negative");
+    invariant(!artificial(v) || parent(v) == root_, "an artificial arc ends at the root");
+    if (!patched_ || patch_[v] == patch_[parent(v)]) return;
+    invariant(patches_.parent(patch_[v]) == patch_[parent(v)], "patches hang as their nodes do");
+  }
+
+  /// After every pivot on a small tree, and on a large one so seldom that solves still end.
+  void check_now_and_then() {
+    constexpr int nodes_per_pivot = 64;
+    if (++unchecked_pivots_ * nodes_per_pivot < node_count()) return;
+    unchecked_pivots_ = 0;
+    check();
+  }
+
   void link(int first, int second) {
     next_[first] = second;
     previous_[second] = first;
@@ -270,14 +345,19 @@ class SpanningTree {
   /// Rebuilds the thread after nodes were given to the root. The old one still has each parent
   /// before its children.
   void rethread() {
-    if (std::exchange(threaded_, true)) return;
+    if (threaded_) return;
+    Pace pace;
     Array<int>& free_slot = head_path_;
     Array<int>& order = tail_path_;
     for (Node& node : nodes_) node.size = 1;
-    for (int v = previous_[root_]; v != root_; v = previous_[v]) nodes_[parent(v)].size += size(v);
+    for (int v = previous_[root_]; v != root_; v = previous_[v]) {
+      pace.add(1);
+      nodes_[parent(v)].size += size(v);
+    }
     order[0] = root_;
     free_slot[root_] = 1;
     for (int v = next_[root_]; v != root_; v = next_[v]) {
+      pace.add(1);
       const int slot = std::exchange(free_slot[parent(v)], free_slot[parent(v)] + size(v));
       order[slot] = v;
       free_slot[v] = slot + 1;
@@ -286,6 +366,7 @@ class SpanningTree {
       link(order[slot], order[slot == root_ ? 0 : slot + 1]);
       last_[order[slot]] = order[slot + size(order[slot]) - 1];
     }
+    threaded_ = true;
   }
 
   Path path_to_top(int v) {
@@ -433,7 +514,9 @@ class SpanningTree {
     patches_.clear();
     patch_.resize(node_count());
     patch_[root_] = Patches::ground;
+    Pace pace;
     for (int v = next_[root_]; v != root_; v = next_[v]) {
+      pace.add(1);
       const int above = parent(v);
       const bool starts =
           above == root_ || (size(v) >= span && size(v) / span != size(above) / span);
@@ -482,6 +565,7 @@ class SpanningTree {
   int most_patches_ = 0;
   /// By how many nodes the latest shifts were longer than short ones.
   std::int64_t long_shifts_ = 0;
+  int unchecked_pivots_ = 0;
 
   Array<int> tail_path_, head_path_;
   Array<std::pair<int, int>> pieces_;

@@ -1,0 +1,43 @@
+// Small problems between clouds with the features that trouble the exact methods for large ones.
+#pragma once
+
+#include <cstdint>
+
+#include "kantor/cost/stored.hpp"
+#include "kantor/simplex/guess.hpp"
+#include "support/clouds.hpp"
+#include "support/thresholds.hpp"
+
+namespace testing {
+
+/// The instance's matrix holds the cloud's own costs, to the last bit.
+struct CloudProblem {
+  Clouds points;
+  Metric metric;
+  double offset;
+  Instance instance;
+
+  [[nodiscard]] kantor::PointCloud<> cloud() const { return {points.x, points.y, metric, offset}; }
+};
+
+/// Draws a layout and a metric, and then outliers, heavy tails in the points and in the weights,
+/// empty points, and the rule's parameters over many decades.
+CloudProblem draw_rough_clouds(Generator& generator, int rows, int cols, int dimension,
+                               RuleKind kind);
+
+/// While this lives, a few dozen points go the way of a million: the cost is not stored, starts
+/// come from nested samples, pairs from a reserve and from trees, and potentials lie in patches.
+class AsIfLarge {
+  Lowered<std::int64_t> stored_{kantor::detail::most_stored_entries, 0};
+  Lowered<std::int64_t> stored_by_points_{kantor::detail::stored_entries_per_coordinate, 0};
+  Lowered<std::int64_t> stored_sample_{kantor::detail::most_stored_sample, 0};
+  Lowered<int> guess_{kantor::detail::fewest_points_for_guess, 6};
+  Lowered<int> search_{kantor::detail::pairs_per_search, 0};
+  Lowered<int> all_pairs_{kantor::detail::few_pairs, 16};
+  Lowered<int> auction_{kantor::detail::most_pairs_without_auction, 16};
+  Lowered<int> reserve_{kantor::detail::reserve_pairs, 4};
+  Lowered<int> saving_{kantor::detail::least_reserve_saving, 1};
+  Lowered<int> shift_{kantor::detail::short_shift, 0};
+};
+
+}  // namespace testing
