@@ -27,8 +27,7 @@ TEST_CASE("a custom loss ends at a stationary plan of its own four-fold sum", "[
     const VectorXd b = generator.weights(m);
     const auto check = [&](const auto& method) {
       const auto result = kantor::gromov_wasserstein(
-          c1, c2, a, b, {.loss = kantor::Loss::kl, .restarts = 1, .custom_loss = lopsided_loss},
-          kantor::Balanced{}, method);
+          c1, c2, a, b, {.restarts = 1, .custom_loss = lopsided_loss}, kantor::Balanced{}, method);
       const MatrixXd plan = result.plan;
       MatrixXd gradient = MatrixXd::Zero(n, m);
       for (int p = 0; p < n * m; ++p) {
@@ -47,6 +46,14 @@ TEST_CASE("a custom loss ends at a stationary plan of its own four-fold sum", "[
     check(kantor::NetworkSimplex{});
     check(kantor::Sinkhorn{.epsilon = 0.1});
   }
+}
+
+TEST_CASE("a loss beside a custom loss is refused", "[gromov]") {
+  const MatrixXd one = MatrixXd::Ones(1, 1);
+  const kantor::GromovOptions options{.loss = GENERATE(kantor::Loss::absolute, kantor::Loss::kl),
+                                      .custom_loss = lopsided_loss};
+  CHECK_THAT(rejection([&] { (void)kantor::gromov_wasserstein(one, one, one, one, options); }),
+             ContainsSubstring("loss and GromovOptions::custom_loss are both set"));
 }
 
 TEST_CASE("a custom loss that is negative is refused with its arguments", "[gromov]") {

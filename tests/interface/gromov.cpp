@@ -38,7 +38,7 @@ TEST_CASE_METHOD(Given, "Gromov-Wasserstein") {
 
   const CustomLoss root = [](double u, double v) { return std::sqrt(std::abs(u - v)); };
   CHECK((root && root(5, 1) == 2));
-  const GromovOptions placed{Loss::kl, 0, 0, 1e-6, 100, {}, {}, root};
+  const GromovOptions placed{Loss::squared, 0, 0, 1e-6, 100, {}, {}, root};
   CHECK_THAT(gromov_wasserstein(c, c, a, a, placed, Partial{0.5}).mass, near(0.5));
 
   CHECK_THAT(fused_gromov_wasserstein(cost, c, c, a, a).objective, near(4.5));
@@ -70,6 +70,17 @@ TEST_CASE_METHOD(Given, "structures from points and graphs") {
   CHECK(shortest_paths(graph)(1, 2) == 3);
   CHECK(shortest_paths(graph, {.hops = true, .unreachable = 9, .threads = 1})(1, 2) == 2);
   CHECK(shortest_paths(MatrixXd{{0, 1}, {0, 0}}, PathOptions{false, 9, 1})(1, 0) == 9);
+}
+
+TEST_CASE_METHOD(Given, "time limits on Gromov problems and path lengths") {
+  const MatrixXd c = pairwise_distances(x, Metric::euclidean, /*threads=*/1);
+  CHECK(gromov_wasserstein(c, c, a, a, {.time_limit = 0}).status == Status::stopped);
+  const GromovOptions placed{Loss::squared, 0, 0, 1e-6, 100, {}, {}, {}, 1e6};
+  CHECK(gromov_wasserstein(c, c, a, a, placed).status == Status::converged);
+
+  const auto go_on = [](const Progress& now) { return now.iterations >= 0; };
+  CHECK(shortest_paths(c, {.on_progress = go_on, .time_limit = 0}).size() == 0);
+  CHECK(shortest_paths(c, PathOptions{false, 9, 1, go_on, 1e6}).isApprox(c));
 }
 
 }  // namespace released

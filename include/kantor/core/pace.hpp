@@ -30,16 +30,25 @@ class Pace {
   std::int64_t steps_ = 0;
 };
 
-/// `Array::resize` with checkpoints, which fills new items with `value`. Touching fresh memory
-/// takes up to a second for each gigabyte.
+/// Items that are written between two checkpoints. Fresh memory takes up to a second a gigabyte.
+inline constexpr std::int64_t items_filled_at_once = std::int64_t{1} << 20;
+
+/// `std::fill_n` with checkpoints.
+inline void paced_fill(double* values, std::int64_t count, double value) {
+  for (std::int64_t first = 0; first < count; first += items_filled_at_once) {
+    if (first > 0) checkpoint();
+    std::fill_n(values + first, std::min(items_filled_at_once, count - first), value);
+  }
+}
+
+/// `Array::resize` with checkpoints, which sets new items to `value`.
 template <class Item>
 void paced_resize(Array<Item>& items, std::int64_t count, const Item& value = {}) {
-  constexpr std::int64_t stretch = std::int64_t{1} << 20;
   if (count <= items.size()) return items.resize(count);
   items.reserve(count);
   for (std::int64_t first = items.size(); first < count; first = items.size()) {
-    if (count > stretch) checkpoint();
-    items.resize(std::min(first + stretch, count));
+    if (count > items_filled_at_once) checkpoint();
+    items.resize(std::min(first + items_filled_at_once, count));
     std::fill(items.begin() + first, items.end(), value);
   }
 }

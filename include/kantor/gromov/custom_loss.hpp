@@ -8,6 +8,7 @@
 
 #include "kantor/core/error.hpp"
 #include "kantor/core/numeric.hpp"
+#include "kantor/core/pace.hpp"
 
 namespace kantor {
 namespace detail {
@@ -33,7 +34,7 @@ class CustomLoss {
       : add_row_([loss = std::move(function)](double x, const double* y, int count, double mass,
                                               double* out) {
           double greatest = 0;
-          for (int j = 0; j < count; ++j) {
+          detail::CallPace().each(count, [&](int j) {
             const auto value = static_cast<double>(loss(x, y[j]));
             if (!(value >= 0 && value < detail::infinity)) {
               detail::reject("custom_loss(", x, ", ", y[j], ") is ", value,
@@ -41,7 +42,7 @@ class CustomLoss {
             }
             out[j] += mass * value;
             greatest = std::max(greatest, value);
-          }
+          });
           return greatest;
         }) {}
 

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <limits>
 
+#include "kantor/core/watch.hpp"
 #include "kantor/cost/dense.hpp"
 #include "kantor/gromov/model.hpp"
 #include "kantor/gromov/starts.hpp"
@@ -17,36 +18,57 @@ class Descent {
  public:
   Path path;
 
-  /// `path` must be bound to the model.
-  template <class Plan>
-  void run(GromovModel& model, const GromovOptions& options, GromovResult<Plan>& result) {
+  /// `path` must be bound to the model, whose structures are not needed yet.
+  void open(GromovModel& model, const GromovOptions& options, Watch<GromovProgress>& watch) {
     model_ = &model;
     options_ = &options;
+    watch_ = &watch;
     progress_ = {};
+    has_plan_ = false;
     best_ = {.status = Status::infeasible,
              .objective = infinity,
              .structure_cost = infinity,
              .feature_cost = infinity,
              .gap = infinity,
              .marginal_error = infinity};
-    if (admissible()) {
-      search([&] {
-        result.plan.resize(model.n(), model.m());
-        path.write(result.plan);
-      });
+  }
+
+  /// Leaves the best plan in `plan`. A stop throws `Interrupted`.
+  template <class Plan>
+  void run(Plan& plan) {
+    if (admissible()) search([&] { write(plan); });
+  }
+
+  /// Completes the result whose plan `run` was given. After a stop that is the best plan so far, or
+  /// the empty one.
+  template <class Plan>
+  void close(bool stopped, GromovResult<Plan>& result) {
+    bool found = best_.status != Status::infeasible;
+    if (stopped && has_plan_ && (!found || objective() < best_.objective)) {
+      best_ = summarise(Status::stopped, gap_);
+      write(result.plan);
+      found = true;
     }
-    if (best_.status == Status::infeasible) {
-      result.plan.resize(model.n(), model.m());
+    if (!found) {
+      if (stopped) best_ = summarise_empty_plan();
+      result.plan.resize(model_->n(), model_->m());
       result.plan.setZero();
     } else if (!std::isfinite(best_.objective) ||
                best_.mass > std::numeric_limits<typename Plan::Scalar>::max()) {
       reject_overflow();
     }
     static_cast<GromovSummary&>(result) = best_;
+    if (stopped) result.status = Status::stopped;
     result.iterations = progress_.iterations;
   }
 
  private:
+  template <class Plan>
+  void write(Plan& plan) {
+    plan.resize(model_->n(), model_->m());
+    path.write(plan);
+  }
+
   bool admissible() {
     const int n = model_->n();
     const int m = model_->m();
@@ -78,7 +100,6 @@ class Descent {
     for (int start = given ? 1 : 0; start <= options_->restarts && may_improve(); ++start) {
       start == 0 ? starts_.by_anchors(path.field()) : starts_.at_random(path.field());
       const Status status = begin();
-      if (status == Status::stopped) best_.status = status;
       if (status != Status::converged ||
           (start == 0 && !doubtful && objective() >= best_.objective - margin_))
         continue;
@@ -89,22 +110,27 @@ class Descent {
         margin_ = threshold_;
         keep();
       }
-      if (found.status == Status::stopped) best_.status = found.status;
     }
   }
 
   [[nodiscard]] bool may_improve() const {
     const bool floor_is_zero =
         path.has_positive_terms() && (model_->alpha == 1 || model_->features.least() >= 0);
-    return best_.status != Status::stopped && model_->alpha > 0 && model_->n() > 0 &&
-           model_->m() > 0 && !(floor_is_zero && best_.objective <= margin_);
+    return model_->alpha > 0 && model_->n() > 0 && model_->m() > 0 &&
+           !(floor_is_zero && best_.objective <= margin_);
   }
 
   [[nodiscard]] double objective() const { return model_->objective(path.tally()); }
 
   Status begin() {
     ++progress_.iterations;
-    return path.begin();
+    return note_beginning(path.begin());
+  }
+
+  Status note_beginning(Status status) {
+    has_plan_ = status == Status::converged;
+    gap_ = infinity;
+    return status;
   }
 
   Status begin_at(const Eigen::MatrixXd& plan) {
@@ -116,6 +142,7 @@ class Descent {
     double* const by_rows = start_.reserve(plan.size());
     bool allowed = true;
     for (int i = 0; i < n; ++i) {
+      checkpoint();
       for (int j = 0; j < m; ++j) {
         by_rows[std::int64_t{i} * m + j] = plan(i, j);
         if (plan(i, j) == 0) continue;
@@ -126,7 +153,7 @@ class Descent {
     marginals_.read(by_rows, n, m);
     if (allowed && model_->penalty.marginal_error(marginals_) <= path.accuracy()) {
       path.begin_at(by_rows);
-      return Status::converged;
+      return note_beginning(Status::converged);
     }
     path.field().clear(n, m);
     if (marginals_.mass() > 0) model_->tensor.add(by_rows, path.field());
@@ -145,17 +172,26 @@ class Descent {
       if (!std::isfinite(probe.gap)) reject_overflow();
       threshold_ = probe.threshold;
       progress_.objective = objective();
-      progress_.gap = probe.exact ? std::max(probe.gap, 0.0) : infinity;
-      if (options_->on_progress && !options_->on_progress(progress_)) {
-        return summarise(Status::stopped, progress_.gap);
-      }
-      const bool closed = progress_.gap <= probe.threshold;
-      if ((closed && !probe.leads_lower) || steps == options_->max_iterations || idle == patience) {
-        return summarise(closed ? Status::converged : Status::iteration_limit, progress_.gap);
-      }
+      progress_.gap = gap_ = probe.exact ? std::max(probe.gap + probe.doubt, 0.0) : infinity;
+      if (!watch_->report(progress_)) throw Interrupted{};  // NOLINT(*-exception-baseclass)
+      const bool closed = gap_ <= probe.threshold;
+      const bool ends = steps == options_->max_iterations || idle == patience;
+      if (closed && (ends || !probe.leads_lower)) return summarise(Status::converged, gap_);
+      if (ends)
+        return summarise(idle == patience ? Status::stalled : Status::iteration_limit, gap_);
       path.step(probe);
+      gap_ = infinity;
       idle = objective() < progress_.objective ? 0 : idle + 1;
     }
+  }
+
+  GromovSummary summarise_empty_plan() {
+    marginals_.clear(model_->n(), model_->m());
+    Marginals loads;
+    model_->penalty.read_loads(marginals_, nullptr, loads);
+    return {.objective = model_->penalty.value(loads) + path.entropy_of_nothing(marginals_),
+            .gap = infinity,
+            .marginal_error = model_->penalty.marginal_error(marginals_)};
   }
 
   [[nodiscard]] GromovSummary summarise(Status status, double gap) const {
@@ -170,7 +206,11 @@ class Descent {
 
   GromovModel* model_ = nullptr;
   const GromovOptions* options_ = nullptr;
+  Watch<GromovProgress>* watch_ = nullptr;
   Starts starts_;
+  /// Whether the path's plan obeys the rule; and its gap, infinite until that has been measured.
+  bool has_plan_ = false;
+  double gap_ = infinity;
   GromovProgress progress_;
   GromovSummary best_;
   /// Objectives closer than these are equal: at the current plan, and at the best one.

@@ -5,12 +5,16 @@
 #include <Eigen/Core>
 #include <Eigen/SparseCore>
 #include <algorithm>
+#include <atomic>
 #include <cmath>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <type_traits>
 #include <utility>
 
+#include "kantor/core/status.hpp"
+#include "kantor/core/watch.hpp"
 #include "kantor/cost/types.hpp"
 #include "kantor/gromov/edge_lists.hpp"
 
@@ -24,6 +28,11 @@ struct PathOptions {
   std::optional<double> unreachable = {};
   /// 0 is OpenMP's maximum.
   int threads = 0;
+  /// Called on the caller's thread, at least every 0.2 s; return false to stop. `iterations` counts
+  /// the nodes that have all their distances, and `marginal_error` is the share of the others.
+  std::function<bool(const Progress&)> on_progress = {};
+  /// Seconds after which the call stops. When unset, there is no limit.
+  std::optional<double> time_limit = {};
 };
 
 namespace detail {
@@ -80,6 +89,7 @@ inline EdgeLists reversed_graph(const CostRows& columns, bool hops) {
   EdgeLists graph;
   Array<double> buffer;
   for (int j = 0; j < columns.rows(); ++j) {
+    checkpoint();
     Row row;
     columns.read(j, 1, &row, buffer);
     for (int k = 0; k < row.size; ++k) {
@@ -96,48 +106,62 @@ inline EdgeLists reversed_graph(const CostRows& columns, bool hops) {
   return graph;
 }
 
-inline Eigen::MatrixXd shortest_paths(const EdgeLists& graph, const PathOptions& options) {
-  if (!(options.unreachable.value_or(0) >= 0)) {
-    reject("PathOptions::unreachable is ", *options.unreachable,
-           ", but must not be negative or NaN");
-  }
-  const int n = graph.nodes();
-  const int threads =
-      threads_for(graph.edges() * n, thread_count("PathOptions::threads", options.threads));
-  require_memory("shortest_paths: a result", n, n, sizeof(double), use_a_sample);
-  Eigen::MatrixXd lengths(n, n);
-  Array<EdgeLists::Frontier> frontiers;
-  frontiers.resize(threads);
-  parallel_for(n, threads, [&](int j, int worker) {
-    graph.measure_from(j, lengths.data() + std::int64_t{j} * n, frontiers[worker]);
-  });
+/// The same edges, added in the opposite order, may round differently. Makes such pairs of lengths
+/// equal, and returns the longest finite length.
+inline double even_out_rounding(Eigen::MatrixXd& lengths) {
+  const Eigen::Index n = lengths.rows();
+  const double rounding = static_cast<double>(n) * machine_epsilon;
   double longest = 0;
-  for (int j = 0; j < n; ++j) {
-    for (int i = 0; i < n; ++i) {
-      // The same edges, added in the opposite order, may round differently.
-      if (i < j && std::abs(lengths(i, j) - lengths(j, i)) <=
-                       n * machine_epsilon * std::min(lengths(i, j), lengths(j, i))) {
-        lengths(i, j) = lengths(j, i);
-      }
-      if (lengths(i, j) < infinity) longest = std::max(longest, lengths(i, j));
+  for (Eigen::Index j = 0; j < n; ++j) {
+    checkpoint();
+    for (Eigen::Index i = 0; i < n; ++i) {
+      double& length = lengths(i, j);
+      if (i < j && std::abs(length - lengths(j, i)) <= rounding * std::min(length, lengths(j, i)))
+        length = lengths(j, i);
+      if (length < infinity) longest = std::max(longest, length);
     }
   }
-  std::replace(lengths.data(), lengths.data() + lengths.size(), infinity,
-               options.unreachable.value_or(longest > 0 ? 2 * longest : 1));
+  return longest;
+}
+
+/// A stop throws `Interrupted`.
+inline Eigen::MatrixXd shortest_paths(const EdgeLists& graph, std::optional<double> unreachable,
+                                      int threads, Watch<Progress>& watch) {
+  const int n = graph.nodes();
+  threads = threads_for(graph.edges() * n, threads);
+  Eigen::MatrixXd lengths(n, n);
+  const auto column = [&](int j) { return lengths.data() + std::int64_t{j} * n; };
+  Array<EdgeLists::Frontier> frontiers;
+  frontiers.resize(threads);
+  std::atomic<int> finished = 0;
+  parallel_for(n, threads, [&](int j, int worker) {
+    graph.measure_from(j, column(j), frontiers[worker]);
+    const int done = ++finished;
+    if (worker == 0) watch.note({.iterations = done, .marginal_error = 1 - 1.0 * done / n});
+  });
+  watch.note({.iterations = n});
+  const double longest = even_out_rounding(lengths);
+  const double far = unreachable.value_or(longest > 0 ? 2 * longest : 1);
+  for (int j = 0; j < n; ++j) {
+    checkpoint();
+    std::replace(column(j), column(j + 1), infinity, far);
+  }
   return lengths;
 }
 
 }  // namespace detail
 
-/// The distances between the rows of `points`: exactly symmetric, with 0 on the diagonal.
+/// The distances between the rows of `points`: exactly symmetric, with 0 on the diagonal. `threads`
+/// is 0 for OpenMP's maximum, and does not change the result.
 ///
 /// @throws InvalidInput as `PointCloud` does.
 template <class Points>
 [[nodiscard]] Eigen::Matrix<ScalarOf<Points>, Eigen::Dynamic, Eigen::Dynamic> pairwise_distances(
-    const Eigen::DenseBase<Points>& points, Metric metric = Metric::euclidean) {
+    const Eigen::DenseBase<Points>& points, Metric metric = Metric::euclidean, int threads = 0) {
+  threads = detail::thread_count("pairwise_distances: threads", threads);
   detail::require_memory("pairwise_distances: a result", points.rows(), points.rows(),
                          sizeof(ScalarOf<Points>), detail::use_a_sample);
-  auto distances = PointCloud<ScalarOf<Points>>(points, points, metric).to_dense();
+  auto distances = PointCloud<ScalarOf<Points>>(points, points, metric).to_dense(threads);
   for (Eigen::Index j = 0; j < distances.cols(); ++j) {
     distances(j, j) = 0;
     for (Eigen::Index i = 0; i < j; ++i) distances(j, i) = distances(i, j);
@@ -172,7 +196,7 @@ template <class Distances>
 
 /// The length of the shortest path from each node to each other, where `graph(i, j)` is the length
 /// of an edge from i to j. +inf is no edge, nor is an absent entry of a sparse matrix or a 0 of a
-/// dense one.
+/// dense one. A call that is stopped, by `on_progress` or `time_limit`, returns a 0 x 0 matrix.
 ///
 /// @throws InvalidInput if the matrix is not square, or a length is negative or NaN.
 template <detail::MatrixCost Adjacency>
@@ -180,16 +204,28 @@ template <detail::MatrixCost Adjacency>
                                              const PathOptions& options = {}) {
   detail::check_square("graph", graph);
   detail::check_indices(graph);
-  using Columns = std::conditional_t<detail::SparseCost<Adjacency>, Eigen::SparseMatrix<double>,
-                                     Eigen::MatrixXd>;
-  const Columns& columns = graph.template cast<double>();
+  if (!(options.unreachable.value_or(0) >= 0)) {
+    detail::reject("PathOptions::unreachable is ", *options.unreachable,
+                   ", but must not be negative or NaN");
+  }
+  const int threads = detail::thread_count("PathOptions::threads", options.threads);
   const auto n = static_cast<int>(graph.rows());
-  detail::CostStore unused;
-  detail::EdgeLists edges;
-  detail::with_rows(columns, n, n, 1, unused, [&](const detail::CostRows& rows) {
-    edges = detail::reversed_graph(rows, options.hops);
-  });
-  return detail::shortest_paths(edges, options);
+  detail::require_memory("shortest_paths: a result", n, n, sizeof(double), detail::use_a_sample);
+  detail::Watch<Progress> watch("PathOptions::time_limit", options.time_limit, options.on_progress);
+  Eigen::MatrixXd lengths;
+  const auto measure = [&] {
+    using Columns = std::conditional_t<detail::SparseCost<Adjacency>, Eigen::SparseMatrix<double>,
+                                       Eigen::MatrixXd>;
+    const Columns& columns = graph.template cast<double>();
+    detail::CostStore unused;
+    detail::EdgeLists edges;
+    detail::with_rows(columns, n, n, 1, unused, [&](const detail::CostRows& rows) {
+      edges = detail::reversed_graph(rows, options.hops);
+    });
+    lengths = detail::shortest_paths(edges, options.unreachable, threads, watch);
+  };
+  if (!watch.report({.marginal_error = 1}) || !detail::completes(measure)) return {};
+  return lengths;
 }
 
 }  // namespace kantor

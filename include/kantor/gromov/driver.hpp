@@ -1,9 +1,12 @@
 #pragma once
 
 #include <Eigen/Core>
+#include <algorithm>
 #include <cmath>
+#include <optional>
 #include <type_traits>
 
+#include "kantor/core/watch.hpp"
 #include "kantor/cost/types.hpp"
 #include "kantor/gromov/descent.hpp"
 #include "kantor/gromov/entropic_path.hpp"
@@ -21,6 +24,10 @@ inline void check_options(const GromovOptions& options, double alpha, int n, int
   if (!(alpha >= 0 && alpha <= 1)) reject("alpha is ", alpha, ", but must be from 0 to 1");
   if (options.loss < Loss::squared || options.loss > Loss::kl) {
     reject("GromovOptions::loss is ", static_cast<int>(options.loss), ", not a Loss");
+  }
+  if (options.custom_loss && options.loss != Loss::squared) {
+    reject(
+        "GromovOptions::loss and GromovOptions::custom_loss are both set, but there is one loss");
   }
   if (options.restarts < 0) {
     reject("GromovOptions::restarts is ", options.restarts, ", but must not be negative");
@@ -45,15 +52,19 @@ inline void check_options(const GromovOptions& options, double alpha, int n, int
   }
 }
 
-/// Binds `structure` to a caller's matrix for as long as `use()` runs.
-template <class Matrix, class Use>
-void with_structure(const char* name, const Matrix& matrix, const char* side, int size,
-                    Structure& structure, const Use& use) {
+template <class Matrix>
+void check_structure_shape(const char* name, const Matrix& matrix, const char* side, int size) {
   if (matrix.rows() != size || matrix.cols() != size) {
     reject(name, " is ", matrix.rows(), " x ", matrix.cols(), ", but ", side, " has ", size,
            " weights, so it must be ", size, " x ", size,
            matrix.rows() == size ? "; pairwise_distances makes that of points" : "");
   }
+}
+
+/// Binds `structure` to a caller's square matrix for as long as `use()` runs.
+template <class Matrix, class Use>
+void with_structure(const char* name, const Matrix& matrix, Structure& structure, const Use& use) {
+  const auto size = static_cast<int>(matrix.rows());
   if constexpr (ReadableInPlace<Matrix>) {
     using Lines = DenseRows<ScalarOf<Matrix>>;
     const Lines rows(matrix.data(), size, size, matrix.rowStride(), matrix.colStride());
@@ -63,7 +74,7 @@ void with_structure(const char* name, const Matrix& matrix, const char* side, in
   } else {
     require_memory(name, size, size, sizeof(ScalarOf<Matrix>), use_a_sample);
     const DenseLike<Matrix> evaluated = matrix.template cast<ScalarOf<Matrix>>().matrix();
-    with_structure(name, evaluated, side, size, structure, use);
+    with_structure(name, evaluated, structure, use);
   }
 }
 
@@ -71,6 +82,9 @@ void with_structure(const char* name, const Matrix& matrix, const char* side, in
 template <class Method>
 class GromovDriver {
  public:
+  /// When all solves must end, by `seconds_now`, whatever their own limits.
+  std::optional<double> deadline;
+
   template <class Source, class Target, class Rule>
   void read_rule(const Source& source, const Target& target, const Rule& rule) {
     read_weights(source, target, model_.problem);
@@ -83,33 +97,62 @@ class GromovDriver {
     const int n = model_.n();
     const int m = model_.m();
     check_options(options, alpha, n, m);
-    const std::size_t buffers = std::is_same_v<Method, Sinkhorn> ? 6 : 2;
+    check_structure_shape("c1", c1, "source", n);
+    check_structure_shape("c2", c2, "target", m);
+    if constexpr (!std::is_same_v<C, NoFeatures>) check_shape(cost, n, m);
+    const std::size_t buffers = entropic ? 6 : 2;
     require_memory("a Gromov problem", n, m, buffers * sizeof(double), use_a_sample);
+
+    const Watch<Progress>::Callback nobody;
+    const Watch<Progress> shared_limit("a batch's time_limit", time_left(), nobody);
+    Watch<GromovProgress> watch("GromovOptions::time_limit", options.time_limit,
+                                options.on_progress, {.objective = infinity, .gap = infinity});
+    Watch<Progress> back_end(entropic ? "Sinkhorn::time_limit" : "NetworkSimplex::time_limit",
+                             method.time_limit, method.on_progress, {.marginal_error = 1});
+    Method watched = method;
+    watched.on_progress = back_end.callback();
+    watched.time_limit.reset();
+
     const int threads =
-        descent_.path.bind(model_, method, std::is_same_v<typename Plan::Scalar, float>);
-    model_.features.clear();
-    if constexpr (!std::is_same_v<C, NoFeatures>) {
-      check_shape(cost, n, m);
-      with_rows(cost, n, m, threads, stored_cost_,
-                [&](const CostRows& rows) { model_.features.read(rows, is_transposed<C>); });
-    }
-    with_structure("c1", c1, "source", n, model_.structures.first, [&] {
-      with_structure("c2", c2, "target", m, model_.structures.second, [&] {
-        prepare(alpha, options, threads);
-        descent_.run(model_, options, result);
+        descent_.path.bind(model_, watched, std::is_same_v<typename Plan::Scalar, float>);
+    read_options(alpha, options);
+    descent_.open(model_, options, watch);
+    const bool finished = completes([&] {
+      read_features(cost, threads);
+      with_structure("c1", c1, model_.structures.first, [&] {
+        with_structure("c2", c2, model_.structures.second, [&] {
+          model_.structures.check_domain();
+          model_.tensor.bind(model_.structures, threads);
+          descent_.run(result.plan);
+        });
       });
     });
+    descent_.close(!finished, result);
   }
 
  private:
-  void prepare(double alpha, const GromovOptions& options, int threads) {
+  static constexpr bool entropic = std::is_same_v<Method, Sinkhorn>;
+
+  [[nodiscard]] std::optional<double> time_left() const {
+    if (!deadline) return std::nullopt;
+    return std::max(0.0, *deadline - seconds_now());
+  }
+
+  void read_options(double alpha, const GromovOptions& options) {
     model_.alpha = alpha;
     model_.tolerance = options.tolerance;
     model_.structures.loss = options.loss;
     model_.structures.custom = options.custom_loss ? &options.custom_loss : nullptr;
-    model_.structures.check_domain();
     model_.penalty.bind(model_.problem);
-    model_.tensor.bind(model_.structures, threads);
+  }
+
+  template <class C>
+  void read_features(const C& cost, int threads) {
+    model_.features.clear();
+    if constexpr (!std::is_same_v<C, NoFeatures>) {
+      with_rows(cost, model_.n(), model_.m(), threads, stored_cost_,
+                [&](const CostRows& rows) { model_.features.read(rows, is_transposed<C>); });
+    }
   }
 
   CostStore stored_cost_;

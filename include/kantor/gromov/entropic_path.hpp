@@ -37,6 +37,9 @@ class EntropicPath {
   [[nodiscard]] double accuracy() const { return accuracy_; }
   [[nodiscard]] bool empty_points_carry() const { return options_->entropy == Entropy::plain; }
   [[nodiscard]] bool has_positive_terms() const { return options_->entropy == Entropy::relative; }
+  [[nodiscard]] double entropy_of_nothing(const Marginals& zeros) const {
+    return entropy_of(model_->problem, *options_, nullptr, nullptr, 0, zeros).value;
+  }
   [[nodiscard]] Field& field() { return here_.field; }
 
   Status begin() {
@@ -87,8 +90,8 @@ class EntropicPath {
     double step = probe.gap / (probe.gap + curvature);
     const double sure = model_->objective(here_.tally) - safe * probe.gap / 2;
     if (model_->objective(try_step(step)) > sure) try_step(step = safe);
-    blend(here_.plan, answer_.plan, here_.field.entries(), step);
     here_.field.move_towards(answer_.field, step);
+    blend(here_.plan, answer_.plan, here_.field.entries(), step);
     here_.tally = trial_tally_;
     std::swap(here_.marginals, trial_marginals_);
     std::swap(here_.loads, trial_loads_);
@@ -96,9 +99,14 @@ class EntropicPath {
 
   template <class Scalar>
   void write(Plan<Scalar>& plan) const {
-    const double* entry = here_.plan;
-    for (int i = 0; i < model_->n(); ++i) {
-      for (int j = 0; j < model_->m(); ++j) plan(i, j) = static_cast<Scalar>(*entry++);
+    // A band of rows at a time, so that each line of the cache is read and written once.
+    constexpr int band = 32;
+    const std::int64_t m = model_->m();
+    for (int first = 0; first < model_->n(); first += band) {
+      for (int j = 0; j < m; ++j) {
+        for (int i = first; i < std::min(first + band, model_->n()); ++i)
+          plan(i, j) = static_cast<Scalar>(here_.plan[i * m + j]);
+      }
     }
   }
 
@@ -126,9 +134,10 @@ class EntropicPath {
                    {.doubles = {answer_.plan, static_cast<std::size_t>(entries)}});
       const Summary summary =
           engine_.solve(gradient.rows(), kernel_, model_->problem, *options_, tolerance, nullptr);
-      const bool good_enough =
-          summary.status == Status::iteration_limit && summary.marginal_error <= accuracy_;
-      probe.status = good_enough ? Status::converged : summary.status;
+      if (summary.status == Status::stopped) throw Interrupted{};  // NOLINT(*-exception-baseclass)
+      // An answer that misses the tightened tolerance is still a plan, and `doubt` says how good.
+      probe.status = summary.marginal_error <= accuracy_ ? Status::converged : summary.status;
+      probe.doubt = summary.duality_gap;
       return probe.status == Status::converged ? summary.mass : infinity;
     });
     const EntropicSolution& solution = engine_.solution();
@@ -166,6 +175,7 @@ class EntropicPath {
     point.tally = {.penalty = model.penalty.value(point.loads), .entropy = entropy.value};
     point.entropy_rounding = entropy.rounding;
     for (int i = 0; i < model.n() && model.features.present(); ++i) {
+      checkpoint();
       const double* masses = point.plan + std::int64_t{i} * model.m();
       const double* costs = model.features.row(i);
       Tally row;

@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "kantor/core/problem.hpp"
+#include "kantor/core/watch.hpp"
 #include "kantor/gromov/plans.hpp"
 #include "kantor/sinkhorn/options.hpp"
 
@@ -16,7 +17,8 @@ struct EntropyTerm {
   double rounding = 0;
 };
 
-/// The entropy term of the plan (1 - step) p + step r, which has these marginals.
+/// The entropy term of the plan (1 - step) p + step r, which has these marginals. Empty rows are
+/// not read.
 inline EntropyTerm entropy_of(const Problem& problem, const Sinkhorn& options, const double* p,
                               const double* r, double step, const Marginals& marginals) {
   const bool relative = options.entropy == Entropy::relative;
@@ -33,12 +35,15 @@ inline EntropyTerm entropy_of(const Problem& problem, const Sinkhorn& options, c
   };
 
   const int m = problem.target.size();
-  for (int i = 0; i < problem.source.size(); ++i, p += m, r += m) {
+  for (int i = 0; i < problem.source.size(); ++i) {
+    if (marginals.source[i] == 0) continue;
+    checkpoint();
+    const std::int64_t first = std::int64_t{i} * m;
     // Entries this far below their row's sum add less than rounding, and are most of a sharp plan.
     const double negligible = 1e-22 * marginals.source[i];
     double row = 0;
     for (int j = 0; j < m; ++j) {
-      const double x = mix(p[j], r[j], step);
+      const double x = mix(p[first + j], r[first + j], step);
       if (x > negligible) row += plain(x);
     }
     add(row);

@@ -13,6 +13,8 @@
 namespace kantor::detail {
 
 /// The steps of a descent whose linear problems go to the simplex, and whose plans are sparse.
+///
+/// A stop throws `Interrupted`, and leaves the plan, its tally and its marginals as they were.
 class ExactPath {
  public:
   template <class Scalar>
@@ -38,6 +40,9 @@ class ExactPath {
   /// Whether the objective has no negative term but the features.
   [[nodiscard]] static bool has_positive_terms() { return true; }
 
+  /// The entropy term of the plan that moves nothing, whose marginals are given.
+  [[nodiscard]] static double entropy_of_nothing(const Marginals& /*zeros*/) { return 0; }
+
   /// For a start to write its guess in.
   [[nodiscard]] Field& field() { return field_; }
 
@@ -54,6 +59,7 @@ class ExactPath {
     engine_.reset();
     vertex_.links.clear();
     for (int i = 0; i < model_->n(); ++i) {
+      checkpoint();
       for (int j = 0; j < model_->m(); ++j, ++plan) {
         if (*plan > 0) vertex_.links.push_back({i, j, *plan});
       }
@@ -76,6 +82,8 @@ class ExactPath {
     curvature_ = model.curvature(tally_, vertex_.tally, overlap);
     const double rounding = model.rounding(tally_, marginals_, field_);
     probe.threshold = model.tolerance * model.size(tally_) + rounding;
+    // Along a ray the linearised objective falls without end, unless its slope is mere rounding.
+    if (!rays_.empty() && probe.gap > probe.threshold) probe.exact = false;
     // A lower vertex is worth a step even after the gap has closed, unless a smooth penalty moves
     // the vertices, so that there is no last one.
     const double worthwhile = model.problem.smooth() ? 1 : std::sqrt(model.tolerance);
@@ -154,6 +162,7 @@ class ExactPath {
     Probe probe;
     probe.exact = gradient.solve_lifted(plan_mass, [&] {
       const Summary summary = engine_.solve(gradient.rows(), model_->problem, *options_, nullptr);
+      if (summary.status == Status::stopped) throw Interrupted{};  // NOLINT(*-exception-baseclass)
       probe.status = summary.status;
       return summary.status == Status::converged ? summary.mass : infinity;
     });

@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "kantor/core/memory.hpp"
+#include "kantor/core/pace.hpp"
 #include "kantor/cost/rows.hpp"
 
 namespace kantor::detail {
@@ -20,9 +21,10 @@ class FeatureCost {
     m_ = transposed ? cost.rows() : cost.cols();
     const std::int64_t entries = std::int64_t{cost.rows()} * cost.cols();
     values_ = storage_.reserve(entries);
-    if (cost.sparse()) std::fill_n(values_, entries, infinity);
+    if (cost.sparse()) paced_fill(values_, entries, infinity);
     least_ = infinity;
     for (std::int64_t r = 0; r < cost.rows(); ++r) {
+      checkpoint();
       Row row;
       cost.read(static_cast<int>(r), 1, &row, buffer_);
       for (int k = 0; k < row.size; ++k) {

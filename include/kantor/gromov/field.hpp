@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "kantor/core/memory.hpp"
+#include "kantor/core/pace.hpp"
 #include "kantor/gromov/plans.hpp"
 #include "kantor/kernels/dispatch.hpp"
 
@@ -30,7 +31,7 @@ class Field {
     n_ = n;
     m_ = m;
     joint_ = storage_.reserve(entries());
-    std::fill_n(joint_, entries(), 0.0);
+    paced_fill(joint_, entries(), 0);
     for (auto [separate, size] : {std::pair{&source, n}, std::pair{&target, m}}) {
       separate->terms.assign(size, 0);
       separate->blur.assign(size, 0);
@@ -65,6 +66,7 @@ class Field {
   [[nodiscard]] double inner(const double* plan) const {
     Sum sum;
     for (int i = 0; i < n_; ++i, plan += m_) {
+      checkpoint();
       double row = 0;
       for (int j = 0; j < m_; ++j) row += plan[j] * at(i, j);
       sum += row;
@@ -79,7 +81,10 @@ class Field {
 
   /// Becomes the field of (1 - step) P + step R, where `other` is that of R.
   void move_towards(const Field& other, double step) {
-    blend(joint_, other.joint_, entries(), step);
+    for (std::int64_t first = 0; first < entries(); first += m_) {
+      checkpoint();
+      blend(joint_ + first, other.joint_ + first, m_, step);
+    }
     for (const auto& [to, from] :
          {std::pair{&source, &other.source}, std::pair{&target, &other.target}}) {
       blend(to->terms, from->terms, step);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 
+#include "kantor/core/watch.hpp"
 #include "kantor/cost/dense.hpp"
 #include "kantor/gromov/model.hpp"
 
@@ -38,6 +39,7 @@ class Gradient {
     if (softness_ != 0 || !may_fall_below(-price_)) return;
     const double alpha = model_->alpha;
     for (int i = 0; i < model_->n(); ++i) {
+      checkpoint();
       for (int j = 0; j < model_->m(); ++j) {
         const double gain = -price_ - (1 - alpha) * model_->features.at(i, j);
         if (!(gain > 0)) continue;
@@ -80,6 +82,7 @@ class Gradient {
   }
 
   void write_row(int i, const Field& field) {
+    checkpoint();
     const int m = model_->m();
     double* out = row(i);
     if (!field.write_row(i, model_->alpha, out)) reject_overflow();
@@ -98,6 +101,7 @@ class Gradient {
     };
     double least = infinity;
     for (int i = 0; i < model_->n(); ++i) {
+      checkpoint();
       for (int j = 0; j < model_->m() && usable(model_->problem.source, i); ++j) {
         if (usable(model_->problem.target, j)) least = std::min(least, row(i)[j]);
       }

@@ -1,10 +1,12 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <cstdint>
 #include <utility>
 #include <vector>
 
+#include "kantor/core/invariant.hpp"
 #include "kantor/gromov/model.hpp"
 
 namespace kantor::detail {
@@ -111,11 +113,32 @@ class Hull {
     return tally;
   }
 
+  /// A stop leaves `plan` as it was.
   void write(Links& plan) {
-    plan.clear();
+    if constexpr (checks_invariants) check();
+    written_.clear();
     for (int k = 0; k < size(); ++k) {
-      combine(1, plan, weights[k], atom(k).links, merged_);
-      std::swap(plan, merged_);
+      combine(1, written_, weights[k], atom(k).links, merged_);
+      std::swap(written_, merged_);
+    }
+    plan = written_;
+  }
+
+  /// Checks that this is a mixture of plans, with room for another.
+  void check() const {
+    invariant(size() < capacity, "the hull has room for the next atom");
+    invariant(std::abs(sum_of(weights) - 1) <= capacity * machine_epsilon, "the weights sum to 1");
+    for (int k = 0; k < size(); ++k) {
+      const Links& links = atom(k).links;
+      const auto disordered = [](const Link& a, const Link& b) { return !precedes(a, b); };
+      invariant(weights[k] > 0, "every atom has weight");
+      invariant(std::adjacent_find(links.begin(), links.end(), disordered) == links.end(),
+                "an atom lists each of its pairs once, in order");
+      // An overflow makes NaNs, and is reported to the caller later.
+      invariant(!std::islessgreater(overlap(k, k), 2 * atom(k).tally.structure),
+                "an atom's overlap with itself is twice its structure cost");
+      for (int l = 0; l < k; ++l)
+        invariant(!std::islessgreater(overlap(k, l), overlap(l, k)), "overlaps are symmetric");
     }
   }
 
@@ -160,7 +183,7 @@ class Hull {
   /// Those beyond `size()` only keep their memory.
   std::vector<Atom> atoms_;
   Array<double> overlaps_;
-  Links merged_;
+  Links merged_, written_;
   Marginals loads_;
 };
 

@@ -88,6 +88,8 @@ struct Probe {
   double threshold = 0;
   /// False if the gradient was altered for the back end, so that the true gap may be larger.
   bool exact = true;
+  /// By how much the back end's answer may miss the optimum, and so the gap its true value.
+  double doubt = 0;
   /// A step would lower the objective even if the gap is closed.
   bool leads_lower = false;
 };

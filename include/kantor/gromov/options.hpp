@@ -3,6 +3,7 @@
 #include <Eigen/Core>
 #include <cstdint>
 #include <functional>
+#include <optional>
 
 #include "kantor/core/alignment.hpp"
 #include "kantor/core/status.hpp"
@@ -17,11 +18,12 @@ enum class Loss {
   kl,        ///< x log(x / y) - x + y, which needs x >= 0 and y > 0
 };
 
-/// What a Gromov solve tells its progress callback, once for each linearisation.
+/// What a Gromov solve tells its progress callback at each linearisation, and repeats while one
+/// lasts.
 struct GromovProgress {
   /// Linearisations so far, over all starts.
   std::int64_t iterations = 0;
-  /// At the current plan. It never rises within one start.
+  /// At the current plan. It never rises within one start, and is infinite until there is a plan.
   double objective = 0;
   /// The Frank-Wolfe gap at the current plan.
   double gap = 0;
@@ -42,10 +44,14 @@ struct GromovOptions {
   /// An n x m plan to descend from, in place of the default start. If it breaks the rule, the
   /// descent begins with the back end's answer to the gradient there.
   Eigen::MatrixXd start = {};
-  /// Called on the caller's thread; return false to stop.
+  /// Called on the caller's thread, at least every 0.2 s; return false to stop.
   std::function<bool(const GromovProgress&)> on_progress = {};
-  /// When set, it takes the place of `loss`. A dense plan then costs (n m)^2 calls at each step.
+  /// When set, it is the loss, and `loss` must keep its default. A dense plan then costs (n m)^2
+  /// calls at each step.
   CustomLoss custom_loss = {};
+  /// Seconds after which the solve ends as `Status::stopped`, with the best plan so far. When
+  /// unset, there is no limit.
+  std::optional<double> time_limit = {};
 };
 
 /// The members of a Gromov result that do not depend on the type of the plan.
@@ -60,7 +66,7 @@ struct GromovSummary {
   /// The sum of the plan.
   double mass = 0;
   /// How far the objective would fall if its quadratic term were linear from here on. It is 0 at a
-  /// stationary plan, and infinite where it was not measured.
+  /// stationary plan, and infinite where that fall is unbounded or was not measured.
   double gap = 0;
   /// L1 distance by which the plan breaks the rule's constraints, as a fraction of the larger
   /// total.

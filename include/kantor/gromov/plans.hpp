@@ -8,6 +8,7 @@
 #include <tuple>
 
 #include "kantor/core/numeric.hpp"
+#include "kantor/core/watch.hpp"
 
 namespace kantor::detail {
 
@@ -41,6 +42,7 @@ inline void put_in_order(Links& links) {
 
 /// sum = p_weight * p + q_weight * q, without the links that cancel to within rounding.
 inline void combine(double p_weight, const Links& p, double q_weight, const Links& q, Links& sum) {
+  checkpoint();
   sum.clear();
   const Link* a = p.begin();
   const Link* b = q.begin();
@@ -96,6 +98,7 @@ struct Marginals {
   void read(const double* plan, int n, int m) {
     clear(n, m);
     for (int i = 0; i < n; ++i, plan += m) {
+      checkpoint();
       double sum = 0;
       for (int j = 0; j < m; ++j) {
         sum += plan[j];

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "kantor/core/small_system.hpp"
+#include "kantor/core/watch.hpp"
 #include "kantor/gromov/hull.hpp"
 
 namespace kantor::detail {
@@ -18,6 +19,7 @@ class Reweigher {
     model_ = &model;
     hull_ = &hull;
     for (int round = 0; round < most_rounds && hull.size() > 1; ++round) {
+      checkpoint();
       find_slopes();
       const double gap =
           dot(slopes_, hull.weights) - *std::min_element(slopes_.begin(), slopes_.end());
@@ -78,6 +80,7 @@ class Reweigher {
     find_curvatures(base);
     direction_.resize(size());
     for (int attempt = 0; attempt < 14; ++attempt) {
+      checkpoint();
       const double damping = 1e-11 * std::pow(16, attempt);
       system_ = curvatures_;
       for (int k = 0; k < size(); ++k) {

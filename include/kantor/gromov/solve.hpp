@@ -77,6 +77,10 @@ template <Cost C, class First, class Second, class Source, class Target, Backend
                                           method);
 }
 
+namespace detail {
+struct GromovAccess;
+}  // namespace detail
+
 /// Solves one Gromov problem after another and keeps its memory. No result depends on an earlier
 /// one, and each is valid until the next call.
 template <Backend Method = NetworkSimplex>
@@ -114,6 +118,8 @@ class GromovSolver {
   }
 
  private:
+  friend struct detail::GromovAccess;
+
   template <class C, class First, class Second>
   const auto& run(const C& cost, const First& c1, const Second& c2, double alpha) {
     auto& result = std::get<GromovResultOf<First, Second, Method>>(results_);
@@ -129,15 +135,37 @@ class GromovSolver {
       results_;
 };
 
+namespace detail {
+
+struct GromovAccess {
+  template <class Method>
+  static void set_deadline(GromovSolver<Method>& solver, double deadline) {
+    solver.driver_.deadline = deadline;
+  }
+};
+
+}  // namespace detail
+
 /// Calls `body(solver, k)` for each k from 0 to count - 1, on `method.threads` threads at once.
 /// Each thread has one single-threaded `GromovSolver`, which has `options` and `method` at every
 /// call. If calls throw, the exception of the lowest k reaches the caller.
+///
+/// A `time_limit` covers the whole batch: once it has passed, `body` is still called for each k,
+/// and its solves return `Status::stopped` at once. An `on_progress` belongs to each solve, and is
+/// called on that solve's thread.
 template <Backend Method = NetworkSimplex, std::invocable<GromovSolver<Method>&, int> Body>
 void gromov_batch(int count, const Body& body, const GromovOptions& options = {},
                   Method method = {}) {
   if (count < 0) detail::reject("count is ", count, ", but must not be negative");
   const int threads = detail::thread_count("threads", std::exchange(method.threads, 1));
   std::vector<GromovSolver<Method>> solvers(static_cast<std::size_t>(std::min(threads, count)));
+  if (options.time_limit || method.time_limit) {
+    const double deadline =
+        detail::seconds_now() + std::min(options.time_limit.value_or(detail::infinity),
+                                         method.time_limit.value_or(detail::infinity));
+    for (GromovSolver<Method>& solver : solvers)
+      detail::GromovAccess::set_deadline(solver, deadline);
+  }
   detail::parallel_for(count, threads, [&](int k, int worker) {
     GromovSolver<Method>& solver = solvers[static_cast<std::size_t>(worker)];
     solver.options() = options;

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <numeric>
 
+#include "kantor/core/pace.hpp"
 #include "kantor/gromov/plans.hpp"
 #include "kantor/gromov/structure.hpp"
 #include "kantor/kernels/parallel.hpp"
@@ -75,8 +76,8 @@ class SortedSweep {
       const double* y = line_of(y_->lines(0), j, buffer);
       for (int l = 0; l < y_->size(); ++l) sorted_.push_back({y[l] - centre_, j, l});
     }
-    std::sort(sorted_.begin(), sorted_.end(),
-              [](const Entry& a, const Entry& b) { return a.value < b.value; });
+    paced_sort(sorted_.begin(), sorted_.end(),
+               [](const Entry& a, const Entry& b) { return a.value < b.value; });
   }
 
   template <int Entry::*Own, int Entry::*Summed>
@@ -98,7 +99,9 @@ class SortedSweep {
         sums[entry->*Own] += entry->value * mass[entry->*Summed] - moment[entry->*Summed];
       }
     };
+    Pace pace;
     for (const int k : scratch.order) {
+      pace.add(m);
       const double value = x[k] - centre_;
       visit_up_to(value);
       if (entry == sorted_.end()) return;

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstdint>
 
+#include "kantor/core/watch.hpp"
 #include "kantor/gromov/model.hpp"
 
 namespace kantor::detail {
@@ -79,6 +80,7 @@ class Starts {
     const auto add = [&](const auto& loss) {
       double* out = field.joint();
       for (const double first : x) {
+        checkpoint();
         for (const double second : y) *out++ += weight * loss(first, second);
       }
     };

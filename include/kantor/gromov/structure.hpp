@@ -6,6 +6,7 @@
 
 #include "kantor/core/error.hpp"
 #include "kantor/core/side.hpp"
+#include "kantor/core/watch.hpp"
 #include "kantor/cost/rows.hpp"
 #include "kantor/gromov/options.hpp"
 
@@ -16,8 +17,10 @@ inline double loss_between(Loss loss, double x, double y) {
   return loss == Loss::absolute ? std::abs(x - y) : kl_divergence(x, y);
 }
 
-/// Line k of a square matrix. Valid until `buffer` is used again.
+/// Line k of a square matrix. Valid until `buffer` is used again. This is the checkpoint of all the
+/// loops over a structure.
 inline const double* line_of(const CostRows& matrix, int k, Array<double>& buffer) {
+  checkpoint();
   Row row;
   matrix.read(k, 1, &row, buffer);
   return row.values;
@@ -79,6 +82,7 @@ class Structure {
     constexpr int band = 8;
     std::array<Row, band> rows;
     for (int first = 0; first < size(); first += band) {
+      checkpoint();
       const int count = std::min(band, size() - first);
       stored.read(first, count, rows.data(), buffer_);
       for (int k = first; k < size(); ++k) {
@@ -123,7 +127,7 @@ struct StructurePair {
   }
 
   void check_domain() const {
-    if (loss != Loss::kl || custom != nullptr) return;
+    if (loss != Loss::kl) return;
     if (first.least() < 0) {
       first.refuse([](double x) { return x >= 0; },
                    "Loss::kl needs c1 >= 0: add a constant to both structures");

@@ -6,6 +6,7 @@
 #include <tuple>
 #include <utility>
 
+#include "kantor/core/pace.hpp"
 #include "kantor/gromov/field.hpp"
 #include "kantor/gromov/plain_tensor.hpp"
 #include "kantor/gromov/sorted_sweep.hpp"
@@ -130,7 +131,7 @@ class LossTensor {
 
   const double* spread(const Links& links) {
     double* plan = spread_.reserve(std::int64_t{n_} * m_);
-    std::fill_n(plan, std::int64_t{n_} * m_, 0.0);
+    paced_fill(plan, std::int64_t{n_} * m_, 0);
     for (const Link& link : links) plan[std::int64_t{link.source} * m_ + link.target] = link.mass;
     return plan;
   }
@@ -259,7 +260,7 @@ class LossTensor {
   void add_products(const double* plan, Field& field) {
     double* half = half_.reserve(field.entries());
     for (int direction = 0; direction < pair_->directions(); ++direction) {
-      std::fill_n(half, field.entries(), 0.0);
+      paced_fill(half, field.entries(), 0);
       outer_.begin(product_kernels().add_products, 1, {half, m_, n_}, threads_);
       for (int k = 0; k < n_; ++k) {
         std::fill(x_.begin(), x_.end(), 0.0);
@@ -282,6 +283,7 @@ class LossTensor {
     if (n_ < m_) {
       double* turned = half_.reserve(field.entries());
       for (std::int64_t i = 0; i < n_; ++i) {
+        checkpoint();
         for (std::int64_t j = 0; j < m_; ++j) turned[j * n_ + i] = plan[i * m_ + j];
       }
       plan = turned;
