@@ -154,6 +154,32 @@ TEST_CASE("a warm start from any other problem reaches the optimum", "[exact][fu
   }
 }
 
+TEST_CASE("a sampled start and its auctions leave few pivots on a large cloud", "[exact]") {
+  const auto [kind, pivots_per_point] = GENERATE(table<RuleKind, double>(
+      {{RuleKind::balanced, 2.5}, {RuleKind::partial, 2.5}, {RuleKind::kl, 4}}));
+  CAPTURE(kind);
+  constexpr int size = 600;
+  const CloudProblem problem = draw_mild_clouds(size, 2, kind);
+  const Lowered unstored(kantor::detail::most_stored_entries, 0);
+  const Lowered searched(kantor::detail::pairs_per_search, 0);
+  const auto pivots = [&] {
+    kantor::Solver solver;
+    const Answer answer = solve_exactly(solver, problem.cloud(), problem.instance);
+    CHECK(answer.status == Status::converged);
+    return static_cast<double>(answer.iterations);
+  };
+  const double usual = pivots();
+
+  CHECK(usual < pivots_per_point * 2 * size);
+  if (kind != RuleKind::balanced) return;
+  {
+    const Lowered no_guess(kantor::detail::fewest_points_for_guess, 2 * size);
+    CHECK(pivots() > 1.5 * usual);
+  }
+  const Lowered no_auction(kantor::detail::most_pairs_without_auction, 2 * size * size);
+  CHECK(pivots() > 1.5 * usual);
+}
+
 TEST_CASE("points on a line are matched without a pivot", "[exact]") {
   const AsIfLarge large;
   const CloudProblem problem = draw_mild_clouds(GENERATE(1, 2, 300), 1, RuleKind::balanced);

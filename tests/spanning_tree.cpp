@@ -1,0 +1,243 @@
+// The simplex's basis, its lazy potentials and its pricing, each against a plain computation.
+
+#include <algorithm>
+#include <set>
+
+#include "kantor/simplex/pricing.hpp"
+#include "support/fuzz.hpp"
+#include "support/rough_clouds.hpp"
+
+namespace testing {
+namespace {
+
+using kantor::detail::Arc;
+using kantor::detail::Array;
+using kantor::detail::SpanningTree;
+
+/// Integer supplies that add up to 0, and then the root's.
+Array<double> draw_supply(Generator& generator, int nodes) {
+  Array<double> supply;
+  supply.assign(nodes + 1, 0);
+  for (int unit = 0; unit < nodes; ++unit) {
+    ++supply[generator.integer(0, nodes / 2 - 1)];
+    --supply[generator.integer(nodes / 2, nodes - 1)];
+  }
+  return supply;
+}
+
+/// From the first half of the nodes to the second, at an integer cost, so that no sum rounds.
+Arc draw_arc(Generator& generator, int nodes) {
+  const int tail = generator.integer(0, nodes / 2 - 1);
+  const int head = generator.integer(nodes / 2, nodes - 1);
+  return {tail, head, 1.0 * generator.integer(0, 50)};
+}
+
+double reduced_cost_now(const SpanningTree& tree, const Arc& arc) {
+  return tree.patched() ? tree.patched_cost(arc) : tree.reduced_cost(arc);
+}
+
+/// Checks the tree's shape, that its flows carry the supply, and that its arcs are tight.
+void check_basis(const SpanningTree& tree, Array<double> supply) {
+  tree.check();
+  bool tight = true;
+  bool strongly_feasible = true;
+  for (int v = 0; v < tree.root(); ++v) {
+    const Arc arc = tree.arc(v);
+    supply[arc.tail] -= tree.flow(v);
+    supply[arc.head] += tree.flow(v);
+    tight = tight && reduced_cost_now(tree, arc) == 0;
+    strongly_feasible = strongly_feasible && (tree.flow(v) > 0 || tree.upward(v));
+  }
+  REQUIRE(tight);
+  REQUIRE(strongly_feasible);
+  REQUIRE(std::count(supply.begin(), supply.end(), 0.0) == supply.size());
+}
+
+double flow_cost(const SpanningTree& tree) {
+  double cost = 0;
+  for (int v = 0; v < tree.root(); ++v) cost += tree.flow(v) * tree.arc(v).cost;
+  return cost;
+}
+
+/// All supply on artificial arcs that cost more than any path.
+SpanningTree stranded_tree(const Array<double>& supply) {
+  SpanningTree tree;
+  tree.reset(static_cast<int>(supply.size()));
+  tree.route(supply, 0);
+  for (int v = 0; v < tree.root(); ++v) tree.set_cost(v, 1e5);
+  tree.refresh();
+  return tree;
+}
+
+/// A stated problem, with all its points hanging from the root at random potentials.
+struct PricedProblem {
+  Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor> costs;
+  kantor::detail::Problem problem;
+  kantor::detail::Network network;
+  SpanningTree tree;
+  kantor::detail::Pricing pricing;
+
+  PricedProblem(const Instance& instance, const kantor::detail::CostRows& rows)
+      : costs(instance.cost) {
+    read_weights(instance.a, instance.b, problem);
+    network.describe(rows, problem);
+    tree.reset(network.node_count());
+    pricing.passes.bind(rows, 1);
+  }
+
+  void draw_potentials(Generator& generator, double spread) {
+    for (int v = 0; v < network.points(); ++v) tree.set_potential(v, generator.uniform(0, spread));
+    tree.refresh();
+  }
+
+  [[nodiscard]] double least_of_row(int i) const {
+    double least = inf;
+    for (int j = 0; j < costs.cols(); ++j)
+      least = std::min(least, tree.reduced_cost({i, network.sources() + j, costs(i, j)}));
+    return least;
+  }
+
+  /// Also checks that the candidates have their true costs.
+  [[nodiscard]] double least_candidate_of_row(int i) const {
+    double least = inf;
+    for (const Arc& arc : pricing.candidates.arcs()) {
+      if (arc.tail != i) continue;
+      REQUIRE(arc.cost == costs(i, network.index(arc.head)));
+      least = std::min(least, tree.reduced_cost(arc));
+    }
+    return least;
+  }
+};
+
+}  // namespace
+
+TEST_CASE("pivots keep a strongly feasible basis, with plain or lazy potentials", "[tree][fuzz]") {
+  const bool lazy = GENERATE(false, true);
+  const Lowered shift(kantor::detail::short_shift, lazy ? 0 : 1000);
+  int patched_pivots = 0;
+  for (const int seed : fuzz_seeds(0, 12)) {
+    CAPTURE(lazy, seed);
+    Generator generator(seed);
+    const int nodes = generator.integer(2, 150);
+    const Array<double> supply = draw_supply(generator, nodes);
+    SpanningTree tree = stranded_tree(supply);
+    for (int attempt = 0; attempt < 20 * nodes; ++attempt) {
+      const Arc arc = draw_arc(generator, nodes);
+      if (reduced_cost_now(tree, arc) >= 0) continue;
+      const double before = flow_cost(tree);
+      tree.prepare_pivot();
+      patched_pivots += tree.patched() ? 1 : 0;
+      tree.pivot(arc);
+      REQUIRE(flow_cost(tree) <= before);
+      REQUIRE(reduced_cost_now(tree, arc) == 0);
+      check_basis(tree, supply);
+    }
+    tree.merge_patches();
+    check_basis(tree, supply);
+  }
+  CHECK((patched_pivots > 0) == lazy);
+}
+
+TEST_CASE("joining, lifting and cutting keep a forest with the right components", "[tree][fuzz]") {
+  for (const int seed : fuzz_seeds(0, 20)) {
+    CAPTURE(seed);
+    Generator generator(seed);
+    const int nodes = generator.integer(2, 60);
+    const Array<double> supply = draw_supply(generator, nodes);
+    SpanningTree tree;
+    tree.reset(nodes + 1);
+    std::multiset<double> costs;
+    for (int step = 0; step < 4 * nodes; ++step) {
+      const Arc arc = draw_arc(generator, nodes);
+      const bool apart = tree.top(arc.tail) != tree.top(arc.head);
+      REQUIRE(tree.join(arc) == apart);
+      REQUIRE(tree.top(arc.tail) == tree.top(arc.head));
+      if (apart) costs.insert(arc.cost);
+      const int v = generator.integer(0, nodes - 1);
+      if (generator.chance(0.3) && !tree.artificial(v)) {
+        costs.erase(costs.find(tree.arc(v).cost));
+        tree.cut(v);
+      } else {
+        tree.lift(v);
+      }
+      REQUIRE(tree.top(v) == v);
+      tree.check();
+    }
+    std::multiset<double> found;
+    for (int v = 0; v < nodes; ++v) {
+      if (!tree.artificial(v)) found.insert(tree.arc(v).cost);
+    }
+    CHECK(found == costs);
+    tree.refresh();
+    tree.route(supply, 0);
+    check_basis(tree, supply);
+  }
+}
+
+TEST_CASE("the check of a tree notices a negative flow", "[tree]") {
+  SpanningTree tree;
+  tree.reset(3);
+  tree.set_flow(0, -1);
+  CHECK_THROWS_WITH(tree.check(), ContainsSubstring("no flow is negative"));
+}
+
+TEST_CASE("shifting a patch moves just its descendants", "[tree]") {
+  using kantor::detail::Patches;
+  Generator generator(1);
+  Patches patches;
+  patches.clear();
+  Array<double> offsets;
+  offsets.assign(1, 0);
+  const auto descends = [&](int patch, int from) {
+    while (patch != from && patch != Patches::ground) patch = patches.parent(patch);
+    return patch == from;
+  };
+  for (int step = 0; step < 200; ++step) {
+    const int parent = generator.integer(0, patches.count() - 1);
+    offsets.push_back(offsets[parent]);
+    REQUIRE(patches.add(parent) == step + 1);
+    const int moved = generator.integer(1, patches.count() - 1);
+    if (!descends(parent, moved)) patches.move(moved, parent);
+    patches.shift(moved, step);
+    int wrong = 0;
+    for (int patch = 0; patch < patches.count(); ++patch) {
+      if (descends(patch, moved)) offsets[patch] += step;
+      wrong += patches.offset(patch) == offsets[patch] ? 0 : 1;
+    }
+    REQUIRE(wrong == 0);
+  }
+}
+
+TEST_CASE("pricing offers each source its best pair, by rows, from a reserve or through trees",
+          "[pricing]") {
+  const bool reserve = GENERATE(false, true);
+  const bool trees = GENERATE(false, true);
+  const Layout layout = GENERATE(from_range(all_layouts));
+  CAPTURE(reserve, trees, layout);
+  const Lowered saving(kantor::detail::least_reserve_saving, reserve ? 1 : 1000);
+  const Lowered search(kantor::detail::pairs_per_search, trees ? 0 : 1000);
+  Generator generator(1);
+  const Clouds points = draw_clouds(generator, layout, 50, 70, 2);
+  const kantor::PointCloud cloud(points.x, points.y);
+  PricedProblem priced(instance_on(generator, cloud.to_dense(), RuleKind::balanced),
+                       *kantor::detail::CloudAccess::rows(cloud));
+  REQUIRE(priced.pricing.has_reserve() == (reserve || trees));
+
+  priced.draw_potentials(generator, 0.05);
+  priced.pricing.gather(priced.network, priced.tree);
+  for (int i = 0; i < 50; ++i)
+    CHECK_THAT(priced.least_candidate_of_row(i), WithinAbs(priced.least_of_row(i), 1e-10));
+
+  priced.draw_potentials(generator, 0.5);
+  priced.pricing.add_violations(priced.network, priced.tree, true);
+  int violated = 0;
+  for (int i = 0; i < 50; ++i) {
+    if (priced.least_of_row(i) >= 0) continue;
+    ++violated;
+    CHECK_THAT(priced.least_candidate_of_row(i), WithinAbs(priced.least_of_row(i), 1e-10));
+  }
+  REQUIRE(violated > 10);
+  CHECK(priced.tree.reduced_cost(*priced.pricing.candidates.select(priced.tree)) < 0);
+}
+
+}  // namespace testing
