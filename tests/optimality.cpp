@@ -77,6 +77,38 @@ TEST_CASE("awkward problems of middling size, where the auction matters, are sol
   }
 }
 
+TEST_CASE("a light point that must use a huge cost pays for just its own weight", "[optimality]") {
+  const double light = GENERATE(1e-7, 1.5e-8, 6.7e-12, 3e-14);
+  const int place = GENERATE(range(0, 5));
+  const Form form = GENERATE(Form::row_major, Form::column_major);
+  for (int seed = 0; seed < 10; ++seed) {
+    CAPTURE(light, place, form, seed);
+    Generator generator(seed);
+    Instance instance{generator.matrix(1, 5), Eigen::VectorXd::Ones(1), generator.weights(5)};
+    instance.cost(0, place) = 1e30;
+    instance.b[place] = light;
+    instance.b /= instance.b.sum();
+    const Answer answer = solve(instance, {}, form);
+
+    CHECK(faults(instance, {}, answer) == no_faults);
+    CHECK_THAT(answer.cost, WithinRel(instance.cost.row(0).dot(instance.b), 1e-11));
+  }
+}
+
+TEST_CASE("problems with a few points that must use huge costs are solved", "[optimality][fuzz]") {
+  for (const int seed : fuzz_seeds(0, 2000)) {
+    CAPTURE(seed);
+    Generator generator(seed);
+    const RuleKind kind = all_rules.at(static_cast<std::size_t>(generator.integer(0, 1)));
+    const int few = generator.integer(1, 3);
+    Instance instance = generator.awkward(few, generator.integer(2, 12), kind);
+    for (double& cost : instance.cost.reshaped())
+      cost = cost == inf || generator.chance(0.2) ? 1e30 : cost;
+    CHECK(faults(instance, {}, solve(instance, {}, all_forms.at(seed % 2 == 0 ? 0 : 1))) ==
+          no_faults);
+  }
+}
+
 TEST_CASE("an exact solve on costs that are all zero converges", "[optimality]") {
   const Instance instance{Eigen::MatrixXd::Zero(8, 9), Eigen::VectorXd::Constant(8, 1.25e-9),
                           Eigen::VectorXd::Constant(9, 1e-8 / 9), kantor::Partial{1e-8}};

@@ -100,24 +100,36 @@ class SimplexEngine {
 
   Summary conclude(Status status) {
     const Network& network = simplex_.network();
-    const Problem& problem = network.problem();
-    const Grace grace(grace_for(problem));
-    const auto read = [&] {
-      simplex_.has_plan() ? solution_.read(network, simplex_.tree()) : solution_.clear(problem);
-    };
-    if (status == Status::stopped && simplex_.has_plan()) simplex_.settle();
-    read();
+    const Grace grace(grace_for(network.problem()));
     if (status == Status::converged) {
-      if (completes([&] { solution_.attach_loose_points(network, simplex_.passes()); }))
-        return solution_.certify(problem, status);
+      Summary summary;
+      const bool in_time = completes([&] {
+        summary = certify_optimum();
+        if (!solution_.blurred() || network.problem().smooth()) return;
+        simplex_.polish();
+        summary = certify_optimum();
+      });
+      if (in_time) return summary;
       status = Status::stopped;
-      read();
     }
-    return certify_unfinished(problem, status, solution_.bound_below(network, simplex_.passes()));
+    if (simplex_.has_plan()) {
+      simplex_.settle();
+      solution_.read(network, simplex_.tree());
+    } else {
+      solution_.clear(network.problem());
+    }
+    const bool bounded = solution_.bound_below(network, simplex_.passes());
+    return certify_unfinished(network.problem(), status, bounded);
   }
 
-  [[nodiscard]] Summary certify_unfinished(const Problem& problem, Status status,
-                                           bool bounded) const {
+  Summary certify_optimum() {
+    const Network& network = simplex_.network();
+    solution_.read(network, simplex_.tree());
+    solution_.attach_loose_points(network, simplex_.passes());
+    return solution_.certify(network.problem(), Status::converged);
+  }
+
+  Summary certify_unfinished(const Problem& problem, Status status, bool bounded) {
     Summary summary = solution_.certify(problem, status);
     if (!bounded) summary.duality_gap = infinity;
     return summary;

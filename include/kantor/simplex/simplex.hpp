@@ -144,6 +144,9 @@ class Simplex {
     return status;
   }
 
+  /// Changes the flows of an optimal basis within their rounding, for a more accurate objective.
+  void polish() { leave_residues_at_heaviest(tree_, network_.supply()); }
+
   /// Brings the potentials up to date after a stop, as far as time allows.
   void settle() {
     tree_.merge_patches();

@@ -87,7 +87,7 @@ class ExactSolution {
 
   /// Evaluates the objective and the optimality conditions other than dual feasibility, which the
   /// last pricing pass has shown. `converged` stands only if they hold.
-  [[nodiscard]] Summary certify(const Problem& problem, Status status) const {
+  [[nodiscard]] Summary certify(const Problem& problem, Status status) {
     Sum cost;
     Sum mass;
     double magnitude = 0;
@@ -126,11 +126,15 @@ class ExactSolution {
     const double allowed_gap = accuracy * (magnitude + certificate.magnitude) +
                                certificate.violation * largest_potential +
                                std::numeric_limits<double>::min();
+    blurred_ = summary.duality_gap > accuracy / 1000 * (magnitude + certificate.magnitude);
     const bool proven = summary.marginal_error <= accuracy + 2 * problem.allowance() &&
                         summary.duality_gap <= allowed_gap;
     if (status == Status::converged && !proven) summary.status = Status::stalled;
     return summary;
   }
+
+  /// Whether the gap that `certify` last found is more than the rounding of its terms explains.
+  [[nodiscard]] bool blurred() const { return blurred_; }
 
  private:
   double& potential(const Network& network, int v) {
@@ -251,6 +255,7 @@ class ExactSolution {
   Array<double> marginals_, sorted_, bounds_;
   Array<Offer> offers_;
   Array<int> loose_;
+  bool blurred_ = false;
 };
 
 }  // namespace kantor::detail

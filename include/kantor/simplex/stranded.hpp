@@ -58,6 +58,25 @@ inline void level_potentials(SpanningTree& tree) {
   tree.refresh();
 }
 
+/// The weights of a component balance only up to rounding, and `route` leaves the difference at its
+/// top. If that point is light and has a huge potential, the error is a large part of the
+/// objective. This makes the heaviest point of each component its top, and routes the flow again.
+inline void leave_residues_at_heaviest(SpanningTree& tree, const Array<double>& supply) {
+  tree.cut_all([&](int v) { return tree.artificial(v) || tree.flow(v) == 0; });
+  Pace pace;
+  for (int top = tree.next(tree.root()); top != tree.root();) {
+    const int next_top = tree.after(top);
+    int heaviest = top;
+    for (int v = top; v != next_top; v = tree.next(v)) {
+      pace.add(1);
+      if (std::abs(supply[v]) > std::abs(supply[heaviest])) heaviest = v;
+    }
+    if (tree.artificial(top) && heaviest != top) tree.lift(heaviest);
+    top = next_top;
+  }
+  tree.route(supply, flow_rounding);
+}
+
 /// As much flow as may stay stranded in a problem that counts as feasible.
 inline double allowed_shortfall(const Problem& problem) {
   return std::max(problem.allowance(), 2 * flow_rounding) * problem.larger_total();
