@@ -91,6 +91,7 @@ class CloudTiles {
       Array<PanelRun> found;
       runs_[block].clear();
       for (int t = block * block_tiles_; t < std::min((block + 1) * block_tiles_, tiles); ++t) {
+        checkpoint();
         found.assign(1, {0, partners.clusters(0)});
         if (prunes) find_runs(t, window, nearest, prices, found);
         for (const PanelRun run : found) runs_[block].push_back(run);
@@ -121,6 +122,7 @@ class CloudTiles {
     parallel_for(blocks_, threads_, [&](int block, int worker) {
       const PanelRun* begin = runs_[block].begin();
       for (int t = block * block_tiles_; t < std::min((block + 1) * block_tiles_, count()); ++t) {
+        checkpoint();
         const PanelRun* const end = runs_[block].begin() + run_ends_[t];
         Tile tile{.index = t, .first = t * tile_rows, .rows = rows_of(t), .runs = {begin, end}};
         for (; begin != end; ++begin) tile.width += (begin->end - begin->begin) * panel_width;

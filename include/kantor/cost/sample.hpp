@@ -1,10 +1,12 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <cstdint>
 #include <utility>
 
 #include "kantor/core/problem.hpp"
+#include "kantor/cost/cloud_rows.hpp"
 #include "kantor/cost/rows.hpp"
 #include "kantor/cost/similarity.hpp"
 
@@ -17,10 +19,14 @@ class Sample {
   Problem problem;
   Array<int> rows, cols;
 
-  void draw(const CostRows& cost, const Problem& full) {
+  /// In a cloud, a run with a cost above `widest` between its points keeps them all: one far point
+  /// cannot stand for near ones, nor they for it.
+  void draw(const CostRows& cost, const Problem& full, double widest = infinity) {
     similarity_.arrange(cost, false, full.source.weights, order_);
+    measure_runs(cost.cloud(), &CloudRows::source, widest);
     draw_side(full.source, problem.source, rows);
     similarity_.arrange(cost, true, full.target.weights, order_);
+    measure_runs(cost.cloud(), &CloudRows::target, widest);
     draw_side(full.target, problem.target, cols);
     problem.mass = full.mass;
     problem.elastic = full.elastic;
@@ -29,6 +35,29 @@ class Sample {
 
  private:
   static constexpr int run = SimilarityOrder::run;
+
+  /// Sets `widths_` by run, and `widest_` so that no more than a quarter of the runs are wider.
+  void measure_runs(const CloudRows* cloud, double (CloudRows::*coordinate)(int, int) const,
+                    double widest) {
+    widths_.clear();
+    widest_ = widest;
+    if (cloud == nullptr || widest == infinity || order_.empty()) return;
+    widths_.assign((order_.size() + run - 1) / run, 0);
+    for (int k = 0; k < order_.size(); ++k) {
+      double squares = 0;
+      for (int d = 0; d < cloud->dimension(); ++d) {
+        const double step =
+            (cloud->*coordinate)(order_[k], d) - (cloud->*coordinate)(order_[k - k % run], d);
+        squares += step * step;
+      }
+      const bool squared = cloud->geometry().form == Geometry::Form::squares;
+      widths_[k / run] = std::max(widths_[k / run], squared ? squares : std::sqrt(squares));
+    }
+    gathered_ = widths_;
+    double* const quartile = gathered_.begin() + 3 * gathered_.size() / 4;
+    std::nth_element(gathered_.begin(), quartile, gathered_.end());
+    widest_ = std::max(widest, *quartile);
+  }
 
   void draw_side(const Side& full, Side& side, Array<int>& chosen) {
     side = Side{std::move(side.weights),
@@ -44,6 +73,11 @@ class Sample {
     Random random;
     gathered_.assign(full.size(), 0);
     for (int first = 0; first < order_.size(); first += run) {
+      if (!widths_.empty() && widths_[first / run] > widest_) {
+        for (int k = first; k < first + run && k < order_.size(); ++k)
+          gathered_[order_[k]] = full.weights[order_[k]];
+        continue;
+      }
       double total = 0;
       int representative = order_[first];
       for (int k = first; k < first + run && k < order_.size(); ++k) {
@@ -65,7 +99,8 @@ class Sample {
 
   SimilarityOrder similarity_;
   Array<int> order_;
-  Array<double> gathered_;
+  Array<double> gathered_, widths_;
+  double widest_ = infinity;
 };
 
 /// Some rows and columns of a cost, read through it as full rows.

@@ -24,16 +24,31 @@ class EntropicDriver {
     const double tolerance = checked_tolerance(options, std::is_same_v<ScalarOf<C>, float>);
     const int threads = thread_count("Sinkhorn::threads", options.threads);
     sinkhorn_memory.require(statement.n(), statement.m());
+    Watch<Progress> watch("Sinkhorn::time_limit", options.time_limit, options.on_progress,
+                          {.marginal_error = 1, .epsilon = infinity});
+    const Sinkhorn watched{.epsilon = options.epsilon,
+                           .max_iterations = options.max_iterations,
+                           .threads = options.threads,
+                           .on_progress = watch.callback(),
+                           .entropy = options.entropy};
     const auto solve_on = [&](const CostRows& rows, GibbsOperator& kernel) -> const PlanFactors* {
       if (!feasibility_.check(rows, statement.problem(), options, statement.transposed()))
         return nullptr;
-      const Summary summary =
-          engine_.solve(rows, kernel, statement.problem(), options, tolerance, statement.start());
+      Summary summary =
+          engine_.solve(rows, kernel, statement.problem(), watched, tolerance, statement.start());
+      if (watch.stopped()) summary.status = Status::stopped;
       statement.report(summary, engine_.solution().potentials, result);
       return &engine_.solution().factors;
     };
-    if (!passes_.form_plan(cost, statement.n(), statement.m(), threads, solve_on, result.plan))
-      statement.report_infeasible(result);
+    const int n = statement.n();
+    const int m = statement.m();
+    const auto solve_and_report = [&] {
+      if (!passes_.form_plan(cost, n, m, threads, solve_on, result.plan))
+        statement.report_infeasible(result);
+    };
+    if (completes(solve_and_report)) return;
+    EntropicPasses::form_empty_plan(cost, n, m, result.plan);
+    statement.report_without_potentials(nothing_yet, result);
   }
 
  private:

@@ -9,6 +9,7 @@
 #include "kantor/cost/types.hpp"
 #include "kantor/sinkhorn/cloud_operator.hpp"
 #include "kantor/sinkhorn/lazy_plan.hpp"
+#include "kantor/sinkhorn/ranges.hpp"
 #include "kantor/sinkhorn/row_operator.hpp"
 
 namespace kantor::detail {
@@ -49,15 +50,13 @@ class EntropicPasses {
       with_rows(cost, n, m, threads, stored_cost_, [&](const CostRows& rows) {
         solve_by_rows(rows, storage_at(plan.data(), plan.size()));
       });
-      if (factors == nullptr) plan.setZero();
     } else if constexpr (SparseCost<C>) {
       Eigen::SparseMatrix<Scalar, is_transposed<C> ? Eigen::ColMajor : Eigen::RowMajor> along(n, m);
       with_rows(cost, n, m, threads, stored_cost_, [&](const CostRows& rows) {
         copy_pattern(rows, along);
         solve_by_rows(rows, storage_at(along.valuePtr(), along.nonZeros()));
       });
-      if (factors == nullptr) along.setZero();
-      plan = along;
+      if (factors != nullptr) plan = along;
     } else {
       const std::shared_ptr<const Accelerator> accelerator = accelerator_of(cost);
       if (accelerator) {
@@ -66,10 +65,23 @@ class EntropicPasses {
         with_rows(cost, n, m, threads, stored_cost_,
                   [&](const CostRows& rows) { solve_by_rows(rows, {}); });
       }
-      plan = LazyPlan<Scalar>(owned_rows(cost, n, m), accelerator,
-                              factors != nullptr ? *factors : no_plan(n, m), threads);
+      if (factors != nullptr)
+        plan = LazyPlan<Scalar>(owned_rows(cost, n, m), accelerator, *factors, threads);
     }
+    if (factors == nullptr) form_empty_plan(cost, n, m, plan);
     return factors != nullptr;
+  }
+
+  template <class C>
+  static void form_empty_plan(const C& cost, int n, int m, typename EntropicPlan<C>::Type& plan) {
+    if constexpr (MatrixCost<C>) {
+      plan.resize(n, m);
+      plan.setZero();
+    } else {
+      PlanFactors factors;
+      factors.clear(n, m);
+      plan = LazyPlan<ScalarOf<C>>(owned_rows(cost, n, m), accelerator_of(cost), factors, 1);
+    }
   }
 
  private:
@@ -100,21 +112,13 @@ class EntropicPasses {
     plan.reserve(rows.entries());
     Array<double> unused;
     for (int i = 0; i < rows.rows(); ++i) {
+      if (i % range_length == 0) checkpoint();
       Row row;
       rows.read(i, 1, &row, unused);
       plan.startVec(i);
       for (int k = 0; k < row.size; ++k) plan.insertBackByOuterInner(i, row.column(k)) = 0;
     }
     plan.finalize();
-  }
-
-  static PlanFactors no_plan(int n, int m) {
-    PlanFactors factors;
-    factors.beta.assign(m, -infinity);
-    factors.column_sums.assign(m, 0);
-    factors.row_factors.assign(n, 0);
-    factors.row_sums = factors.row_factors;
-    return factors;
   }
 
   CostStore stored_cost_;

@@ -29,8 +29,9 @@ class EntropicFeasibility {
               int threads) {
     if (findings.plainly_infeasible) return false;
     if (!findings.has_forbidden_pairs || !problem.closed()) return true;
-    return max_flow_.solve(pattern, problem, {.threads = threads}, nullptr).status !=
-           Status::infeasible;
+    const Status status = max_flow_.solve(pattern, problem, {.threads = threads}, nullptr).status;
+    if (status == Status::stopped) throw Interrupted{};  // NOLINT(*-exception-baseclass)
+    return status != Status::infeasible;
   }
 
  private:

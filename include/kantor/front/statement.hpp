@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <type_traits>
 #include <utility>
 
 #include "kantor/core/problem.hpp"
@@ -60,7 +61,10 @@ class Statement {
     using Scalar = typename Plan::Scalar;
     // The potential of a point that carries nothing may be beyond the range of `float`.
     constexpr double largest = std::numeric_limits<Scalar>::max();
-    if (summary.status == Status::converged && summary.mass > largest) reject_overflow();
+    if (summary.status == Status::converged) {
+      if (summary.mass > largest) reject_overflow();
+      if constexpr (std::is_same_v<Scalar, float>) require_range_of_float(summary, potentials);
+    }
     static_cast<Summary&>(result) = summary;
     const auto write = [&](const Side& side, const Array<double>& u, auto& out) {
       out.resize(side.size());
@@ -73,16 +77,43 @@ class Statement {
 
   template <class Plan>
   void report_infeasible(Result<Plan>& result) const {
-    static_cast<Summary&>(result) = {.status = Status::infeasible,
-                                     .cost = infinity,
-                                     .objective = infinity,
-                                     .marginal_error = infinity,
-                                     .duality_gap = infinity};
+    report_without_potentials({.status = Status::infeasible,
+                               .cost = infinity,
+                               .objective = infinity,
+                               .marginal_error = infinity,
+                               .duality_gap = infinity},
+                              result);
+  }
+
+  template <class Plan>
+  void report_without_potentials(const Summary& summary, Result<Plan>& result) const {
+    static_cast<Summary&>(result) = summary;
     result.f.setZero(n_);
     result.g.setZero(m_);
   }
 
  private:
+  /// Refuses an answer whose potentials would overflow or vanish as floats, and so not give its
+  /// plan.
+  void require_range_of_float(const Summary& summary, const Potentials& potentials) const {
+    double largest = 0;
+    const auto see = [&](const Side& side, const Array<double>& u) {
+      for (int i = 0; i < side.size(); ++i) {
+        const bool idle = side.weights[i] == 0 || (side.smooth() && u[i] >= side.lone_potential(i));
+        if (!idle) largest = std::max(largest, std::abs(u[i] + side.origin));
+      }
+    };
+    see(problem_.source, potentials.f);
+    see(problem_.target, potentials.g);
+    constexpr double least = std::numeric_limits<float>::min();
+    const bool vanishes = largest > 0 && largest < least && summary.cost != 0 &&
+                          std::abs(summary.cost) < least * summary.mass;
+    if (vanishes || (largest > std::numeric_limits<float>::max() && summary.mass > 0)) {
+      reject("the potentials reach ", largest,
+             ", which is outside the range of float: rescale the cost, or pass it as double");
+    }
+  }
+
   void check_start() const {
     const auto check = [](const char* name, const Array<double>& values) {
       for (Eigen::Index i = 0; i < values.size(); ++i) {

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstddef>
 #include <utility>
 
+#include "kantor/core/invariant.hpp"
 #include "kantor/core/numeric.hpp"
 #include "kantor/core/small_system.hpp"
 #include "kantor/kernels/dispatch.hpp"
@@ -40,6 +42,7 @@ class Anderson {
           dot(residual_step(k), residual_step(slot), size);
       mix.data()[k] = dot(residual_step(k), residual_.data(), size);
     });
+    if constexpr (checks_invariants) check_gram(count);
     if (count == 0 || !solve_normal_equations(count, mix.data())) return false;
     each_range(size, threads, [&](int begin, int end) {
       for (int k = 0; k < count; ++k)
@@ -63,6 +66,16 @@ class Anderson {
       const double residual = scales_[j] * (value[j] - x[j]);
       residuals[j] = residual - std::exchange(residual_[j], residual);
       values[j] = value[j] - std::exchange(value_[j], value[j]);
+    }
+  }
+
+  /// Only one row of the Gram matrix is renewed at each step, so the others must still be true.
+  void check_gram(int count) const {
+    for (int k = 0; k < count; ++k) {
+      const double* const step = residual_step(k);
+      const double squares = scaling_kernels().dot(step, step, static_cast<int>(scales_.size()));
+      invariant(std::isnan(squares) || gram_.data()[k * depth + k] == squares,
+                "Anderson's Gram matrix is that of its stored steps");
     }
   }
 

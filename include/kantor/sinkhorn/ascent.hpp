@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <optional>
 #include <utility>
 
 #include "kantor/sinkhorn/anderson.hpp"
@@ -12,32 +13,65 @@
 
 namespace kantor::detail {
 
+/// When a climb ends.
+struct Aim {
+  /// What a climb does when Newton's method gets nowhere: end as lost, end as stalled, or go on for
+  /// as long as the dual rises.
+  enum class Patience { lose, stall, full };
+
+  /// Of the marginals, as in `Iterate`.
+  double error = 0;
+  /// Whether the kernel must be in doubles.
+  bool precise = false;
+  /// If set, the climb goes on for a while to bring the `ValueError` within this tolerance.
+  std::optional<double> value = {};
+  Patience patience = Patience::lose;
+};
+
 /// The scaling loop: climbs the dual at one epsilon.
 ///
 /// Every step proposes something better than Sinkhorn's own, by Anderson's extrapolation or, once
 /// that crawls, by Newton's method. A proposal stands only if the dual rises.
 class Ascent {
  public:
-  enum class Outcome { reached, stalled, out_of_sweeps, stopped };
+  enum class Outcome { reached, stalled, lost, out_of_sweeps, stopped };
 
-  /// The point reached; set its `x` before the first climb.
+  /// The point reached. A stop in mid-step leaves it whole.
   Iterate here;
 
+  void forget_point() { here.epsilon = 0; }
   /// Forgets that an earlier climb needed Newton's method.
   void reset() { crawling_ = false; }
 
-  /// `here` must have been evaluated.
-  Outcome climb(SemiDual& dual, double tolerance, const Sinkhorn& options) {
+  void move_to(SemiDual& dual, const Array<double>& x) {
+    trial_.x = x;
+    dual.evaluate(trial_);
+    std::swap(here, trial_);
+  }
+
+  /// `here` must be the last point evaluated.
+  Outcome climb(SemiDual& dual, const Aim& aim, const Sinkhorn& options) {
     restart_anderson(dual.rule().epsilon());
     radius_ = 4;
+    double goal = aim.error;
     double best_error = here.error;
-    double checkpoint_error = here.error;
+    double window_error = here.error;
+    double milestone = here.error;
     int idle_steps = 0;
+    int steps_since_milestone = 0;
     for (std::int64_t step = 1;; ++step) {
       const Progress progress{dual.sweeps(), std::min(here.error, 1e300), dual.rule().epsilon()};
       if (options.on_progress && !options.on_progress(progress)) return Outcome::stopped;
-      if (here.error <= tolerance) return Outcome::reached;
-      if (idle_steps > patience) return Outcome::stalled;
+      if (here.error <= aim.error) {
+        const double excess = aim.value ? dual.value_error(here, *aim.value).excess() : 0;
+        if (excess <= 1 || here.error <= aim.error / most_overshoot) return Outcome::reached;
+        goal = std::max(here.error / excess, aim.error / most_overshoot);
+      }
+      const bool lost = steps_since_milestone > lost_steps && aim.patience != Aim::Patience::full;
+      if (lost || idle_steps > most_idle_steps) {
+        if (here.error <= aim.error) return Outcome::reached;
+        return lost && aim.patience == Aim::Patience::lose ? Outcome::lost : Outcome::stalled;
+      }
       sweep_limit_ = options.max_iterations;
       if (dual.sweeps() >= sweep_limit_) return Outcome::out_of_sweeps;
 
@@ -51,18 +85,25 @@ class Ascent {
       const bool rose = here.value > value_before + 1000 * here.noise;
       idle_steps = rose || here.error < 0.95 * best_error ? 0 : idle_steps + 1;
       if (here.error < 0.95 * best_error) best_error = here.error;
+      steps_since_milestone =
+          !crawling_ || best_error < milestone / 4 ? 0 : steps_since_milestone + 1;
+      if (steps_since_milestone == 0) milestone = best_error;
       if (!crawling_ && step % window == 0) {
         // At the rate of the last window, would the rest take longer than Newton's method?
-        const double gained = std::log(std::exchange(checkpoint_error, best_error) / best_error);
-        crawling_ =
-            window * std::log(best_error / tolerance) > gained * dual.kernel().newton_sweeps();
+        const double gained = std::log(std::exchange(window_error, best_error) / best_error);
+        crawling_ = window * std::log(best_error / goal) > gained * dual.kernel().newton_sweeps();
       }
     }
   }
 
  private:
   static constexpr int window = 12;
-  static constexpr int patience = 200;
+  static constexpr int most_idle_steps = 200;
+  /// Half of these steps are Newton's. If they do not quarter the error, many groups of points are
+  /// far from their potentials, and no one step length suits them all.
+  static constexpr int lost_steps = 50;
+  /// A kernel that was built for one error serves for one this many times smaller.
+  static constexpr double most_overshoot = 100;
 
   void restart_anderson(double epsilon) {
     // Each potential counts by the mass that it governs.
@@ -77,9 +118,8 @@ class Ascent {
 
   void plain_step(SemiDual& dual) {
     if (dual.sweeps() >= sweep_limit_) return;
-    dual.plain_step(here, trial_.x);
-    dual.evaluate(trial_);
-    std::swap(here, trial_);
+    dual.plain_step(here, plain_);
+    move_to(dual, plain_);
   }
 
   void extrapolated_step(SemiDual& dual) {
@@ -93,8 +133,7 @@ class Ascent {
       if (dual.sweeps() >= sweep_limit_) return;
       restart_anderson(dual.rule().epsilon());
     }
-    here.x = plain_;
-    dual.evaluate(here);
+    move_to(dual, plain_);
   }
 
   bool newton_step(SemiDual& dual) {

@@ -19,6 +19,12 @@ class CloudKernel {
  public:
   using Tile = CloudTiles::Tile;
 
+  /// Lists may always take this many entries, and this many for each point.
+  static constexpr Threshold<std::int64_t> listed_entries{1 << 22};
+  static constexpr Threshold<std::int64_t> listed_per_point{96};
+  /// One in this many panels of a wide tile is looked at to choose its form.
+  static constexpr Threshold<int> sampling_step{16};
+
   void build(const CloudIndex& index, int threads, const Array<double>& beta,
              const GibbsOperator::Settings& settings, Array<double>& alpha) {
     settings_ = settings;
@@ -129,7 +135,7 @@ class CloudKernel {
   [[nodiscard]] std::int64_t list_room(const Tile& tile) const {
     const std::int64_t n = tiles_.points().size();
     const std::int64_t per_row =
-        std::max<std::int64_t>(1 << 22, 96 * (n + tiles_.partners().size())) / n;
+        std::max(listed_entries(), listed_per_point() * (n + tiles_.partners().size())) / n;
     const int worthwhile = tiles_.geometry().many_dimensions() ? tile.width : tile.width / 3;
     return tile.rows * std::min<std::int64_t>({per_row, worthwhile, 1 << 26});
   }
@@ -137,7 +143,7 @@ class CloudKernel {
   /// Whether a sample of its columns shows a tile to be too full for lists, and smooth enough for
   /// products. Its alphas are then set, without all its costs being computed.
   bool takes_products(const Tile& tile, Scratch& scratch) {
-    constexpr int step = 16;
+    const int step = sampling_step();
     if (!has_products_ || tile.width < 4 * step * panel_width) return false;
     double* const alpha = alpha_.data() + tile.first;
     if (!products_.normalise(tile, alpha, scratch.products)) return false;

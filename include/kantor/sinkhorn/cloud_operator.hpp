@@ -70,6 +70,8 @@ class CloudOperator final : public GibbsOperator {
     return cost_.dimension() <= ClusterBounds::most_dimensions ? cost_.dimension() : 0;
   }
 
+  [[nodiscard]] bool plan_is_lazy() const override { return true; }
+
   void build(const Array<double>& beta, const Settings& settings, Array<double>& alpha) override {
     kernel_.build(index_, threads_, beta, settings, alpha);
   }
@@ -207,8 +209,11 @@ class CloudOperator final : public GibbsOperator {
 class CloudAccelerator final : public Accelerator {
  public:
   /// Tiles want two clouds of some size; against a few points, rows are short enough to be read.
+  static constexpr Threshold<int> fewest_points{256};
+
   static bool suits(const CloudRows& cost) {
-    return !worth_storing(cost, cost.dimension()) && std::min(cost.rows(), cost.cols()) >= 256;
+    return !worth_storing(cost, cost.dimension()) &&
+           std::min(cost.rows(), cost.cols()) >= fewest_points();
   }
 
   explicit CloudAccelerator(std::shared_ptr<const CloudRows> cost) : cost_(std::move(cost)) {}

@@ -8,6 +8,7 @@
 #include "kantor/sinkhorn/operator.hpp"
 #include "kantor/sinkhorn/ranges.hpp"
 #include "kantor/sinkhorn/rule.hpp"
+#include "kantor/sinkhorn/value_error.hpp"
 
 namespace kantor::detail {
 
@@ -22,10 +23,13 @@ struct Iterate {
   /// Like x: the plan's marginals and its mass, and what the potentials call for. Their difference
   /// is the gradient.
   Array<double> actual, called_for;
+  /// The epsilon of the sweep; 0 before there has been one.
+  double epsilon = 0;
   double value = 0;
   /// A bound on the rounding error of `value`.
   double noise = 0;
-  /// L1 error of the marginals, as a fraction of the mass.
+  /// L1 error of the marginals, and the same as a fraction of the mass.
+  double violation = infinity;
   double error = infinity;
   /// A marginal below this cannot matter at the tolerance.
   double negligible = 0;
@@ -108,6 +112,63 @@ class SemiDual {
     ++sweeps_;
   }
 
+  /// Thins the plan of `at`, which must be the last point evaluated.
+  void thin(const Iterate& at, ThinPlan& plan) {
+    const int m = at.targets();
+    by_target_.resize(m);
+    scaled_.resize(m);
+    double lightest = infinity;
+    double heaviest = 0;
+    for (int j = 0; j < m; ++j) {
+      const double mass = std::max({at.actual[j], at.negligible, 1e-300});
+      by_target_[j] = 1 / mass;
+      scaled_[j] = at.column_factors[j] / mass;
+      lightest = std::min(lightest, mass);
+      heaviest = std::max(heaviest, mass);
+    }
+    fed_.resize(at.u.size());
+    // Among similar targets, a source feeds a number in proportion to its mass.
+    constexpr double similar = 16;
+    if (heaviest <= similar * lightest) {
+      for (int i = 0; i < fed_.size(); ++i)
+        fed_[i] = at.row_sums[i] / std::max(at.mass(), 1e-300) * m;
+    } else {
+      const auto count = [&](int first, int rows, double* dots) {
+        for (int r = 0; r < rows; ++r)
+          fed_[first + r] =
+              std::min<double>(m, at.row_factors[first + r] * std::exchange(dots[r], 0));
+      };
+      kernel_->sweep(scaled_, count, unused_);
+    }
+    plan.clear(at.row_sums, fed_, by_target_);
+    kernel_->thin(at.row_factors, at.column_factors, plan);
+  }
+
+  /// As far as a sweep can tell. Dormant targets are taken to get what they call for.
+  [[nodiscard]] ValueError value_error(const Iterate& at, double tolerance) const {
+    ValueError error(*rule_, tolerance);
+    const Side& source = rule_->source.side();
+    const Side& target = rule_->target.side();
+    for (int i = 0; i < source.size(); ++i) {
+      if (rule_->source.active(i))
+        error.add(source, source.weights[i], at.u[i], at.row_sums[i], at.row_sums[i]);
+    }
+    double received = 0;
+    double moment = 0;
+    for (int j = 0; j < target.size(); ++j) {
+      if (!rule_->target.active(j)) continue;
+      const bool held = rule_->target.held(j, at.x[j], at.actual[j]);
+      const double required = held ? at.actual[j] : at.called_for[j];
+      const double marginal = dormant(at, j) ? std::max(required, 0.0) : at.actual[j];
+      error.add(target, target.weights[j], at.x[j], marginal, required);
+      received += marginal;
+      moment += marginal * at.x[j];
+    }
+    error.add_mass(at.w(), at.mass(), at.called_for[at.targets()]);
+    if (received > 0) error.discount(received - at.mass(), moment / received);
+    return error;
+  }
+
   /// Whether target j is inactive, or both has and wants next to nothing. Its marginal may be lost
   /// among the dropped entries, so its potential is left alone until the end.
   [[nodiscard]] bool dormant(const Iterate& at, int j) const {
@@ -157,6 +218,13 @@ class SemiDual {
     for (; j < at.targets(); ++j) {
       if (unsettled(j)) at.x[j] = rule_->target.respond(j, softmins_[j]).potential;
     }
+  }
+
+  /// alpha[i] = u[i] + eps log rho[i], so that P[i, j] = exp((alpha[i] + beta[j] - C) / eps).
+  void row_potentials(const Iterate& at, Array<double>& alpha) const {
+    alpha.resize(at.u.size());
+    for (int i = 0; i < alpha.size(); ++i)
+      alpha[i] = at.u[i] + rule_->epsilon() * rule_->source.log_reference(i);
   }
 
   /// beta[j] = v[j] + w + eps log sigma[j], so that P[i, j] is exp((beta[j] - C) / eps) times a
@@ -240,7 +308,10 @@ class SemiDual {
 
     // A plan that moves little is held to its own mass, as far as the weights' rounding allows.
     const Problem& problem = rule_->problem();
-    const double scale = std::max(at.mass(), problem.mass.value_or(1e-6 * problem.larger_total()));
+    const double scale = std::max(
+        at.mass(), problem.mass.value_or(ValueError::least_share * problem.larger_total()));
+    at.epsilon = rule_->epsilon();
+    at.violation = violation;
     at.error = relative_error(violation, scale);
     at.negligible = negligible_fraction_ * scale;
     at.value = value;
@@ -273,7 +344,7 @@ class SemiDual {
   std::int64_t sweeps_ = 0;
   /// The point at which the kernel was built, and the potentials of its rows.
   Array<double> built_at_, alpha_;
-  Array<double> beta_, softmins_, row_values_, by_target_;
+  Array<double> beta_, softmins_, row_values_, by_target_, scaled_, fed_, unused_;
 };
 
 }  // namespace kantor::detail

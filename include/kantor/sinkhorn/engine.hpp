@@ -3,12 +3,13 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <optional>
 
 #include "kantor/cost/rows.hpp"
 #include "kantor/kernels/parallel.hpp"
-#include "kantor/sinkhorn/ascent.hpp"
-#include "kantor/sinkhorn/guess.hpp"
+#include "kantor/sinkhorn/imbalance.hpp"
 #include "kantor/sinkhorn/options.hpp"
+#include "kantor/sinkhorn/scaling.hpp"
 #include "kantor/sinkhorn/solution.hpp"
 #include "kantor/sinkhorn/survey.hpp"
 
@@ -32,7 +33,8 @@ inline double checked_tolerance(const Sinkhorn& options, bool single_precision) 
   return options.tolerance.value_or(single_precision ? 1e-4 : 1e-6);
 }
 
-/// The entropic back end: lowers epsilon in stages, climbs the dual at each, and checks the plan.
+/// The entropic back end: has the dual climbed until the plan's marginals and its value are both
+/// within the tolerance, and checks the plan.
 class SinkhornEngine {
  public:
   /// The next solve starts from nothing.
@@ -40,7 +42,7 @@ class SinkhornEngine {
 
   /// The problem must be feasible. Starts from `start` if given, or else from the last potentials
   /// if they have the right shape. `kernel` makes every pass over the cost, of which only a few
-  /// rows are read here.
+  /// rows are read here. A stop under any watch ends in a result, not in `Interrupted`.
   Summary solve(const CostRows& cost, GibbsOperator& kernel, const Problem& problem,
                 const Sinkhorn& options, double tolerance, const Potentials* start) {
     const Potentials& last = solution_.potentials;
@@ -48,13 +50,10 @@ class SinkhornEngine {
         last.g.size() == cost.cols()) {
       start = &last;
     }
-    options_ = &options;
-    cost_ = &cost;
-    rule_.bind(problem, options.entropy);
-    rule_.set_epsilon(options.epsilon);
-    dual_.bind(kernel, rule_, thread_count("Sinkhorn::threads", options.threads));
-
-    Summary summary = nothing_can_move() ? empty_plan() : iterate(tolerance, start);
+    bind(cost, kernel, problem, options, tolerance);
+    Summary summary;
+    if (!completes([&] { summary = nothing_can_move() ? empty_plan() : converge(start); }))
+      summary = unfinished(Status::stopped);
     summary.iterations = dual_.sweeps();
     if (summary.status == Status::converged && !std::isfinite(summary.objective + summary.cost))
       reject_overflow();
@@ -64,34 +63,146 @@ class SinkhornEngine {
 
   [[nodiscard]] const EntropicSolution& solution() const { return solution_; }
 
+  /// Potentials whose marginals are within the tolerance, as a start for a larger problem; null if
+  /// there are none. A stop throws `Interrupted`.
+  const Iterate* solve_roughly(const CostRows& cost, GibbsOperator& kernel, const Problem& problem,
+                               const Sinkhorn& options, double tolerance) {
+    bind(cost, kernel, problem, options, tolerance);
+    if (nothing_can_move()) return nullptr;
+    const Aim aim{.error = aimed_share * tolerance, .precise = small()};
+    return scaling_.descend_quickly(aim) == Outcome::reached ? &scaling_.here() : nullptr;
+  }
+
  private:
   using Outcome = Ascent::Outcome;
 
-  Summary iterate(double tolerance, const Potentials* start) {
-    // The final check sees neither the kernel's dropped entries nor its floats; leave them room.
-    double aim = std::clamp(0.8 * tolerance, 1e-16, 0.1);
-    precise_ = aim < 4e-7 || cost_->entries() <= 1 << 14;
-    Outcome outcome = start != nullptr ? resume(*start, aim) : Outcome::stalled;
-    if (outcome == Outcome::stalled) outcome = descend(aim);
-    for (int attempt = 0;; ++attempt) {
-      if (outcome == Outcome::reached) dual_.settle_dormant(ascent_.here);
-      rule_.set_epsilon(options_->epsilon);
-      Summary summary = read_solution();
-      const bool interrupted = outcome == Outcome::stopped || outcome == Outcome::out_of_sweeps;
-      if (!interrupted && !(summary.mass < 1e250)) reject_overflow();
-      if (summary.marginal_error <= tolerance && !interrupted) summary.status = Status::converged;
-      if (outcome == Outcome::stopped) summary.status = Status::stopped;
-      if (summary.status == Status::converged || outcome != Outcome::reached || attempt == 2)
-        return summary;
-      precise_ = true;
-      aim /= 8;
-      outcome = stage(options_->epsilon, aim);
+  /// The final check sees neither the kernel's dropped entries nor its floats, which need room.
+  static constexpr double aimed_share = 0.8;
+  /// Below this error the kernel must be in doubles, and below that one all is rounding.
+  static constexpr double finest_in_floats = 4e-7;
+  static constexpr double finest_error = 1e-14;
+  /// Cut-off parts are sought if the marginals' error, moved over the whole range of the costs or
+  /// over a gap in it, would cost this many times the error allowed. Ordinary problems stay below.
+  static constexpr double suspicious_over_range = 100;
+  static constexpr double suspicious_over_gap = 2;
+
+  void bind(const CostRows& cost, GibbsOperator& kernel, const Problem& problem,
+            const Sinkhorn& options, double tolerance) {
+    options_ = &options;
+    cost_ = &cost;
+    tolerance_ = tolerance;
+    rule_.bind(problem, options.entropy);
+    rule_.set_epsilon(options.epsilon);
+    dual_.bind(kernel, rule_, thread_count("Sinkhorn::threads", options.threads));
+    scaling_.bind(cost, dual_, rule_, options);
+  }
+
+  [[nodiscard]] bool small() const { return cost_->entries() <= most_entries_in_doubles(); }
+
+  Summary converge(const Potentials* start) {
+    Aim aim = first_aim();
+    Outcome outcome = start != nullptr ? scaling_.resume(*start, aim) : Outcome::lost;
+    if (outcome == Outcome::lost || outcome == Outcome::stalled)
+      outcome = scaling_.descend_quickly(aim);
+    if (const std::optional<Summary> summary = conclude(outcome, aim)) return *summary;
+    aim.patience = Aim::Patience::full;
+    return conclude(scaling_.descend_carefully(range_.usable, aim), aim).value_or(Summary{});
+  }
+
+  Aim first_aim() {
+    range_ = survey_.range(*cost_, rule_.problem(), options_->epsilon);
+    double error = std::clamp(aimed_share * tolerance_, 1e-16, 0.1);
+    // An error in a marginal is one of as many epsilons in its potential. Under an epsilon above
+    // all the costs, the potentials are held to the scale of the costs instead.
+    const double flatness = 10 * range_.whole / options_->epsilon;
+    if (flatness > 0 && flatness < 1)
+      error = std::max(error * flatness, std::min(error, 10 * finest_error));
+    return {.error = error,
+            .precise = error < finest_in_floats || small(),
+            .value = aimed_share * tolerance_};
+  }
+
+  /// Checks the point that a climb reached, and lowers the aim until its value passes too. Nothing,
+  /// if a more careful descent might do better.
+  std::optional<Summary> conclude(Outcome outcome, Aim& aim) {
+    constexpr int most_misses = 2;
+    constexpr int most_bridges = 8;
+    const bool last_try = aim.patience == Aim::Patience::full;
+    int misses = 0;
+    for (int bridges = 0;; outcome = scaling_.refine(next_, aim)) {
+      if (outcome == Outcome::stopped) return unfinished(Status::stopped);
+      if (outcome == Outcome::out_of_sweeps) return unfinished(Status::iteration_limit);
+      Iterate& here = scaling_.here();
+      const bool near = here.epsilon == options_->epsilon && here.error <= 10 * tolerance_;
+      if (!near && !last_try && here.error > finest_error) return std::nullopt;
+
+      const bool can_refine = outcome == Outcome::reached && aim.error > finest_error;
+      const double error = here.error;
+      double excess = near ? hidden_excess() : 0;
+      const bool bridged =
+          excess > 1 && ++bridges <= most_bridges && imbalance_.bridge(dual_, here, next_);
+      if (!bridged && (excess <= 1 || !can_refine)) {
+        if (near) dual_.settle_dormant(here);
+        Summary summary = measure(scaling_.potentials());
+        if (!(summary.mass < 1e250)) reject_overflow();
+        const bool marginals_pass = summary.marginal_error <= tolerance_;
+        excess = std::max(excess, can_refine ? solution_.excess() : solution_.cost_excess());
+        summary.status = marginals_pass && excess <= 1 ? Status::converged : Status::stalled;
+        if (summary.status == Status::converged) {
+          solution_.silence_empty_points(dual_.kernel(), rule_);
+          return summary;
+        }
+        // Only rounding keeps the marginals from a tolerance that the kernel has met three times.
+        if (!marginals_pass && (error <= finest_error || ++misses > most_misses)) return summary;
+        if (!can_refine) return last_try ? std::optional(summary) : std::nullopt;
+      }
+      if (!bridged) next_ = here.x;
+      aim.error = std::min(aim.error, std::max(error, aim.error / 100));
+      aim.error = std::max(aim.error / std::clamp(4 * excess, 8.0, 1e3), finest_error);
+      aim.precise = true;
     }
   }
 
-  Summary read_solution() {
-    dual_.column_potentials(ascent_.here.x, solution_.factors.beta);
-    return solution_.read(dual_.kernel(), rule_, ascent_.here.x);
+  /// What may yet have to cross between parts of the plan, over the error allowed in the value.
+  double hidden_excess() {
+    const Iterate& here = scaling_.here();
+    const Problem& problem = rule_.problem();
+    // No mass moves at more than the price of dropping it at one end and creating it at the other.
+    const double price = std::min({range_.whole, problem.source.upper - problem.source.lower,
+                                   problem.target.upper - problem.target.lower});
+    const double allowed = dual_.value_error(here, tolerance_).allowed();
+    const double suspicion =
+        std::max(price / suspicious_over_range, std::min(price, range_.gap) / suspicious_over_gap);
+    if (here.violation * suspicion <= allowed) return 0;
+    return imbalance_.cost(dual_, here, price) / allowed;
+  }
+
+  /// A stop lets a plan that is stored be written to its end, since nothing else can fill it.
+  Summary measure(const Array<double>& x) {
+    const Grace grace(dual_.kernel().plan_is_lazy() ? Grace::brief : infinity);
+    rule_.set_epsilon(options_->epsilon);
+    dual_.column_potentials(x, solution_.factors.beta);
+    return solution_.read(dual_.kernel(), rule_, x, tolerance_);
+  }
+
+  /// The plan of the best potentials so far or, if a stop leaves no time for a pass, of the last
+  /// sweep.
+  Summary unfinished(Status status) {
+    Summary summary;
+    if (!completes([&] { summary = measure(scaling_.potentials()); })) {
+      status = Status::stopped;
+      if (scaling_.evaluated()) {
+        const Iterate& here = scaling_.here();
+        rule_.set_epsilon(here.epsilon);
+        dual_.column_potentials(here.x, solution_.factors.beta);
+        summary = solution_.read_sweep(*cost_, rule_, here);
+        if (here.epsilon != options_->epsilon) summary.duality_gap = infinity;
+      } else {
+        summary = solution_.read_nothing(rule_, scaling_.potentials());
+      }
+    }
+    summary.status = status;
+    return summary;
   }
 
   [[nodiscard]] bool nothing_can_move() const {
@@ -106,111 +217,30 @@ class SinkhornEngine {
 
   Summary empty_plan() {
     const int m = cost_->cols();
-    Array<double>& x = ascent_.here.x;
-    x.resize(m + 1);
+    Array<double>& x = scaling_.potentials();
     for (int j = 0; j < m; ++j) x[j] = rule_.target.respond(j, infinity).potential;
     // The mass potential at which nothing moves is infinite; these are as good.
-    x[m] = rule_.problem().mass ? -1e300 : (rule_.regularised_slack() ? 750 * rule_.epsilon() : 0);
+    x[m] = rule_.problem().mass ? -1e300
+                                : (rule_.regularised_slack() ? underflow * rule_.epsilon() : 0);
     solution_.factors.beta.assign(m, -infinity);
-    Summary summary = solution_.read(dual_.kernel(), rule_, x);
+    Summary summary = solution_.read(dual_.kernel(), rule_, x, tolerance_);
+    solution_.silence_empty_points(dual_.kernel(), rule_);
     summary.status = Status::converged;
     return summary;
   }
 
-  Outcome stage(double epsilon, double aim) {
-    rule_.set_epsilon(epsilon);
-    if (dual_.sweeps() >= options_->max_iterations) return Outcome::out_of_sweeps;
-    dual_.restart(aim, precise_);
-    dual_.evaluate(ascent_.here);
-    return ascent_.climb(dual_, aim, *options_);
-  }
-
-  /// Climbs from given potentials, unless they turn out to be no help.
-  Outcome resume(const Potentials& start, double aim) {
-    const int m = cost_->cols();
-    Array<double>& x = ascent_.here.x;
-    x.resize(m + 1);
-    for (int j = 0; j < m; ++j) x[j] = rule_.target.clamp(start.g[j]);
-    x[m] = rule_.problem().mass ? start.mass : 0;
-    if (rule_.regularised_slack()) unfold_corner(x);
-    if (options_->max_iterations == 0) return Outcome::out_of_sweeps;
-    ascent_.reset();
-    dual_.restart(aim, precise_);
-    dual_.evaluate(ascent_.here);
-    return ascent_.here.error < 0.5 ? ascent_.climb(dual_, aim, *options_) : Outcome::stalled;
-  }
-
-  /// Results hold g = v + w / 2. With z = exp(-w / 2 eps), the corner's mass z^2 and the targets'
-  /// slacks z sigma exp(g / eps) must add up to the targets' total, which gives w.
-  void unfold_corner(Array<double>& x) const {
-    const auto m = static_cast<int>(x.size()) - 1;
-    double slack = 0;
-    for (int j = 0; j < m; ++j) slack += rule_.target.slack(j, x[j]);
-    const double total = rule_.problem().target.total;
-    const double z = 2 * total / (slack + std::hypot(slack, 2 * std::sqrt(total)));
-    x[m] = -2 * rule_.epsilon() * std::log(std::max(z, 1e-150));
-    for (int j = 0; j < m; ++j) x[j] -= x[m] / 2;
-  }
-
-  /// Climbs from nothing, at an epsilon large enough for that to be easy, and works down.
-  Outcome descend(double aim) {
-    constexpr double ratio = 4;
-    constexpr double easy_spread = 100;  // in epsilons
-    const double spread = survey_costs();
-    int stages = 0;
-    while (options_->epsilon * std::pow(ratio, stages) * easy_spread < spread) ++stages;
-
-    Array<double>& x = ascent_.here.x;
-    const int m = cost_->cols();
-    x.assign(m + 1, rule_.target.clamp(0));
-    x[m] = rule_.problem().mass ? least_cost_ : 0;
-    // A sample takes the place of the first stages. At smaller epsilons its noise would do harm.
-    const double skipped = std::log(guess_.head_start(*cost_, dual_.kernel())) / std::log(ratio);
-    const int after_guess = std::max(stages - static_cast<int>(std::lround(skipped)), 0);
-    rule_.set_epsilon(options_->epsilon * std::pow(ratio, after_guess));
-    if (options_->max_iterations > 0 &&
-        guess_.make(*cost_, dual_.kernel(), rule_, dual_.threads(), x))
-      stages = after_guess;
-    ascent_.reset();
-    for (int left = stages;; --left) {
-      // An imbalance that a stage leaves takes more steps to mend, the further epsilon then falls.
-      const double above = std::pow(ratio, left);
-      const double stage_aim = left == 0 ? aim : std::max(aim, std::min(1e-2, 1 / (above * above)));
-      const Outcome outcome = stage(options_->epsilon * above, stage_aim);
-      if (left == 0 || outcome == Outcome::stopped || outcome == Outcome::out_of_sweeps)
-        return outcome;
-      // For small epsilon the potentials are nearly linear in it.
-      if (left == stages) previous_ = x;
-      for (int k = 0; k <= m; ++k) x[k] += (x[k] - std::exchange(previous_[k], x[k])) / ratio;
-      for (int j = 0; j < m; ++j) x[j] = rule_.target.clamp(x[j]);
-    }
-  }
-
-  /// Sets `least_cost_`, and returns how far costs differ.
-  double survey_costs() {
-    const double spread = survey_.spread(*cost_, options_->epsilon, rule_.problem().balanced());
-    least_cost_ = survey_.least();
-    if (rule_.problem().mass && least_cost_ > 1e6 * options_->epsilon) {
-      // The rows surveyed may have had nothing but huge costs.
-      previous_.assign(cost_->cols(), 0);
-      dual_.kernel().row_minima(previous_, minima_);
-      least_cost_ = *std::min_element(minima_.begin(), minima_.end());
-    }
-    return spread;
-  }
-
   const Sinkhorn* options_ = nullptr;
   const CostRows* cost_ = nullptr;
+  double tolerance_ = 0;
   EntropicRule rule_;
   SemiDual dual_;
-  Ascent ascent_;
-  EntropicSolution solution_;
-  EntropicGuess<SinkhornEngine> guess_;
-  bool has_potentials_ = false;
-  bool precise_ = false;
-  double least_cost_ = 0;
+  EpsilonScaling<SinkhornEngine> scaling_;
   CostSurvey survey_;
-  Array<double> previous_, minima_;
+  CostSurvey::Range range_;
+  HiddenImbalance imbalance_;
+  EntropicSolution solution_;
+  Array<double> next_;
+  bool has_potentials_ = false;
 };
 
 }  // namespace kantor::detail

@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "kantor/core/memory.hpp"
+#include "kantor/core/threshold.hpp"
 #include "kantor/cost/passes.hpp"
 #include "kantor/sinkhorn/gibbs_row.hpp"
 #include "kantor/sinkhorn/operator.hpp"
@@ -26,19 +27,26 @@ class GibbsKernel {
   using Settings = GibbsOperator::Settings;
   using RowScaling = GibbsOperator::RowScaling;
 
+  /// Below this many bytes the plan's memory is not worth borrowing.
+  static constexpr Threshold<std::size_t> small_memory{1U << 20U};
+  /// The kernel may always take this many doubles, and this many for each point.
+  static constexpr Threshold<std::int64_t> small_words{1 << 22};
+  static constexpr Threshold<std::int64_t> words_per_point{128};
+
   /// `memory` is where the kernel may live. When it is small the kernel has its own, as it has for
   /// a sparse cost, whose tiles can only be lists and must all fit.
   void bind(RowPasses& passes, std::span<std::byte> memory) {
     passes_ = &passes;
     const CostRows& cost = passes.cost();
     memory_ = memory;
-    if (memory.size() < small_memory || !full_rows(cost)) {
+    if (memory.size() < small_memory() || !full_rows(cost)) {
       const std::int64_t padding = (std::int64_t{tile_rows} * cost.cols() + 64) * passes.blocks();
       const std::int64_t points = std::int64_t{cost.rows()} + cost.cols();
       std::int64_t words = cost.entries() + padding;
-      if (cost.resident() && full_rows(cost) && words > small_words)
-        words = std::max(words / 2 + padding, small_words);
-      if (!cost.resident()) words = std::min(words, std::max(small_words, 128 * points));
+      if (cost.resident() && full_rows(cost) && words > small_words())
+        words = std::max(words / 2 + padding, small_words());
+      if (!cost.resident())
+        words = std::min(words, std::max(small_words(), words_per_point() * points));
       if (!full_rows(cost)) words = 2 * (cost.entries() + cost.rows()) + 16 * passes.blocks();
       memory_ = std::as_writable_bytes(
           std::span(own_memory_.reserve(words), static_cast<std::size_t>(words)));
@@ -102,8 +110,6 @@ class GibbsKernel {
 
  private:
   static constexpr int tile_rows = RowPasses::tile_rows;
-  static constexpr std::size_t small_memory = 1U << 20U;
-  static constexpr std::int64_t small_words = 1 << 22;
   /// What an entry costs to sweep in a list, and to compute again, against one in a dense tile.
   static constexpr int listed_work = 8;
   static constexpr int computed_work = 8;
@@ -138,6 +144,7 @@ class GibbsKernel {
   void each_tile(int block, const Visit& visit) {
     const int end = passes_->first_row(block + 1);
     for (int first = passes_->first_row(block); first < end; first += tile_rows) {
+      checkpoint();
       visit(first, std::min(tile_rows, end - first), tiles_[first / tile_rows]);
     }
   }

@@ -68,10 +68,13 @@ class GridKernel {
     ones.assign(size, 1);
     ThinPlan before;
     ThinPlan own;
+    ThinPlan product;
     for (int axis = 0; axis < factors_.size(); ++axis) {
+      const bool last = axis + 1 == factors_.size();
+      if (last && axis == 0) return thin_factor(factors_[axis], u, v, plan);
       own.clear(size, plan.kept());
-      thin_factor(factors_[axis], v, own);
-      plan.clear(size, plan.kept());
+      thin_factor(factors_[axis], ones, v, own);
+      if (!last) product.clear(size, plan.kept());
       each_bundle(factors_[axis], [&](int bundle, Scratch& scratch) {
         each_point(factors_[axis], bundle, [&](std::int64_t /*place*/, int i) {
           scratch.out.clear();
@@ -90,11 +93,11 @@ class GridKernel {
           }
           const Row row{scratch.out.data(), scratch.best.data(),
                         static_cast<int>(scratch.best.size())};
-          plan.set_row(i, axis + 1 == factors_.size() ? u[i] : 1, row, ones, scratch.scaled);
+          (last ? plan : product).set_row(i, last ? u[i] : 1, row, ones, scratch.scaled);
         });
       });
-      if (axis + 1 == factors_.size()) return;
-      before = plan;
+      if (last) return;
+      std::swap(before, product);
       multiply_along(axis, false, v);
     }
   }
@@ -159,7 +162,8 @@ class GridKernel {
     });
   }
 
-  void thin_factor(const Factor& factor, const Array<double>& v, ThinPlan& plan) {
+  void thin_factor(const Factor& factor, const Array<double>& u, const Array<double>& v,
+                   ThinPlan& plan) {
     const Axis& axis = factor.tilts.axis;
     each_bundle(factor, [&](int bundle, Scratch& scratch) {
       const LineKernel& kernel = factor.bundles[bundle];
@@ -168,7 +172,10 @@ class GridKernel {
         const auto i = static_cast<int>(place / lanes);
         const auto lane = static_cast<int>(place % lanes);
         const auto [begin, end] = kernel.band(i);
-        if (lane == 0) entries = kernel.row(i, {begin, end}, factor.tilts.floor, scratch);
+        if (lane == 0) {
+          checkpoint();
+          entries = kernel.row(i, {begin, end}, factor.tilts.floor, scratch);
+        }
         scratch.out.clear();
         scratch.best.clear();
         for (int j = begin; j < end; ++j) {
@@ -178,7 +185,7 @@ class GridKernel {
           scratch.best.push_back(index + (j - i) * axis.stride);
         }
         plan.set_row(
-            index, 1,
+            index, u[index],
             {scratch.out.data(), scratch.best.data(), static_cast<int>(scratch.best.size())}, v,
             scratch.scaled);
       });

@@ -23,6 +23,8 @@ class GridOperator final : public GibbsOperator {
     return std::clamp(static_cast<double>(least_.size()) / 128, 100.0, 2000.0);
   }
 
+  [[nodiscard]] bool plan_is_lazy() const override { return true; }
+
   void build(const Array<double>& beta, const Settings& settings, Array<double>& alpha) override {
     kernel_.build(beta, settings.epsilon, settings.floor, least_);
     for (int i = 0; i < alpha.size(); ++i) {

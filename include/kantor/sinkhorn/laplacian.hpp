@@ -5,7 +5,9 @@
 #include <functional>
 #include <utility>
 
+#include "kantor/core/invariant.hpp"
 #include "kantor/core/numeric.hpp"
+#include "kantor/core/watch.hpp"
 
 namespace kantor::detail {
 
@@ -40,7 +42,8 @@ class LaplacianSolver {
     random_ = Random();
     for (int v = 0; v < ground_; ++v) queue_.push_back({degree_[v], v});
     std::make_heap(queue_.begin(), queue_.end(), std::greater<>());
-    while (!queue_.empty()) {
+    for (std::int64_t turn = 1; !queue_.empty(); ++turn) {
+      if (turn % nodes_between_checkpoints == 0) checkpoint();
       std::pop_heap(queue_.begin(), queue_.end(), std::greater<>());
       const auto [queued_degree, v] = queue_.pop_back();
       if (degree_[v] <= queued_degree + queued_degree / 4) {
@@ -56,11 +59,13 @@ class LaplacianSolver {
   void solve(Array<double>& x) const {
     std::ptrdiff_t k = 0;
     for (const Step& step : steps_) {
+      if ((step.node + 1) % nodes_between_checkpoints == 0) checkpoint();
       for (; k < step.end; ++k) x[shares_[k].node] += shares_[k].weight * x[step.node];
     }
     x[ground_] = 0;
     for (auto s = steps_.size() - 1; s >= 0; --s) {
       const Step& step = steps_[s];
+      if ((step.node + 1) % nodes_between_checkpoints == 0) checkpoint();
       double value = step.pivot > 0 ? x[step.node] / step.pivot : 0;
       for (k = s > 0 ? steps_[s - 1].end : 0; k < step.end; ++k)
         value += shares_[k].weight * x[shares_[k].node];
@@ -70,6 +75,7 @@ class LaplacianSolver {
 
  private:
   static constexpr std::ptrdiff_t none = -1;
+  static constexpr int nodes_between_checkpoints = 256;
 
   /// One end of an edge, in the list of its node; the other end is the entry whose index differs
   /// in the lowest bit. A weight of zero marks an edge that is gone.
@@ -114,8 +120,18 @@ class LaplacianSolver {
       neighbours_[slot_[other]].weight += weight;
     }
     for (const Neighbour& neighbour : neighbours_) slot_[neighbour.node] = -1;
+    if constexpr (checks_invariants) check_detached(v);
     std::sort(neighbours_.begin(), neighbours_.end(),
               [](const Neighbour& a, const Neighbour& b) { return a.weight < b.weight; });
+  }
+
+  void check_detached(int v) const {
+    for (const Neighbour& neighbour : neighbours_) {
+      invariant(neighbour.node != v && neighbour.weight > 0,
+                "an edge joins two nodes, with weight");
+      invariant(ends_[neighbour.far_end].weight == 0, "an eliminated node's edges are gone");
+      invariant(degree_[neighbour.node] >= 0, "no node loses more edges than it has");
+    }
   }
 
   void eliminate(int v) {

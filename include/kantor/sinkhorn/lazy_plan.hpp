@@ -44,8 +44,7 @@ class LazyPlan {
   [[nodiscard]] Matrix apply(const Eigen::MatrixBase<Values>& values) const {
     check_rows("apply", values.rows(), cols());
     const Eigen::MatrixXd& by_target = values.template cast<double>();
-    if (accelerator_)
-      return accelerator_->apply(factors_, false, by_target).template cast<Scalar>();
+    if (accelerator_) return accelerated(false, by_target).template cast<Scalar>();
     Matrix product(rows(), values.cols());
     detail::RowPasses passes;
     each_row(passes, [&](int i, const RowView& row, int /*block*/) {
@@ -62,7 +61,7 @@ class LazyPlan {
     check_rows("apply_transpose", values.rows(), rows());
     const Eigen::MatrixXd& by_source = values.template cast<double>();
     if (!cost_) return Matrix::Zero(0, values.cols());
-    if (accelerator_) return accelerator_->apply(factors_, true, by_source).template cast<Scalar>();
+    if (accelerator_) return accelerated(true, by_source).template cast<Scalar>();
     // Each block of rows sums on its own; a few columns at a time keep those sums small.
     constexpr Eigen::Index batch = 16;
     Matrix product(cols(), values.cols());
@@ -143,10 +142,20 @@ class LazyPlan {
   RowView compute(int i, const detail::Row& costs, detail::Worker& worker) const {
     worker.make_room(costs.size);
     RowView row(worker.values.data(), costs.size);
-    detail::gibbs_row(costs, factors_.beta.data(), factors_.epsilon, detail::PlanFactors::floor,
-                      row.data());
-    row *= factors_.row_factors[i];
+    const detail::GibbsRow gibbs = detail::gibbs_row(costs, factors_.beta.data(), factors_.epsilon,
+                                                     detail::PlanFactors::floor, row.data());
+    row *= factors_.row_factor(i, gibbs);
     return row;
+  }
+
+  [[nodiscard]] Eigen::MatrixXd accelerated(bool transposed, const Eigen::MatrixXd& values) const {
+    if (!factors_.row_factors.empty()) return accelerator_->apply(factors_, transposed, values);
+    detail::PlanFactors whole = factors_;
+    whole.row_factors.assign(rows(), 1);
+    const Eigen::MatrixXd sums =
+        accelerator_->apply(whole, false, Eigen::MatrixXd::Ones(cols(), 1));
+    for (int i = 0; i < rows(); ++i) whole.row_factors[i] = factors_.row_factor(i, {0, sums(i)});
+    return accelerator_->apply(whole, transposed, values);
   }
 
   template <class Visit>

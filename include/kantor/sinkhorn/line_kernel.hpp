@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstdint>
 
+#include "kantor/core/watch.hpp"
 #include "kantor/cost/lattice.hpp"
 #include "kantor/kernels/dispatch.hpp"
 
@@ -32,6 +33,7 @@ class LineTilts {
     by_column_.resize(std::int64_t{2} * blocks_ * block * block);
     by_row_.resize(by_column_.size());
     for (int k = -blocks_; k < blocks_; ++k) {
+      if (k % blocks_between_checkpoints == 0) checkpoint();
       for (int a = 0; a < block; ++a) {
         for (int b = 0; b < block; ++b) {
           const double tilt = std::exp(std::clamp(exponent(a, k * block + b), -steepest, steepest));
@@ -52,6 +54,8 @@ class LineTilts {
   [[nodiscard]] const double* by_row(int k) const { return by_row_.data() + offset(k); }
 
  private:
+  static constexpr int blocks_between_checkpoints = 1024;
+
   [[nodiscard]] std::int64_t offset(int k) const {
     return std::int64_t{k + blocks_} * block * block;
   }
@@ -85,6 +89,7 @@ class LineKernel {
     bands_.assign(size(), {size(), 0});
     scratch.best.resize(size());
     for (int lane = 0; lane < lanes; ++lane) {
+      checkpoint_if_long();
       find_minima(lane, {0, size()}, {0, size()}, scratch.best.data());
       if (gamma_[lane] < infinity) widen_bands(lane, scratch.best.data());
     }
@@ -92,7 +97,10 @@ class LineKernel {
     factors_.assign(beta_.size(), 0);
     blocks_.resize(tilts.blocks());
     centre_rows_.clear();
-    for (int k = 0; k < tilts.blocks(); ++k) prepare_block(k, scratch);
+    for (int k = 0; k < tilts.blocks(); ++k) {
+      checkpoint_if_long();
+      prepare_block(k, scratch);
+    }
   }
 
   [[nodiscard]] Band band(int i) const { return bands_[i]; }
@@ -121,6 +129,7 @@ class LineKernel {
   void multiply(bool costed, Scratch& scratch) const {
     scratch.out.assign(beta_.size(), 0);
     for (int k = 0; k < blocks_.size(); ++k) {
+      checkpoint_if_long();
       if (blocks_[k].tilted) {
         multiply_block(k, costed, scratch);
         continue;
@@ -136,6 +145,7 @@ class LineKernel {
   void multiply_transposed(Scratch& scratch) const {
     scratch.out.assign(beta_.size(), 0);
     for (int k = 0; k < blocks_.size(); ++k) {
+      checkpoint_if_long();
       if (blocks_[k].tilted) {
         multiply_block_transposed(k, scratch);
         continue;
@@ -150,6 +160,7 @@ class LineKernel {
   using Lanes = std::array<double, lanes>;
   /// How many numbers for each point the centres' rows may take, before they are computed again.
   static constexpr int kept_per_point = 48;
+  static constexpr int short_line = 512;
 
   struct Block {
     /// Whether the block is a matrix product. Its entries are otherwise computed one by one.
@@ -164,6 +175,10 @@ class LineKernel {
   };
 
   [[nodiscard]] int size() const { return tilts_->axis.size; }
+  /// A bundle of short lines takes too little time to need checkpoints of its own.
+  void checkpoint_if_long() const {
+    if (size() > short_line) checkpoint();
+  }
   template <class Vector>
   static auto at(Vector& vector, int point) -> decltype(vector.data()) {
     return vector.data() + std::ptrdiff_t{point} * lanes;

@@ -23,13 +23,20 @@ class Newton {
   void direction(SemiDual& dual, const Iterate& at, double radius, std::int64_t max_sweeps,
                  Array<double>& step) {
     describe(dual, at, radius);
-    thin_plan(dual, at);
+    dual.thin(at, plan_);
     build_graph(at);
     conjugate_gradients(dual, at, max_sweeps);
     const double epsilon = dual.rule().epsilon();
     step.resize(m_ + 1);
     for (int j = 0; j < m_; ++j) step[j] = epsilon * (solution_[unknown_[j]] - solution_[m_]);
     step[m_] = epsilon * solution_[m_];
+    // Balanced leaves a constant free. Most potentials stay put, and so keep their digits, when a
+    // few must move far.
+    if (!dual.rule().problem().balanced()) return;
+    search_ = step;
+    double* const middle = search_.begin() + m_ / 2;
+    std::nth_element(search_.begin(), middle, search_.begin() + m_);
+    for (int j = 0; j < m_; ++j) step[j] -= *middle;
   }
 
  private:
@@ -69,13 +76,6 @@ class Newton {
     grounding_[m_] = rule.mass_curvature(at.w()) + damping(residual_[m_], at.mass());
   }
 
-  void thin_plan(SemiDual& dual, const Iterate& at) {
-    const int ratio = m_ / std::max(n_, 1);
-    const auto kept = static_cast<int>(std::min<std::int64_t>(4 * (std::int64_t{ratio} + 1), m_));
-    plan_.clear(n_, kept);
-    dual.kernel().thin(at.row_factors, at.column_factors, plan_);
-  }
-
   /// Nodes: the targets, the hub, the sources, the ground.
   void build_graph(const Iterate& at) {
     const int ground = m_ + 1 + n_;
@@ -83,6 +83,7 @@ class Newton {
     graph_.clear(ground + 1);
     product_.assign(m_ + 1, 0);
     for (int i = 0; i < n_; ++i) {
+      if (i % range_length == 0) checkpoint();
       const int node = row_curvature_[i] < infinity ? m_ + 1 + i : ground;
       graph_.connect(node, ground, row_curvature_[i]);
       for (const auto& [j, mass] : plan_.row(i)) {

@@ -19,7 +19,8 @@ struct GibbsRow {
   double sum = 0;
 };
 
-/// Row i of the plan is row_factors[i] times the `GibbsRow` of the cost's row.
+/// Row i of the plan is row_factors[i] times the `GibbsRow` of the cost's row. A stopped solve may
+/// leave no row factors, and then each row is scaled to its sum.
 struct PlanFactors {
   static constexpr double floor = -600;
 
@@ -27,6 +28,19 @@ struct PlanFactors {
   Array<double> beta, row_factors, row_sums, column_sums;
   /// For later passes over the plan.
   int threads = 1;
+
+  [[nodiscard]] double row_factor(int i, GibbsRow row) const {
+    if (!row_factors.empty()) return row_factors[i];
+    return row.sum > 0 ? row_sums[i] / row.sum : 0;
+  }
+
+  /// Becomes an n x m plan of zeros.
+  void clear(int n, int m) {
+    beta.assign(m, -infinity);
+    column_sums.assign(m, 0);
+    row_factors.assign(n, 0);
+    row_sums = row_factors;
+  }
 };
 
 /// The passes of one solve over one cost. Callbacks may be called on several threads, once for
@@ -53,6 +67,8 @@ class GibbsOperator {
   /// Positive if passes skip far pairs in a space of this dimension, so that a large epsilon is
   /// better left to a sample of the points.
   [[nodiscard]] virtual int local_dimension() const { return 0; }
+  /// Whether `measure` stores no entries, so that a stop may cut it short and still leave a plan.
+  [[nodiscard]] virtual bool plan_is_lazy() const { return false; }
   /// About what it takes Newton's method to finish, in the time of sweeps.
   [[nodiscard]] virtual double newton_sweeps() const { return 100; }
 

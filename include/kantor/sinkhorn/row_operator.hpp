@@ -33,6 +33,8 @@ class RowOperator final : public GibbsOperator {
     kernel_.bind(passes_, storage.bytes());
   }
 
+  [[nodiscard]] bool plan_is_lazy() const override { return storage_.bytes().empty(); }
+
   void build(const Array<double>& beta, const Settings& settings, Array<double>& alpha) override {
     kernel_.build(beta, settings, alpha);
   }

@@ -18,6 +18,9 @@
 
 namespace kantor::detail {
 
+/// exp(-underflow) is zero in `double`.
+inline constexpr double underflow = 750;
+
 /// exp(x), but small enough to be summed: far from the optimum marginals may be astronomical.
 inline double bounded_exp(double x) { return std::exp(std::min(x, 600.0)); }
 

@@ -42,10 +42,10 @@ class SharedOperator final : public GibbsOperator {
   void thin(const Array<double>& u, const Array<double>& v, ThinPlan& plan) override {
     ThinPlan own_rows;
     ranks_.together([&] {
-      own_rows.clear(rows_.count, plan.kept());
+      own_rows.clear_as_part(plan, rows_.first, rows_.count);
       own_.thin(own_part(u), v, own_rows);
     });
-    ranks_.gather(rows_, own_rows.data(), plan.data(), plan.per_row());
+    ranks_.gather(ranks_.share(own_rows.entries_before(rows_.count)), own_rows.data(), plan.data());
   }
 
   void row_minima(const Array<double>& beta, Array<double>& alpha) override {
