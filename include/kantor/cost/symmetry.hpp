@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 
+#include "kantor/core/watch.hpp"
 #include "kantor/cost/point_cloud.hpp"
 
 namespace kantor::detail {
@@ -37,6 +38,7 @@ inline bool is_symmetric(const CostRows& cost, Slack slack = {}) {
   Array<double> buffer;
   Array<int> columns;
   for (int first = 0; first < cost.rows(); first += tile) {
+    checkpoint();
     const int count = std::min(tile, cost.rows() - first);
     cost.read(first, count, rows.data(), buffer);
     columns.clear();
