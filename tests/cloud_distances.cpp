@@ -231,8 +231,14 @@ TEST_CASE("the divergence is right for close clouds and single points", "[distan
     CAPTURE(size, epsilon, shift);
     CHECK(found.status == Status::converged);
     CHECK_THAT(found.value, WithinRel(2 * shift * shift, 0.02));
-    CHECK(kantor::sinkhorn_divergence(x, y, a, a, {.epsilon = epsilon}, kantor::Unbalanced{1, 1})
-              .value > 0);
+    // For small shifts the divergence is a quadratic form.
+    const auto unbalanced = [&](double by) {
+      return kantor::sinkhorn_divergence(x, MatrixXd(x.array() + by), a, a, {.epsilon = epsilon},
+                                         kantor::Unbalanced{1, 1})
+                 .value /
+             (by * by);
+    };
+    CHECK_THAT(unbalanced(shift), WithinRel(unbalanced(1e-3), 0.05));
   }
 }
 

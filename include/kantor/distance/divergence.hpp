@@ -41,6 +41,15 @@ struct DivergenceSettings {
 
   [[nodiscard]] bool balanced() const { return tau == infinity; }
 
+  /// Far above the squared size of the clouds, a balanced divergence no longer depends on epsilon,
+  /// but its rounding error still grows with it. So epsilon is lowered to where the two balance.
+  void cap_epsilon(const BoundingBox& box) {
+    constexpr double most = 1e8;
+    constexpr double least_epsilon = 1e-300;
+    const double cap = most * box.squared_diagonal();
+    if (balanced() && cap >= least_epsilon) method.epsilon = std::min(method.epsilon, cap);
+  }
+
   /// What a unit of weight at this potential adds to the dual.
   [[nodiscard]] double gain(double potential) const {
     return balanced() ? potential : -tau * std::expm1(-potential / tau);
@@ -59,7 +68,8 @@ struct DivergenceSettings {
   }
 };
 
-/// One of the three solves. A template, so that it is compiled only where it is used.
+/// One of the three solves, which unwinds if it is stopped. A template, so that it is compiled only
+/// where it is used.
 template <class Solution = Result<LazyPlan<double>>>
 struct DivergenceTerm {
   Solution solution;
@@ -74,6 +84,7 @@ struct DivergenceTerm {
     if (start != nullptr) solver.start_from(start->solution.f, start->solution.g);
     solution = solver.solve(PointCloud<double>(x.points, y.points), x.weights.vector(),
                             y.weights.vector(), Unbalanced{settings.tau, settings.tau});
+    unwind_if_stopped(solution.status);
     Sum dual(-settings.method.epsilon * solution.mass);
     const auto add = [&](const Array<double>& weights, const Eigen::VectorXd& potentials) {
       for (int i = 0; i < weights.size(); ++i)
@@ -94,13 +105,15 @@ class DivergenceSum {
         settings_(std::move(settings)),
         xx_(std::move(of_x)),
         yy_(std::move(of_y)),
-        status_(std::max(xx_.solution.status, yy_.solution.status)) {
+        status_(worse(xx_.solution.status, yy_.solution.status)) {
     const bool equal = clouds_.x.size() == clouds_.y.size() &&
                        clouds_.x.points == clouds_.y.points &&
                        clouds_.x.weights.vector() == clouds_.y.weights.vector();
     xy_ = equal ? xx_ : Term(clouds_.x, clouds_.y, settings_);
-    status_ = std::max(status_, xy_.solution.status);
-    if (!equal && status_ == Status::converged) refine();
+    status_ = worse(status_, xy_.solution.status);
+    if (!equal && status_ == Status::converged && !completes([&] { refine(); }))
+      status_ = Status::stopped;
+    const UnderWatch unwatched(nullptr);
     centre(clouds_);
   }
 
@@ -130,11 +143,10 @@ class DivergenceSum {
     DivergenceSettings finer = settings_;
     finer.method.tolerance = wanted;
     const auto improve = [&](Term& term, const Cloud& x, const Cloud& y) {
-      if (!(term.solution.marginal_error > wanted) || status_ == Status::stopped) return;
+      if (!(term.solution.marginal_error > wanted)) return;
       finer.method.max_iterations =
           std::min(settings_.method.max_iterations, 200 + 10 * term.solution.iterations);
       Term better(x, y, finer, &term);
-      if (better.solution.status == Status::stopped) status_ = Status::stopped;
       if (better.solution.marginal_error < term.solution.marginal_error) term = std::move(better);
     };
     improve(xx_, clouds_.x, clouds_.x);
@@ -169,7 +181,8 @@ class DivergenceSum {
 };
 
 template <class Real>
-Distance<Real> divergence_between(CloudPair clouds, const DivergenceSettings& settings) {
+Distance<Real> divergence_between(CloudPair clouds, DivergenceSettings settings) {
+  settings.cap_epsilon(BoundingBox(clouds));
   DivergenceTerm<> of_x(clouds.x, clouds.x, settings);
   DivergenceTerm<> of_y(clouds.y, clouds.y, settings);
   const auto sum = std::make_shared<const DivergenceSum<>>(std::move(clouds), std::move(of_x),
@@ -191,9 +204,13 @@ template <class X, class Y, class A, class B, MassRule Rule = Balanced>
     const Eigen::DenseBase<X>& x, const Eigen::DenseBase<Y>& y, const Eigen::DenseBase<A>& a,
     const Eigen::DenseBase<B>& b, const Sinkhorn& method, const Rule& rule = {}) {
   using Real = detail::CommonReal<X, Y>;
-  const detail::DivergenceSettings settings(method, rule, std::same_as<Real, float>);
-  return detail::divergence_between<Real>(detail::read_clouds(x, y, a, b, settings.balanced()),
-                                          settings);
+  detail::Watch<Progress> watch = detail::watch_over(method);
+  const detail::DivergenceSettings settings(detail::reporting_to(watch, method), rule,
+                                            std::same_as<Real, float>);
+  return detail::unless_stopped<Real>(
+      detail::read_clouds(x, y, a, b, settings.balanced()), [&](detail::CloudPair clouds) {
+        return detail::divergence_between<Real>(std::move(clouds), settings);
+      });
 }
 
 }  // namespace kantor

@@ -4,14 +4,14 @@
 // 1982). With covariances F F' and G G', their part of W_2^2 is the least |F - G Q|^2 over
 // rotations Q, which is |F|^2 + |G|^2 less twice the sum of the singular values of F' G.
 
-#include <Eigen/Cholesky>
 #include <Eigen/Core>
 #include <Eigen/Eigenvalues>
 #include <algorithm>
 #include <cmath>
-#include <string>
+#include <optional>
 
-#include "kantor/distance/measure.hpp"
+#include "kantor/distance/covariance.hpp"
+#include "kantor/distance/orthogonal_rows.hpp"
 #include "kantor/distance/power_sum.hpp"
 #include "kantor/kernels/products.hpp"
 
@@ -40,100 +40,79 @@ struct AffineMap {
 
 namespace detail {
 
-/// A checked copy of a caller's mean and covariance. A template, so that Eigen's decompositions are
-/// compiled only where it is used.
-template <class Real = double>
-class Gaussian {
- public:
-  using Matrix = Eigen::MatrixX<Real>;
-
-  Eigen::VectorX<Real> mean;
-  /// The covariance is deviation^2 factor factor', where the factor's entries are at most 1.
-  Matrix factor;
-  double deviation = 1;
-  /// Whether the covariance is invertible. The factor is then lower triangular.
-  bool regular = true;
-
-  /// `side` is "x" or "y".
-  template <class Mean, class Covariance>
-  Gaussian(const std::string& side, const Mean& given_mean, const Covariance& covariance)
-      : name_("covariance_" + side), rounding_(rounding_of<typename Covariance::Scalar>) {
-    const std::string mean_name = "mean_" + side;
-    Array<double> values;
-    read_vector(mean_name.c_str(), given_mean, values);
-    mean = Eigen::Map<const Eigen::VectorX<Real>>(values.data(), values.size());
-    check_finite(mean_name.c_str(), mean);
-    if (covariance.rows() != mean.size() || covariance.cols() != mean.size()) {
-      reject(name_, " is ", covariance.rows(), " x ", covariance.cols(), ", but ", mean_name,
-             " has ", mean.size(), " entries");
-    }
-    factorise(covariance.derived().template cast<double>().matrix());
-  }
-
-  void check_dimension(const Gaussian& y) const {
-    if (mean.size() == y.mean.size()) return;
-    reject("mean_x has ", mean.size(), " entries and mean_y has ", y.mean.size(),
-           ", but they need the same dimension");
-  }
-
- private:
-  void factorise(Matrix covariance) {
-    check_finite(name_.c_str(), covariance);
-    const double largest = covariance.size() > 0 ? covariance.cwiseAbs().maxCoeff() : 0;
-    // Estimates of a covariance are off by many roundings.
-    const double slack = std::sqrt(rounding_);
-    for (Eigen::Index j = 0; j < covariance.cols(); ++j) {
-      for (Eigen::Index i = 0; i < j; ++i) {
-        if (std::abs(covariance(i, j) - covariance(j, i)) <= slack * largest) continue;
-        reject(name_, "(", i, ", ", j, ") is ", covariance(i, j), " and ", name_, "(", j, ", ", i,
-               ") is ", covariance(j, i), ", but a covariance must be symmetric");
-      }
-    }
-    deviation = std::sqrt(largest);
-    if (largest > 0) covariance /= largest;
-    const Eigen::LLT<Matrix> cholesky(covariance);
-    factor = cholesky.matrixL();
-    const double noise = 4 * static_cast<double>(covariance.rows()) * machine_epsilon;
-    regular = cholesky.info() == Eigen::Success &&
-              (factor.diagonal().array().square() > noise * covariance.diagonal().array()).all();
-    if (regular) return;
-
-    const Eigen::SelfAdjointEigenSolver<Matrix> eigen(covariance);
-    const Eigen::ArrayX<Real> variances = eigen.eigenvalues();
-    if (variances[0] < -slack * variances.abs().maxCoeff()) {
-      reject(name_, " has the eigenvalue ", variances[0] * largest,
-             ", but a covariance must be positive semidefinite");
-    }
-    const double least = machine_epsilon * 8 * variances.maxCoeff();
-    factor = eigen.eigenvectors() *
-             (variances > least).select(variances, 0.0).sqrt().matrix().asDiagonal();
-  }
-
-  std::string name_;
-  double rounding_;
-};
-
-/// The sum of the singular values, accurate beside `target` less that sum.
+/// `target` less the sum of the singular values, if the eigenvalues give that ten digits.
 template <class Matrix>
-double nuclear_norm(const Matrix& matrix, double target) {
-  using Eigenvalues = Eigen::SelfAdjointEigenSolver<Matrix>;
-  const Matrix gram = Products().of(matrix.transpose(), matrix);
+std::optional<double> less_nuclear_norm(const Matrix& matrix, double target) {
+  constexpr double accuracy = 1e-10;
+  using Square = Eigen::MatrixX<typename Matrix::Scalar>;
+  using Eigenvalues = Eigen::SelfAdjointEigenSolver<Square>;
+  const Square gram = Products().of(matrix, matrix.transpose());
   const Eigen::ArrayX<typename Matrix::Scalar> squares =
       Eigenvalues(gram, Eigen::EigenvaluesOnly).eigenvalues();
   const double noise = machine_epsilon * squares.maxCoeff();
   const double sum = squares.max(0.0).sqrt().sum();
   const double error = (squares.max(0.0) + noise).sqrt().sum() - sum;
-  if (error <= 1e-10 * (target - sum)) return sum;
+  const double rounding = 4 * machine_epsilon * target;
+  if (error + rounding <= accuracy * (target - sum)) return target - sum;
+  if (rounding > accuracy * (target - sum + error)) return std::nullopt;
   // Squaring lost the small values. This matrix has each of them, and its negative, as eigenvalues.
-  const Eigen::Index size = matrix.rows();
-  Matrix doubled = Matrix::Zero(2 * size, 2 * size);
-  doubled.bottomLeftCorner(size, size) = matrix;
-  return Eigenvalues(doubled, Eigen::EigenvaluesOnly).eigenvalues().cwiseAbs().sum() / 2;
+  const Eigen::Index size = matrix.rows() + matrix.cols();
+  Square doubled = Square::Zero(size, size);
+  doubled.bottomLeftCorner(matrix.rows(), matrix.cols()) = matrix;
+  const double rest =
+      target - Eigenvalues(doubled, Eigen::EigenvaluesOnly).eigenvalues().cwiseAbs().sum() / 2;
+  return rounding <= accuracy * rest ? std::optional(rest) : std::nullopt;
+}
+
+/// The singular value decomposition G'F = V S U', for a G with no more columns than F.
+template <class Matrix>
+struct Alignment {
+  /// S U' and V'G'. Up to its length, each row of the one pairs with that of the other.
+  Matrix axes, turned;
+
+  /// The rows of `axes` will meet at no cosine above `cosine`.
+  Alignment(const Matrix& f, const Matrix& g, double cosine)
+      : axes(Products().of(g.transpose(), f)), turned(g.transpose()) {
+    // Eigenvectors do most of the rotations' work, but would mix up lengths that differ too much.
+    constexpr double most_grading = 1e12;
+    const Eigen::VectorX<typename Matrix::Scalar> lengths = axes.rowwise().norm();
+    if (lengths.maxCoeff() < most_grading * lengths.minCoeff()) {
+      using Square = Eigen::MatrixX<typename Matrix::Scalar>;
+      const Eigen::SelfAdjointEigenSolver<Square> eigen(
+          Square(Products().of(axes, axes.transpose())));
+      axes = Products().of(eigen.eigenvectors().transpose(), axes);
+      turned = Products().of(eigen.eigenvectors().transpose(), turned);
+    }
+    make_rows_orthogonal(axes, turned, cosine);
+  }
+};
+
+/// The least |F - G Q| over rotations Q, for a G with no more columns than F.
+template <class Matrix>
+double least_misfit(const Matrix& f, const Matrix& g) {
+  if (g.cols() == 0) return f.norm();
+  // Q = I is an upper bound with no cancellation in it, and is exact for equal covariances.
+  const double unturned = f.cols() == g.cols() ? (f - g).norm() : infinity;
+  if (unturned == 0) return 0;
+  const double half = (f.squaredNorm() + g.squaredNorm()) / 2;
+  if (const auto rest = less_nuclear_norm<Matrix>(Products().of(g.transpose(), f), half))
+    return std::sqrt(2 * *rest);
+  // The terms nearly cancel, so the difference is formed before it is squared, with Q = V U'.
+  Alignment<Matrix> pairs(f, g, 2 * std::sqrt(static_cast<double>(f.cols())) * machine_epsilon);
+  double unpaired = 0;
+  for (Eigen::Index k = 0; k < pairs.axes.rows(); ++k) {
+    const double square = pairs.axes.row(k).squaredNorm();
+    pairs.axes.row(k) *= square < least_square ? 0 : 1 / std::sqrt(square);
+    if (square < least_square) unpaired += pairs.turned.row(k).squaredNorm();
+  }
+  Matrix misfit = f;
+  Products().add(misfit, -1, pairs.turned.transpose(), pairs.axes);
+  return std::min(unturned, std::sqrt(misfit.squaredNorm() + unpaired));
 }
 
 template <class Real>
 double gaussian_distance(const Gaussian<Real>& x, const Gaussian<Real>& y) {
-  using Matrix = Eigen::MatrixX<Real>;
+  using Matrix = typename Gaussian<Real>::Matrix;
   x.check_dimension(y);
   PowerSum sum(2);
   for (Eigen::Index d = 0; d < x.mean.size(); ++d) sum.add(1, std::abs(x.mean[d] - y.mean[d]));
@@ -141,32 +120,28 @@ double gaussian_distance(const Gaussian<Real>& x, const Gaussian<Real>& y) {
   if (unit > 0) {
     const Matrix f = x.deviation / unit * x.factor;
     const Matrix g = y.deviation / unit * y.factor;
-    const double half = (f.squaredNorm() + g.squaredNorm()) / 2;
-    const double turned = 2 * (half - nuclear_norm<Matrix>(Products().of(f.transpose(), g), half));
-    // Q = I is an upper bound with no cancellation in it, and is exact for equal covariances.
-    sum.add(std::clamp(turned, 0.0, (f - g).squaredNorm()), unit);
+    sum.add(1, unit * (g.cols() <= f.cols() ? least_misfit(f, g) : least_misfit(g, f)));
   }
   return checked_distance(sum.root());
 }
 
-/// The matrix is F'^-1 (F' G G' F)^(1/2) F^-1.
+/// The matrix is G (G' F F' G)^(-1/2) G', which is G V S^-1 V'G'.
 template <class Scalar, class Real>
 AffineMap<Scalar> gaussian_transport(const Gaussian<Real>& x, const Gaussian<Real>& y) {
-  using Matrix = Eigen::MatrixX<Real>;
+  using Matrix = typename Gaussian<Real>::Matrix;
   x.check_dimension(y);
   if (x.mean.size() == 0) return {};
-  if (!x.regular) {
+  if (!x.invertible()) {
     reject("covariance_x is singular, so no map need exist: add a small multiple of the identity");
   }
-  Products products;
-  const Matrix cross = products.of(x.factor.transpose(), y.factor);
-  const Eigen::SelfAdjointEigenSolver<Matrix> eigen(Matrix(products.of(cross, cross.transpose())));
-  // Measuring the singular values anew keeps the digits that their squares lost.
-  const Eigen::VectorX<Real> values =
-      products.of(eigen.eigenvectors().transpose(), cross).rowwise().norm();
-  Matrix half = eigen.eigenvectors() * values.cwiseSqrt().asDiagonal();
-  x.factor.transpose().template triangularView<Eigen::Upper>().solveInPlace(half);
-  const Matrix matrix = y.deviation / x.deviation * products.of(half, half.transpose());
+  Matrix matrix = Matrix::Zero(x.mean.size(), x.mean.size());
+  if (y.factor.cols() > 0) {
+    constexpr double accuracy = 1e-11;
+    Alignment<Matrix> pairs(x.factor, y.factor, accuracy);
+    for (Eigen::Index k = 0; k < pairs.axes.rows(); ++k)
+      pairs.turned.row(k) /= std::sqrt(pairs.axes.row(k).stableNorm());
+    Products().add(matrix, y.deviation / x.deviation, pairs.turned.transpose(), pairs.turned);
+  }
   const Eigen::VectorX<Real> offset = y.mean - matrix * x.mean;
   AffineMap<Scalar> map{matrix.template cast<Scalar>(), offset.template cast<Scalar>()};
   if (!map.matrix.allFinite() || !map.offset.allFinite())

@@ -14,6 +14,7 @@
 #include "kantor/core/weights.hpp"
 #include "kantor/cost/point_cloud.hpp"
 #include "kantor/distance/result.hpp"
+#include "kantor/distance/stopping.hpp"
 
 namespace kantor {
 
@@ -96,32 +97,51 @@ std::vector<Cloud> read_measures(const std::vector<Measure<Real>>& measures, boo
   return clouds;
 }
 
+/// The least and the greatest of each coordinate.
+struct BoundingBox {
+  Array<double> low, high;
+
+  BoundingBox() = default;
+  explicit BoundingBox(const CloudPair& clouds) {
+    include(clouds.x);
+    include(clouds.y);
+  }
+
+  void include(const Cloud& cloud) {
+    if (low.empty()) {
+      low.assign(cloud.dimension(), infinity);
+      high.assign(cloud.dimension(), -infinity);
+    }
+    each_index(cloud.size(), [&](int i) {
+      for (std::ptrdiff_t d = 0; d < low.size(); ++d) {
+        low[d] = std::min(low[d], cloud.points(i, d));
+        high[d] = std::max(high[d], cloud.points(i, d));
+      }
+    });
+  }
+
+  [[nodiscard]] double squared_diagonal() const {
+    double sum = 0;
+    for (std::ptrdiff_t d = 0; d < low.size(); ++d) sum += (high[d] - low[d]) * (high[d] - low[d]);
+    return sum;
+  }
+};
+
 /// Moves the origin to the nearest point of the clouds' bounding box, so that sums over the points
 /// lose no digits to a far origin. Returns the largest coordinate that is left.
 inline double centre(CloudPair& clouds) {
-  const std::ptrdiff_t dimension = clouds.x.dimension();
-  Array<double> low;
-  Array<double> high;
-  low.assign(dimension, infinity);
-  high.assign(dimension, -infinity);
-  const auto each_coordinate = [&](const auto& visit) {
-    for (Cloud* cloud : {&clouds.x, &clouds.y}) {
-      for (int i = 0; i < cloud->size(); ++i) {
-        for (std::ptrdiff_t d = 0; d < dimension; ++d) visit(d, cloud->points(i, d));
-      }
-    }
-  };
-  each_coordinate([&](std::ptrdiff_t d, double coordinate) {
-    low[d] = std::min(low[d], coordinate);
-    high[d] = std::max(high[d], coordinate);
-  });
+  const BoundingBox box(clouds);
+  Array<double> origin;
   double reach = 0;
-  for (std::ptrdiff_t d = 0; d < dimension; ++d) {
-    const double origin = std::min(std::max(0.0, low[d]), high[d]);
-    reach = std::max({reach, high[d] - origin, origin - low[d]});
-    low[d] = origin;
+  for (std::ptrdiff_t d = 0; d < box.low.size(); ++d) {
+    origin.push_back(std::min(std::max(0.0, box.low[d]), box.high[d]));
+    reach = std::max({reach, box.high[d] - origin[d], origin[d] - box.low[d]});
   }
-  each_coordinate([&](std::ptrdiff_t d, double& coordinate) { coordinate -= low[d]; });
+  for (Cloud* cloud : {&clouds.x, &clouds.y}) {
+    each_index(cloud->size(), [&](int i) {
+      for (std::ptrdiff_t d = 0; d < origin.size(); ++d) cloud->points(i, d) -= origin[d];
+    });
+  }
   return reach;
 }
 
@@ -154,13 +174,29 @@ inline double normalise(CloudPair& clouds) {
 }
 
 template <class Real = double>
-Gradients<Real> zero_gradients(const CloudPair& clouds) {
+Gradients<Real> zero_gradients(int n, int m, int dimension) {
   Gradients<Real> zeros;
-  zeros.x.setZero(clouds.x.size(), clouds.x.dimension());
-  zeros.y.setZero(clouds.y.size(), clouds.y.dimension());
-  zeros.a.setZero(clouds.x.size());
-  zeros.b.setZero(clouds.y.size());
+  zeros.x.setZero(n, dimension);
+  zeros.y.setZero(m, dimension);
+  zeros.a.setZero(n);
+  zeros.b.setZero(m);
   return zeros;
+}
+
+template <class Real = double>
+Gradients<Real> zero_gradients(const CloudPair& clouds) {
+  return zero_gradients<Real>(clouds.x.size(), clouds.y.size(), clouds.x.dimension());
+}
+
+/// Returns `find(clouds)` or, if a stop cuts that short, a distance of 0.
+template <class Real, class Find>
+Distance<Real> unless_stopped(CloudPair clouds, const Find& find) {
+  const auto zeros = [n = clouds.x.size(), m = clouds.y.size(), dimension = clouds.x.dimension()] {
+    return zero_gradients<double>(n, m, dimension);
+  };
+  Distance<Real> distance;
+  if (completes([&] { distance = find(std::move(clouds)); })) return distance;
+  return DistanceAccess::make<Real>(Status::stopped, 0, zeros);
 }
 
 /// Under equal totals a constant can be moved from one weight gradient to the other. This makes

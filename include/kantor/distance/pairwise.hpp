@@ -4,8 +4,11 @@
 
 #include <Eigen/Core>
 #include <algorithm>
+#include <atomic>
 #include <concepts>
 #include <cstddef>
+#include <cstdint>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -18,14 +21,14 @@
 namespace kantor {
 
 struct Pairwise {
-  /// `converged` if every pair did.
+  /// `converged` if every pair did. If `stopped`, the pairs that were not finished hold 0.
   Status status = Status::converged;
   /// Entry (k, l) is the distance between the measures k and l.
   Eigen::MatrixXd values;
 };
 
 struct PairwiseTransport {
-  /// `converged` if every pair did.
+  /// `converged` if every pair did. If `stopped`, the pairs that were not finished hold 0.
   Status status = Status::converged;
   /// Entry (k, l) is that member of the result of moving histogram k onto histogram l.
   Eigen::MatrixXd cost, objective;
@@ -33,31 +36,41 @@ struct PairwiseTransport {
 
 namespace detail {
 
-/// The back end for one thread's pairs.
-template <class Method>
-Method single_threaded(Method method) {
-  if (method.on_progress)
-    reject("on_progress is set, but the pairs are solved on several threads: leave it empty");
-  method.threads = 1;
-  return method;
+/// The options for one thread's pairs. The table's watch has the time limit and the callback.
+template <class Options>
+Options for_one_pair(Options options) {
+  options.threads = 1;
+  options.on_progress = nullptr;
+  options.time_limit = std::nullopt;
+  return options;
 }
 
 /// Calls `solve_pair(k, l, worker)`, which returns a status, for each pair with l >= first(k).
+/// `watch` hears how many are done.
 template <class First, class SolvePair>
-Status each_pair(std::size_t size, int threads, const First& first, const SolvePair& solve_pair) {
+Status each_pair(std::size_t size, int threads, Watch<Progress>& watch, const First& first,
+                 const SolvePair& solve_pair) {
   const auto count = static_cast<int>(size);
   Array<Status> statuses;
   statuses.assign(threads, Status::converged);
+  std::atomic<std::int64_t> done = 0;
   // Rows are taken several at a time, so that threads seldom wait and pairs number less than 2^31.
   constexpr int band = 64;
-  for (int top = 0; top < count; top += band) {
-    parallel_for(std::min(band, count - top) * count, threads, [&](int pair, int worker) {
-      const int k = top + pair / count;
-      if (const int l = pair % count; l >= first(k))
-        statuses[worker] = std::max(statuses[worker], solve_pair(k, l, worker));
-    });
-  }
-  return *std::max_element(statuses.begin(), statuses.end());
+  const bool finished = completes([&] {
+    for (int top = 0; top < count; top += band) {
+      parallel_for(std::min(band, count - top) * count, threads, [&](int pair, int worker) {
+        const int k = top + pair / count;
+        const int l = pair % count;
+        if (l < first(k)) return;
+        statuses[worker] = worse(statuses[worker], solve_pair(k, l, worker));
+        const std::int64_t so_far = ++done;
+        if (worker == 0) watch.report({.iterations = so_far});
+      });
+    }
+  });
+  Status status = finished ? Status::converged : Status::stopped;
+  for (const Status other : statuses) status = worse(status, other);
+  return status;
 }
 
 inline Eigen::MatrixXd pair_table(std::size_t size) {
@@ -68,15 +81,18 @@ inline Eigen::MatrixXd pair_table(std::size_t size) {
 
 /// `measure(clouds, k, l, worker)` returns the status and the value of a symmetric distance.
 template <class MeasurePair>
-Pairwise tabulate(const std::vector<Cloud>& clouds, int threads, const MeasurePair& measure) {
+Pairwise tabulate(const std::vector<Cloud>& clouds, int threads, Watch<Progress>& watch,
+                  const MeasurePair& measure) {
   Pairwise table{.values = pair_table(clouds.size())};
   const auto above_diagonal = [](int k) { return k + 1; };
-  table.status = each_pair(clouds.size(), threads, above_diagonal, [&](int k, int l, int worker) {
-    const auto [status, value] =
-        measure(CloudPair{clouds.data()[k], clouds.data()[l]}, k, l, worker);
-    table.values(k, l) = table.values(l, k) = value;
-    return status;
-  });
+  table.status =
+      each_pair(clouds.size(), threads, watch, above_diagonal, [&](int k, int l, int worker) {
+        const auto [status, value] =
+            measure(CloudPair{clouds.data()[k], clouds.data()[l]}, k, l, worker);
+        unwind_if_stopped(status);
+        table.values(k, l) = table.values(l, k) = value;
+        return status;
+      });
   return table;
 }
 
@@ -117,7 +133,7 @@ struct HistogramSolver {
 /// `solve(cost, histograms.col(k), histograms.col(l), rule, method)` for every k and l, on
 /// `method.threads` threads. A symmetric problem is solved once for both orders.
 ///
-/// @throws InvalidInput for all that `solve` refuses, and if `method.on_progress` is set.
+/// @throws InvalidInput for all that `solve` refuses.
 template <Cost C, class Histograms, MassRule Rule = Balanced, Backend Method = NetworkSimplex>
 [[nodiscard]] PairwiseTransport pairwise_transport(const C& cost,
                                                    const Eigen::DenseBase<Histograms>& histograms,
@@ -127,7 +143,8 @@ template <Cost C, class Histograms, MassRule Rule = Balanced, Backend Method = N
   const int bins = detail::checked_columns(cost, histograms.rows(), true);
   const std::vector<detail::Weights> columns = detail::read_histograms(histograms, balanced);
   const int threads = detail::thread_count("threads", method.threads);
-  Method alone = detail::single_threaded(method);
+  detail::Watch<Progress> watch = detail::watch_over(method);
+  Method alone = detail::for_one_pair(method);
   if constexpr (std::same_as<Method, Sinkhorn>)
     alone.tolerance = detail::checked_tolerance(method, std::same_as<ScalarOf<C>, float>);
   std::vector<detail::HistogramSolver<Method>> workers(static_cast<std::size_t>(threads));
@@ -136,7 +153,7 @@ template <Cost C, class Histograms, MassRule Rule = Balanced, Backend Method = N
   PairwiseTransport table{.cost = detail::pair_table(columns.size()), .objective = {}};
   table.objective = table.cost;
   detail::CostStore store;
-  detail::with_rows(cost, bins, bins, threads, store, [&](const detail::CostRows& rows) {
+  const auto fill = [&](const detail::CostRows& rows) {
     constexpr bool turned = detail::is_transposed<C>;
     detail::Inspector().validate(rows, {}, {threads, turned, /*regularised=*/true});
     bool mirrored = detail::is_symmetric(rows, {.relative = 1e-11});
@@ -144,20 +161,25 @@ template <Cost C, class Histograms, MassRule Rule = Balanced, Backend Method = N
     const bool separable = std::same_as<Method, Sinkhorn> && detail::own_accelerator(cost);
     const bool gathers = balanced && !separable && rows.resident() && !rows.sparse();
     const auto first = [&](int k) { return mirrored ? k : 0; };
-    table.status = detail::each_pair(columns.size(), threads, first, [&](int k, int l, int w) {
-      auto& worker = workers.data()[w];
-      worker.solver.reset();
-      const Summary summary =
-          gathers ? worker.solve_occupied(rows, columns.data()[turned ? l : k],
+    table.status =
+        detail::each_pair(columns.size(), threads, watch, first, [&](int k, int l, int w) {
+          auto& worker = workers.data()[w];
+          worker.solver.reset();
+          const Summary summary =
+              gathers
+                  ? worker.solve_occupied(rows, columns.data()[turned ? l : k],
                                           columns.data()[turned ? k : l])
                   : Summary(worker.solver.solve(cost, histograms.col(k), histograms.col(l), rule));
-      table.cost(k, l) = summary.cost;
-      table.objective(k, l) = summary.objective;
-      if (mirrored) table.cost(l, k) = summary.cost;
-      if (mirrored) table.objective(l, k) = summary.objective;
-      return summary.status;
-    });
-  });
+          detail::unwind_if_stopped(summary.status);
+          table.cost(k, l) = summary.cost;
+          table.objective(k, l) = summary.objective;
+          if (mirrored) table.cost(l, k) = summary.cost;
+          if (mirrored) table.objective(l, k) = summary.objective;
+          return summary.status;
+        });
+  };
+  if (!detail::completes([&] { detail::with_rows(cost, bins, bins, threads, store, fill); }))
+    table.status = Status::stopped;
   return table;
 }
 
@@ -167,26 +189,29 @@ template <class Real>
                                             double p = 2, const NetworkSimplex& method = {}) {
   detail::check_exponent("p", p);
   const int threads = detail::checked_threads(method);
+  detail::Watch<Progress> watch = detail::watch_over(method);
   std::vector<Solver<>> solvers(static_cast<std::size_t>(threads));
-  for (Solver<>& solver : solvers) solver.method() = detail::single_threaded(method);
+  for (Solver<>& solver : solvers) solver.method() = detail::for_one_pair(method);
   const auto measure = [&](detail::CloudPair clouds, int /*k*/, int /*l*/, int worker) {
     const auto distance =
         detail::wasserstein_distance<Real>(std::move(clouds), p, solvers.data()[worker]);
     return std::pair{distance.status, distance.value};
   };
-  return detail::tabulate(detail::read_measures(measures), threads, measure);
+  return detail::tabulate(detail::read_measures(measures), threads, watch, measure);
 }
 
 /// `sliced_wasserstein` between every two measures, all along the same directions.
 template <class Real>
 [[nodiscard]] Pairwise pairwise_sliced_wasserstein(const std::vector<Measure<Real>>& measures,
-                                                   SlicedOptions options = {}) {
+                                                   const SlicedOptions& options = {}) {
   const int threads = detail::checked_threads(options);
-  options.threads = 1;
+  detail::Watch<Progress> watch = detail::watch_over(options);
+  const SlicedOptions alone = detail::for_one_pair(options);
   const auto measure = [&](detail::CloudPair clouds, int /*k*/, int /*l*/, int /*worker*/) {
-    return std::pair{Status::converged, detail::Slices<>(std::move(clouds), options).distance()};
+    const detail::Slices<> slices(std::move(clouds), alone, nullptr);
+    return std::pair{slices.status(), slices.distance()};
   };
-  return detail::tabulate(detail::read_measures(measures), threads, measure);
+  return detail::tabulate(detail::read_measures(measures), threads, watch, measure);
 }
 
 /// `sinkhorn_divergence` between every two measures. Each is solved against itself only once.
@@ -194,19 +219,27 @@ template <class Real, MassRule Rule = Balanced>
 [[nodiscard]] Pairwise pairwise_sinkhorn_divergence(const std::vector<Measure<Real>>& measures,
                                                     const Sinkhorn& method, const Rule& rule = {}) {
   const int threads = detail::thread_count("Sinkhorn::threads", method.threads);
-  const detail::DivergenceSettings settings(detail::single_threaded(method), rule,
-                                            std::same_as<Real, float>);
+  detail::Watch<Progress> watch = detail::watch_over(method);
+  detail::DivergenceSettings settings(detail::for_one_pair(method), rule,
+                                      std::same_as<Real, float>);
   const std::vector<detail::Cloud> clouds = detail::read_measures(measures, settings.balanced());
   detail::Array<detail::DivergenceTerm<>> own;
   own.resize(std::ssize(clouds));
-  detail::parallel_for(static_cast<int>(own.size()), threads, [&](int k, int /*worker*/) {
+  const auto solve_own = [&](int k, int /*worker*/) {
     own[k] = {clouds.data()[k], clouds.data()[k], settings};
+  };
+  const bool prepared = detail::completes([&] {
+    detail::BoundingBox box;
+    for (const detail::Cloud& cloud : clouds) box.include(cloud);
+    settings.cap_epsilon(box);
+    detail::parallel_for(static_cast<int>(own.size()), threads, solve_own);
   });
+  if (!prepared) return {.status = Status::stopped, .values = detail::pair_table(clouds.size())};
   const auto measure = [&](detail::CloudPair pair, int k, int l, int /*worker*/) {
     const detail::DivergenceSum<> sum(std::move(pair), own[k], own[l], settings);
     return std::pair{sum.status(), sum.value()};
   };
-  return detail::tabulate(clouds, threads, measure);
+  return detail::tabulate(clouds, threads, watch, measure);
 }
 
 }  // namespace kantor

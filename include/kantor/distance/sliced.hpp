@@ -5,8 +5,11 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
+#include <limits>
 #include <memory>
 #include <numbers>
+#include <optional>
 #include <utility>
 
 #include "kantor/distance/line.hpp"
@@ -23,6 +26,11 @@ struct SlicedOptions {
   std::uint64_t seed = 0;
   /// 0 is OpenMP's maximum. Results do not depend on it.
   int threads = 0;
+  /// Called on the caller's thread, at least every 0.2 s, with the directions that are done as the
+  /// iterations (in a table, the pairs). Return false to stop.
+  std::function<bool(const Progress&)> on_progress = {};
+  /// Seconds after which the call ends as `Status::stopped`. When unset, there is no limit.
+  std::optional<double> time_limit = {};
 };
 
 namespace detail {
@@ -32,6 +40,10 @@ inline int checked_threads(const SlicedOptions& options) {
   check_exponent("SlicedOptions::p", options.p);
   check_at_least("SlicedOptions::directions", options.directions, 1);
   return thread_count("SlicedOptions::threads", options.threads);
+}
+
+inline Watch<Progress> watch_over(const SlicedOptions& options) {
+  return {"SlicedOptions::time_limit", options.time_limit, options.on_progress};
 }
 
 /// Unit vectors as rows. Each is uniform on the sphere, and they come in orthogonal frames, which
@@ -44,6 +56,7 @@ Matrix random_directions(int count, int dimension, std::uint64_t seed) {
   Random random(seed);
   Matrix directions(count, dimension);
   for (int l = 0; l < count && dimension > 0; ++l) {
+    checkpoint();
     auto direction = directions.row(l);
     for (double length = 0; !(length > 1e-4);) {
       for (double& coordinate : direction) {
@@ -64,7 +77,8 @@ Matrix random_directions(int count, int dimension, std::uint64_t seed) {
 template <class Matrix = RowMajorMatrix>
 class Slices {
  public:
-  Slices(CloudPair clouds, const SlicedOptions& options)
+  /// After a stop it keeps the first directions, or unwinds if none was done. `watch` may be null.
+  Slices(CloudPair clouds, const SlicedOptions& options, Watch<Progress>* watch)
       : clouds_(std::move(clouds)),
         p_(options.p),
         scale_(normalise(clouds_)),
@@ -75,19 +89,18 @@ class Slices {
         y_(by_coordinate(clouds_.y)) {
     const std::int64_t work = 16 * directions_.rows() * (x_.cols() + y_.cols());
     threads_ = std::min(threads_for(work, checked_threads(options)), batches());
-    Array<Worker> workers;
-    workers.resize(threads_);
-    Array<PowerSum> costs;
-    costs.resize(directions_.rows());
-    parallel_for(batches(), threads_, [&](int batch, int w) {
-      each_slice(batch, workers[w],
-                 [&](int r) { costs[batch * batch_size + r] = workers[w].lines.cost(p_); });
-    });
+    const Array<PowerSum> costs = measure(watch);
+    if (costs.size() < count()) {
+      status_ = Status::stopped;
+      if (costs.empty()) unwind_if_stopped(status_);
+      directions_ = directions_.topRows(costs.size()).eval();
+    }
     PowerSum mean(p_);
     for (const PowerSum& cost : costs) mean.add(share(), cost);
     distance_ = mean.root();
   }
 
+  [[nodiscard]] Status status() const { return status_; }
   [[nodiscard]] double distance() const { return checked_distance(scale_ * distance_); }
 
   /// Threads take a batch each, and the batches are added in order.
@@ -125,10 +138,47 @@ class Slices {
     LinePair lines;
   };
 
+  /// The costs along the directions, up to the first batch that a stop left unfinished.
+  Array<PowerSum> measure(Watch<Progress>* watch) const {
+    Array<Worker> workers;
+    workers.resize(threads_);
+    Array<PowerSum> costs;
+    costs.resize(count());
+    Array<int> done;
+    done.resize(batches());
+    const auto measure_batch = [&](int batch, int w) {
+      each_slice(batch, workers[w], [&](int r) {
+        costs[batch * batch_size + r] = workers[w].lines.cost(p_, clouds_.x.weights.total());
+        ++done[batch];
+      });
+      if (watch != nullptr && w == 0)
+        watch->report({.iterations = batch * batch_size + done[batch]});
+    };
+    if (completes([&] { parallel_for(batches(), threads_, measure_batch); })) return costs;
+    int kept = 0;
+    for (int batch = 0; batch < batches() && kept == batch * batch_size; ++batch)
+      kept += done[batch];
+    costs.resize(kept);
+    return costs;
+  }
+
+  /// Calls `body(first, size)` on runs of whole panels of points, with checkpoints between them.
+  static void each_run(int points, std::int64_t work_for_each, FunctionView<void(int, int)> body) {
+    constexpr std::int64_t work = 1 << 20;
+    const int run = whole_panels(static_cast<int>(work / (work_for_each + 1)) + 1);
+    for (int first = 0; first < points; first += run) {
+      checkpoint();
+      body(first, std::min(run, points - first));
+    }
+  }
+
   /// A row for each coordinate, padded for the product.
   static Matrix by_coordinate(const Cloud& cloud) {
-    Matrix rows = Matrix::Zero(cloud.dimension(), whole_panels(cloud.size()));
-    rows.leftCols(cloud.size()) = cloud.points.transpose();
+    Matrix rows(cloud.dimension(), whole_panels(cloud.size()));
+    rows.rightCols(rows.cols() - cloud.size()).setZero();
+    each_run(cloud.size(), cloud.dimension(), [&](int first, int size) {
+      rows.middleCols(first, size) = cloud.points.middleRows(first, size).transpose();
+    });
     return rows;
   }
 
@@ -160,7 +210,8 @@ class Slices {
     each_slice(batch, worker, [&](int r) {
       worker.x.row(r).setZero();
       worker.y.row(r).setZero();
-      worker.lines.add_slopes({p_, distance_}, share(), {worker.x.row(r).data(), worker.a.data()},
+      worker.lines.add_slopes({p_, distance_}, clouds_.x.weights.total(), share(),
+                              {worker.x.row(r).data(), worker.a.data()},
                               {worker.y.row(r).data(), worker.b.data()});
     });
   }
@@ -176,17 +227,19 @@ class Slices {
 
   static void multiply(const double* left, std::ptrdiff_t row_stride, std::ptrdiff_t depth_stride,
                        const Matrix& right, double keep, Matrix& out) {
-    product_kernels().multiply_doubles({.rows = static_cast<int>(out.rows()),
-                                        .depth = static_cast<int>(right.rows()),
-                                        .cols = static_cast<int>(right.cols()),
-                                        .left = left,
-                                        .left_row_stride = row_stride,
-                                        .left_depth_stride = depth_stride,
-                                        .right = right.data(),
-                                        .right_stride = right.cols(),
-                                        .out = out.data(),
-                                        .out_stride = out.cols(),
-                                        .keep = keep});
+    each_run(static_cast<int>(right.cols()), right.rows(), [&](int first, int size) {
+      product_kernels().multiply_doubles({.rows = static_cast<int>(out.rows()),
+                                          .depth = static_cast<int>(right.rows()),
+                                          .cols = size,
+                                          .left = left,
+                                          .left_row_stride = row_stride,
+                                          .left_depth_stride = depth_stride,
+                                          .right = right.data() + (right.size() > 0 ? first : 0),
+                                          .right_stride = right.cols(),
+                                          .out = out.data() + (out.size() > 0 ? first : 0),
+                                          .out_stride = out.cols(),
+                                          .keep = keep});
+    });
   }
 
   CloudPair clouds_;
@@ -195,6 +248,7 @@ class Slices {
   double scale_;
   Matrix directions_, x_, y_;
   int threads_ = 1;
+  Status status_ = Status::converged;
   double distance_ = 0;
 };
 
@@ -208,10 +262,15 @@ template <class X, class Y, class A, class B>
     const Eigen::DenseBase<X>& x, const Eigen::DenseBase<Y>& y, const Eigen::DenseBase<A>& a,
     const Eigen::DenseBase<B>& b, const SlicedOptions& options = {}) {
   detail::checked_threads(options);
-  const auto slices =
-      std::make_shared<const detail::Slices<>>(detail::read_clouds(x, y, a, b), options);
-  return detail::DistanceAccess::make<detail::CommonReal<X, Y>>(
-      Status::converged, slices->distance(), [slices] { return slices->gradients(); });
+  using Real = detail::CommonReal<X, Y>;
+  detail::Watch<Progress> watch = detail::watch_over(options);
+  return detail::unless_stopped<Real>(
+      detail::read_clouds(x, y, a, b), [&](detail::CloudPair clouds) {
+        const auto slices =
+            std::make_shared<const detail::Slices<>>(std::move(clouds), options, &watch);
+        return detail::DistanceAccess::make<Real>(slices->status(), slices->distance(),
+                                                  [slices] { return slices->gradients(); });
+      });
 }
 
 }  // namespace kantor

@@ -6,9 +6,14 @@
 #include <numeric>
 
 #include "kantor/core/numeric.hpp"
+#include "kantor/core/threshold.hpp"
+#include "kantor/distance/stopping.hpp"
 #include "kantor/kernels/dispatch.hpp"
 
 namespace kantor::detail {
+
+/// About so many points are sorted within the cache.
+inline constexpr Threshold<int> points_in_a_part{1 << 14};
 
 /// Weighted points on a line, in order. Equal positions keep the order of their indices.
 class SortedLine {
@@ -26,6 +31,7 @@ class SortedLine {
     points_ = room(storage_, size_);
     divide(positions, weights.data());
     for (int part = 0, begin = 0; part < ends_.size(); begin = ends_[part++]) {
+      checkpoint();
       spare_ = room(spare_storage_, ends_[part] - begin);
       sort(points_ + begin, ends_[part] - begin, 4);
     }
@@ -43,19 +49,21 @@ class SortedLine {
 
   /// Lays the points out by ranges of position, so that each part can be sorted within the cache.
   void divide(const double* positions, const double* weights) {
-    const int parts = std::min(size_ >> 14, 256);
+    const int parts = std::min(size_ / points_in_a_part(), 256);
     double high = 0;
     const double low = parts >= 4 ? kernels().extremes(positions, size_, &high) : 0;
     const double rate = (parts - 1) / (high - low);
     if (!(rate > 0 && rate < infinity)) {
-      for (int i = 0; i < size_; ++i) points_[i] = {positions[i], weights[i], i, 0};
+      each_index(size_, [&](int i) { points_[i] = {positions[i], weights[i], i, 0}; });
       return ends_.assign(1, size_);
     }
     const auto part_of = [&](int i) { return static_cast<int>((positions[i] - low) * rate); };
     ends_.assign(parts, 0);
-    for (int i = 0; i < size_; ++i) ++ends_[part_of(i)];
+    each_index(size_, [&](int i) { ++ends_[part_of(i)]; });
     std::exclusive_scan(ends_.begin(), ends_.end(), ends_.begin(), 0);
-    for (int i = 0; i < size_; ++i) points_[ends_[part_of(i)]++] = {positions[i], weights[i], i, 0};
+    each_index(size_, [&](int i) {
+      points_[ends_[part_of(i)]++] = {positions[i], weights[i], i, 0};
+    });
   }
 
   /// A radix sort by the cell of a fine, even grid. Crowded cells are sorted in the same way, down
@@ -71,17 +79,24 @@ class SortedLine {
     if (low == high) return;
     const auto bits = std::min(static_cast<unsigned>(std::bit_width(unsigned(count)) + 5) / 2, 12U);
     const double rate = ((1U << (2 * bits)) - 1) / (high - low);
-    if (depth == 0 || !(rate > 0 && rate < infinity)) {
-      return std::sort(points, points + count, [](const Point& a, const Point& b) {
-        return a.position < b.position || (a.position == b.position && a.index < b.index);
-      });
-    }
+    if (depth == 0 || !(rate > 0 && rate < infinity)) return sort_by_comparing(points, count);
     sort_by_cell(points, count, low, rate, bits);
-    for (int begin = 0, end = 1; end <= count; ++end) {
-      if (end < count && points[end].cell == points[begin].cell) continue;
+    int begin = 0;
+    each_index(count, [&](int k) {
+      const int end = k + 1;
+      if (end < count && points[end].cell == points[begin].cell) return;
       if (end - begin > 1) sort(points + begin, end - begin, depth - 1);
       begin = end;
-    }
+    });
+  }
+
+  static void sort_by_comparing(Point* points, int count) {
+    constexpr unsigned comparisons_between_checkpoints = 1U << 18U;
+    unsigned comparisons = 0;
+    std::sort(points, points + count, [&](const Point& a, const Point& b) {
+      if (++comparisons % comparisons_between_checkpoints == 0) checkpoint();
+      return a.position < b.position || (a.position == b.position && a.index < b.index);
+    });
   }
 
   /// Two counting sorts, by the lower and then the upper `bits` bits of the cell.
@@ -90,16 +105,16 @@ class SortedLine {
     starts_.assign(2U << bits, 0);
     int* const lower = starts_.data();
     int* const upper = lower + mask + 1;
-    for (int k = 0; k < count; ++k) {
+    each_index(count, [&](int k) {
       const auto cell = static_cast<std::uint32_t>((points[k].position - low) * rate);
       points[k].cell = cell;
       ++lower[cell & mask];
       ++upper[cell >> bits];
-    }
+    });
     std::exclusive_scan(lower, upper, lower, 0);
     std::exclusive_scan(upper, starts_.end(), upper, 0);
-    for (int k = 0; k < count; ++k) spare_[lower[points[k].cell & mask]++] = points[k];
-    for (int k = 0; k < count; ++k) points[upper[spare_[k].cell >> bits]++] = spare_[k];
+    each_index(count, [&](int k) { spare_[lower[points[k].cell & mask]++] = points[k]; });
+    each_index(count, [&](int k) { points[upper[spare_[k].cell >> bits]++] = spare_[k]; });
   }
 
   static void insert_in_order(Point* points, int count) {

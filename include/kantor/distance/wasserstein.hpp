@@ -5,9 +5,10 @@
 #include <algorithm>
 #include <cmath>
 #include <memory>
+#include <optional>
 #include <utility>
 
-#include "kantor/cost/powered.hpp"
+#include "kantor/distance/light_points.hpp"
 #include "kantor/distance/line.hpp"
 #include "kantor/distance/measure.hpp"
 #include "kantor/solve.hpp"
@@ -24,11 +25,12 @@ Distance<Real> line_distance(CloudPair clouds, double p) {
     lines.y.assign(pair.y.points.data(), pair.y.weights.values());
     return lines;
   };
-  const double value = checked_distance(sorted(clouds).cost(p).root());
+  const double total = clouds.x.weights.total();
+  const double value = checked_distance(sorted(clouds).cost(p, total).root());
   auto differentiate = [=, pair = std::make_shared<CloudPair>(std::move(clouds))] {
     Gradients<double> slopes = zero_gradients(*pair);
     if (value == 0) return slopes;
-    sorted(*pair).add_slopes({p, value}, 1, {slopes.x.data(), slopes.a.data()},
+    sorted(*pair).add_slopes({p, value}, total, 1, {slopes.x.data(), slopes.a.data()},
                              {slopes.y.data(), slopes.b.data()});
     share_constant(*pair, slopes);
     return slopes;
@@ -38,7 +40,7 @@ Distance<Real> line_distance(CloudPair clouds, double p) {
 
 /// An optimal plan for the cost distance^p, in any dimension. A template, so that it is compiled
 /// only where it is used.
-template <class Solution = Result<Eigen::SparseMatrix<double>>>
+template <class Vector = Eigen::VectorXd>
 class PowerPlan {
  public:
   PowerPlan(CloudPair clouds, double p, Solver<>& solver)
@@ -48,8 +50,16 @@ class PowerPlan {
     if (p == 1 || p == 2) {
       solve_on(cloud, solver);
     } else {
-      search_unit(*CloudAccess::rows(cloud), solver);
+      search_unit(diameter(), p, [&](double unit) -> std::optional<PowerSum> {
+        unit_ = unit;
+        const PoweredRows powers(*CloudAccess::rows(cloud), unit, p);
+        solve_on(RowsCost{&powers}, solver);
+        if (status_ != Status::converged) return std::nullopt;
+        return sum_of_moves(clouds_.x.weights.total());
+      });
     }
+    sum_ = sum_of_moves(1);
+    place_light_points(solver);
     if (sum_.longest() > 0 && sum_.longest() < shortest_square) {
       reject(
           "the points range over too many orders of magnitude: the plan moves none by more "
@@ -58,79 +68,72 @@ class PowerPlan {
     }
   }
 
-  [[nodiscard]] Status status() const { return solution_.status; }
+  [[nodiscard]] Status status() const { return status_; }
   [[nodiscard]] double distance() const { return checked_distance(scale_ * sum_.root()); }
 
   [[nodiscard]] Gradients<double> gradients() const {
     Gradients<double> slopes = zero_gradients(clouds_);
     if (sum_.longest() == 0) return slopes;
     const Increment increment{p_, sum_.root()};
-    each_move([&](Eigen::Index i, Eigen::Index j, double mass, double length) {
-      if (length == 0) return;
+    for (const auto& [i, j, mass] : plan_.moves) {
+      const double length = length_between(clouds_, i, j);
+      if (mass == 0 || length == 0) continue;
       const double pull = mass * increment.by_length(length) / length;
       for (int d = 0; d < clouds_.x.dimension(); ++d) {
         const double step = pull * (clouds_.x.points(i, d) - clouds_.y.points(j, d));
         slopes.x(i, d) += step;
         slopes.y(j, d) -= step;
       }
-    });
+    }
     // The potentials are the derivatives of (W / unit)^p.
-    const double rate = scale_ * increment.distance / (p_ * power(increment.distance / unit_, p_));
-    slopes.a = rate * solution_.f;
-    slopes.b = rate * solution_.g;
+    const double cost = std::max(power(increment.distance / unit_, p_), 1 / far_away);
+    const double rate = scale_ * increment.distance / (p_ * cost);
+    slopes.a = rate * f_;
+    slopes.b = rate * g_;
     share_constant(clouds_, slopes);
     return slopes;
   }
 
  private:
-  /// The least length whose square is accurate.
-  static constexpr double shortest_square = 1e-145;
+  /// No two points are further apart.
+  [[nodiscard]] double diameter() const {
+    return 2 * std::sqrt(clouds_.x.dimension()) *
+           std::max(largest_coordinate(clouds_.x), largest_coordinate(clouds_.y));
+  }
 
   template <class C>
   void solve_on(const C& cost, Solver<>& solver) {
+    const Weights& a = clouds_.x.weights;
+    const Weights& b = clouds_.y.weights;
     solver.reset();
-    solution_ = solver.solve(cost, clouds_.x.weights.vector(), clouds_.y.weights.vector());
-    sum_ = PowerSum(p_);
-    each_move(
-        [&](Eigen::Index, Eigen::Index, double mass, double length) { sum_.add(mass, length); });
+    const auto& solution = solver.solve(cost, a.vector(), b.vector());
+    status_ = solution.status;
+    f_ = solution.f;
+    g_ = solution.g;
+    plan_ = {.moves = moves_of(solution.plan)};
+    if (status_ == Status::converged) plan_ = peel(std::move(plan_.moves), a.values(), b.values());
   }
 
-  /// At a large p, `double` holds the powers of only a narrow band of lengths. This bisects for a
-  /// unit that puts the plan's longest move inside the band. Below p = 20 the first guess nearly
-  /// always does.
-  void search_unit(const CloudRows& squares, Solver<>& solver) {
-    double high =
-        std::sqrt(clouds_.x.dimension()) * 2 *
-        std::max({largest_coordinate(clouds_.x), largest_coordinate(clouds_.y), shortest_square});
-    double low = 0;
-    for (double unit = high;;) {
-      unit_ = unit;
-      const PoweredRows powers(squares, unit, p_);
-      solve_on(RowsCost{&powers}, solver);
-      if (status() != Status::converged || sum_.longest() < shortest_square) return;
-      const double exponent = p_ * std::log(sum_.longest() / unit);
-      if (std::abs(exponent) < PoweredRows::ceiling - 100) return;
-      // The best plan's longest move is no longer than this one's.
-      high = std::min(high, sum_.longest());
-      if (exponent > 0) low = unit;
-      const bool narrow = high <= low * (1 + 1e-13);
-      if (narrow && exponent < 0) return;
-      unit = narrow ? high * (1 + 1e-13) : (low > 0 ? std::sqrt(low) * std::sqrt(high) : high / 2);
-    }
+  /// With the masses as fractions of `total`.
+  [[nodiscard]] PowerSum sum_of_moves(double total) const {
+    PowerSum sum(p_);
+    for (const auto& [i, j, mass] : plan_.moves)
+      sum.add(mass / total, length_between(clouds_, i, j));
+    return sum;
   }
 
-  /// Calls `visit(i, j, mass, length)` for each entry of the plan. Mass within the rounding of the
-  /// total goes wherever the simplex leaves it, and at a large p would outweigh all the rest.
-  template <class Visit>
-  void each_move(const Visit& visit) const {
-    for (Eigen::Index j = 0; j < solution_.plan.outerSize(); ++j) {
-      for (Eigen::SparseMatrix<double>::InnerIterator entry(solution_.plan, j); entry; ++entry) {
-        if (entry.value() <= 4 * machine_epsilon * clouds_.x.weights.total()) continue;
-        const auto step = clouds_.x.points.row(entry.row()) - clouds_.y.points.row(j);
-        const double length = step.norm();
-        visit(entry.row(), j, entry.value(),
-              length >= shortest_square ? length : step.template lpNorm<1>());
-      }
+  /// Solves for ever lighter mass, until the rest could not show in the distance.
+  void place_light_points(Solver<>& solver) {
+    constexpr double unseen = 1e-9;
+    double total = clouds_.x.weights.total();
+    while (status_ == Status::converged && plan_.doubtful > 0) {
+      PowerSum at_worst(p_);
+      at_worst.add(plan_.doubtful, diameter());
+      if (at_worst.root() <= std::pow(unseen, 1 / p_) * sum_.root()) return;
+      const LightPoints<> light(clouds_, total, plan_);
+      status_ = light.place(p_, diameter(), solver, plan_);
+      total = light.total();
+      sum_ = sum_of_moves(1);
     }
   }
 
@@ -140,7 +143,9 @@ class PowerPlan {
   double scale_;
   /// The length whose cost is 1.
   double unit_ = 1;
-  Solution solution_;
+  Status status_ = Status::converged;
+  PeeledPlan plan_;
+  Vector f_, g_;
   PowerSum sum_;
 };
 
@@ -165,9 +170,13 @@ template <class X, class Y, class A, class B>
     const Eigen::DenseBase<X>& x, const Eigen::DenseBase<Y>& y, const Eigen::DenseBase<A>& a,
     const Eigen::DenseBase<B>& b, double p = 2, const NetworkSimplex& method = {}) {
   detail::check_exponent("p", p);
-  Solver<> solver(method);
-  return detail::wasserstein_distance<detail::CommonReal<X, Y>>(detail::read_clouds(x, y, a, b), p,
-                                                                solver);
+  using Real = detail::CommonReal<X, Y>;
+  detail::Watch<Progress> watch = detail::watch_over(method);
+  Solver<> solver(detail::reporting_to(watch, method));
+  return detail::unless_stopped<Real>(
+      detail::read_clouds(x, y, a, b), [&](detail::CloudPair clouds) {
+        return detail::wasserstein_distance<Real>(std::move(clouds), p, solver);
+      });
 }
 
 }  // namespace kantor
