@@ -6,61 +6,13 @@
 #include "kantor/barycenter/clouds.hpp"
 #include "kantor/barycenter/histograms.hpp"
 #include "kantor/grid.hpp"
-#include "support/measures.hpp"
+#include "support/histograms.hpp"
 
 namespace testing {
 namespace {
 
 using Eigen::MatrixXd;
 using Eigen::VectorXd;
-
-/// About a third of the bins are empty.
-MatrixXd draw_histograms(Generator& generator, int bins, int count) {
-  MatrixXd histograms = (generator.matrix(bins, count).array() - 0.3).max(0.0);
-  histograms.row(generator.integer(0, bins - 1)).array() += 0.1;
-  for (auto histogram : histograms.colwise()) histogram /= histogram.sum();
-  return histograms;
-}
-
-VectorXd bell(const MatrixXd& points, double centre, double width) {
-  const VectorXd heights =
-      (-(points.array() - centre).square().rowwise().sum() / (2 * width * width)).exp();
-  return heights / heights.sum();
-}
-
-double mean_cost(const MatrixXd& cost, const MatrixXd& histograms, const VectorXd& shares,
-                 const VectorXd& weights) {
-  double mean = 0;
-  for (Eigen::Index k = 0; k < shares.size(); ++k)
-    mean += shares[k] * kantor::solve(cost, VectorXd(histograms.col(k)), weights).cost;
-  return mean;
-}
-
-/// The optimum for two histograms is one transport, in which each pair meets where it is cheapest.
-double optimum_of_two(const MatrixXd& cost, const MatrixXd& histograms, const VectorXd& shares) {
-  MatrixXd meeting(cost.rows(), cost.rows());
-  for (Eigen::Index i = 0; i < cost.rows(); ++i) {
-    for (Eigen::Index l = 0; l < cost.rows(); ++l)
-      meeting(i, l) = (shares[0] * cost.row(i) + shares[1] * cost.row(l)).minCoeff();
-  }
-  return kantor::solve(meeting, VectorXd(histograms.col(0)), VectorXd(histograms.col(1))).cost;
-}
-
-/// The textbook iteration, which needs a large epsilon.
-VectorXd plain_projections(const MatrixXd& cost, const MatrixXd& histograms, const VectorXd& shares,
-                           double epsilon, bool debiased) {
-  const MatrixXd kernel = (-cost / epsilon).array().exp();
-  MatrixXd v = MatrixXd::Ones(cost.cols(), shares.size());
-  VectorXd d = VectorXd::Ones(cost.cols());
-  VectorXd mean;
-  for (int step = 0; step < 20000; ++step) {
-    const MatrixXd pulled = kernel.transpose() * histograms.cwiseQuotient(kernel * v);
-    mean = d.array() * (pulled.array().log().matrix() * shares).array().exp();
-    v = mean.asDiagonal() * pulled.cwiseInverse();
-    if (debiased) d = d.cwiseProduct(mean).cwiseQuotient(kernel * d).cwiseSqrt();
-  }
-  return mean;
-}
 
 TEST_CASE("the barycenter of two is within its gap of the true optimum", "[barycenter]") {
   for (int seed = 0; seed < 48; ++seed) {
@@ -284,7 +236,7 @@ TEST_CASE("a barycenter that is cut short says so, and is still a histogram", "[
         Status::stopped, false);
   const auto unreachable = kantor::barycenter(
       cost, histograms, shares, kantor::Sinkhorn{.epsilon = 0.05, .tolerance = 1e-30});
-  check(unreachable, Status::iteration_limit, false);
+  check(unreachable, Status::stalled, false);
   CHECK(unreachable.iterations < 5000);
 }
 

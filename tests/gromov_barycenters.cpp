@@ -87,6 +87,29 @@ TEST_CASE("no small change of a mean graph lowers its objective", "[barycenter]"
             .structure == mean.structure);
 }
 
+TEST_CASE("a mean of graphs that is stopped has plans, and their objective", "[barycenter]") {
+  Generator generator(4);
+  const std::vector<kantor::Graph<>> graphs{draw_graph(generator, 10), draw_graph(generator, 5)};
+  const VectorXd shares = generator.weights(2);
+  const auto check = [&](const kantor::GraphBarycenter<>& mean) {
+    REQUIRE(mean.plans.size() == 2);
+    CHECK(MatrixXd(mean.plans[1]).rowwise().sum().isApprox(mean.weights));
+    // Both sizes divide that of the sample, so even the estimate is exact.
+    CHECK_THAT(mean.objective,
+               WithinRel(graph_objective(mean, graphs, shares, kantor::Loss::squared, 0.7), 1e-9));
+    return mean.status;
+  };
+  const auto mean_with = [&](const kantor::GraphBarycenterOptions& options) {
+    return kantor::fused_gromov_barycenter(graphs, shares, 0.7, options);
+  };
+  stop_everywhere([&] { return mean_with({.threads = 1}); }, check);
+  CHECK(check(mean_with({.time_limit = 0})) == Status::stopped);
+  int calls = 0;
+  CHECK(check(mean_with({.on_progress = [&](const kantor::Progress&) { return ++calls < 1; }})) ==
+        Status::stopped);
+  CHECK(calls == 1);
+}
+
 TEST_CASE("means of graphs name what is wrong with their input", "[barycenter]") {
   Generator generator(3);
   const kantor::Graph<> good = draw_graph(generator, 4);

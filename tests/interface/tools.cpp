@@ -47,6 +47,20 @@ TEST_CASE_METHOD(Given, "tables of distances") {
   CHECK((moves.status == Status::converged && moves.cost == cost && moves.objective == cost));
 }
 
+TEST_CASE_METHOD(Given, "time limits and callbacks of distances and barycenters") {
+  const auto go_on = [](const Progress& now) { return now.iterations < 1000; };
+  const std::vector<Measure<>> clouds{{x, a}, {y, a}};
+  const std::vector<Graph<>> graphs{{.structure = pairwise_distances(x)}};
+  CHECK(sliced_wasserstein(x, y, a, a, {.on_progress = go_on, .time_limit = 0}).status ==
+        Status::stopped);
+  CHECK(barycenter(cost, MatrixXd::Identity(3, 3), a, {.time_limit = 0}).status == Status::stopped);
+  CHECK(
+      free_support_barycenter(clouds, uniform(2), {.on_progress = go_on, .time_limit = 0}).status ==
+      Status::stopped);
+  CHECK(gromov_barycenter(graphs, uniform(1), {.on_progress = go_on, .time_limit = 0}).status ==
+        Status::stopped);
+}
+
 TEST_CASE("barycenters of histograms") {
   const Grid line({3});
   const MatrixXd ends{{1, 0}, {0, 0}, {0, 1}};

@@ -12,7 +12,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "kantor/barycenter/options.hpp"
 #include "kantor/barycenter/own_kernels.hpp"
 
 namespace kantor::detail {
@@ -30,16 +29,26 @@ class BregmanMap {
     Array<double> own_arrivals;
     /// The dual over epsilon, but for a constant. It is concave in x while z is fixed.
     double dual = 0;
+    /// The saddle function: the dual, or with debiasing that less half the dual of d. It is that
+    /// of the caller's problem, over its total.
+    double objective = 0;
+    /// How far the plans are from agreeing, and the greater of that and the error of d K d.
+    double disagreement = infinity;
     double error = infinity;
     /// The relative rounding error of the scalings.
     double noise = 0;
+
+    [[nodiscard]] bool at_rounding() const { return error < 1e3 * noise; }
   };
 
   BregmanMap(const BarycenterProblem& problem, bool may_debias)
       : problem_(problem),
         shared_(problem, may_debias),
         own_(problem),
-        sharing_(problem.accelerator == nullptr && shared_.fits()) {}
+        sharing_(problem.accelerator == nullptr && shared_.fits()) {
+    for (int k = 0; k < problem.count(); ++k)
+      negentropy_ += problem.shares[k] * negentropy(problem.histogram(k));
+  }
 
   [[nodiscard]] bool debiased() const { return debiased_; }
   [[nodiscard]] double epsilon() const { return epsilon_; }
@@ -56,6 +65,11 @@ class BregmanMap {
 
   void debias() { debiased_ = true; }
 
+  /// The greatest fraction of a row's sum that the last sweep can have left out.
+  [[nodiscard]] double dropped() const { return sharing_ ? 0 : own_.dropped(); }
+  /// Makes the next sweep leave out next to nothing.
+  void renew_kernels() { own_.forget(); }
+
   /// The mean L1 distance of the histograms from the first.
   [[nodiscard]] double disagreement() const {
     double sum = 0;
@@ -71,15 +85,15 @@ class BregmanMap {
       if (sharing_) shared_.build(epsilon);
     }
     epsilon_ = epsilon;
-    negligible_ = std::clamp(tolerance, 1e-16, 1.0) / (100.0 * problem_.cols());
+    negligible_ = std::clamp(tolerance, 1e-80, 1.0) / (100.0 * problem_.cols());
   }
 
   /// Fills in all of a point from its x.
   void evaluate(Point& point) {
     if (debiased_) {
-      point.x.mean(problem_.shares, mean_);
+      point.x.mean(problem_.shares, z_);
       extended_.assign(problem_.count() + 1, problem_.cols(), 0);
-      std::copy(mean_.begin(), mean_.end(),
+      std::copy(z_.begin(), z_.end(),
                 std::copy(point.x.all().begin(), point.x.all().end(), extended_[0]));
     }
     sweep(debiased_ ? extended_ : point.x, problem_.count() + (debiased_ ? 1 : 0), point.sweep);
@@ -92,12 +106,19 @@ class BregmanMap {
       point.noise = std::max(point.noise, 16 * machine_epsilon * (1 + (a * log_sums.abs()).sum()));
       point.error += problem_.shares[k] * distance(point.sweep.arrivals[k], point.weights);
     }
+    point.disagreement = point.error;
+    // A plan's cost and entropy are epsilon (a . log u + q . x - 1), with u = a / K v.
+    const double of_plans = point.dual + negentropy_ - 1;
+    const double log_mass = std::log(problem_.mass);
+    point.objective = epsilon_ * (of_plans + log_mass) + problem_.base;
     if (!debiased_) return;
     Array<double>& own = point.own_arrivals;
     own.assign(problem_.cols(), 0);
     kernels().add_scaled(point.sweep.log_sums[problem_.count()], -1, problem_.cols(), own.data());
-    kernels().exponentiate(own.data(), 0, mean_.data(), 1, -700, problem_.cols(), own.data());
+    kernels().exponentiate(own.data(), 0, z_.data(), 1, -700, problem_.cols(), own.data());
     point.error = std::max(point.error, distance(own.data(), point.weights) / own_leeway);
+    // Half the barycenter's own term, epsilon (2 b . z - d'K d), cancels what is left of q . x.
+    point.objective = epsilon_ * (of_plans + (sum_of(own) + log_mass) / 2) + problem_.base / 2;
   }
 
   /// The x after one step.
@@ -116,33 +137,29 @@ class BregmanMap {
     }
   }
 
-  /// All but the status and the iterations, for histograms whose total is `mass`.
-  [[nodiscard]] BarycenterSummary summary(const Point& point, double mass) const {
-    // A plan's cost and entropy are epsilon (a . log u + q . x - 1), with u = a / K v.
-    double value = point.dual + std::log(mass) - 1;
-    double gap = 0;
-    for (int k = 0; k < problem_.count(); ++k) {
-      const double share = problem_.shares[k];
-      for (const double a : problem_.histogram(k)) value += a > 0 ? share * a * std::log(a) : 0;
-      for (int j = 0; j < problem_.cols(); ++j)
-        gap += share * (point.sweep.arrivals[k][j] - point.weights[j]) * point.x[k][j];
-    }
-    // Half the barycenter's own term, epsilon (2 b . z - 1), cancels what is left of q . x.
-    if (debiased_) value -= (std::log(mass) - 1) / 2;
-    return {.objective = mass * (epsilon_ * (value + gap) + (debiased_ ? 0.5 : 1) * problem_.base),
-            .duality_gap = mass * epsilon_ * std::abs(gap),
-            .marginal_error = point.error};
+  /// The mean cost of the plans above the base, with epsilon KL(P | a b') added.
+  [[nodiscard]] double relative_cost(const Point& point) const {
+    double value = point.dual - negentropy(point.weights);
+    if (debiased_) value += scaling_kernels().dot(point.weights.data(), z_.data(), problem_.cols());
+    return epsilon_ * value;
+  }
+
+  /// Sweeps the first `count` scalings.
+  void sweep(const Stack& x, int count, Sweep& out) {
+    sharing_ = sharing_ && shared_.sweep(x, count, out);
+    if (sharing_) return;
+    const double floor = std::log(negligible_) - OwnKernels::drift;
+    own_.sweep(x, count, {.epsilon = epsilon_, .floor = floor, .precise = true}, out);
   }
 
  private:
   /// d K d may be this many times further off than the plans, since it is much slower to settle.
   static constexpr double own_leeway = 10;
 
-  void sweep(const Stack& x, int count, Sweep& out) {
-    sharing_ = sharing_ && shared_.sweep(x, count, out);
-    if (sharing_) return;
-    const double floor = std::log(negligible_) - OwnKernels::drift;
-    own_.sweep(x, count, {.epsilon = epsilon_, .floor = floor, .precise = true}, out);
+  static double negentropy(const Array<double>& weights) {
+    Sum sum;
+    for (const double weight : weights) sum += weight > 0 ? weight * std::log(weight) : 0;
+    return sum.value();
   }
 
   static double distance(const double* first, const Array<double>& second) {
@@ -157,8 +174,10 @@ class BregmanMap {
   bool sharing_;
   double epsilon_ = 0;
   double negligible_ = 0;
+  /// The mean of sum a log a.
+  double negentropy_ = 0;
   Stack extended_;
-  Array<double> mean_, logs_;
+  Array<double> z_, mean_, logs_;
 };
 
 }  // namespace kantor::detail

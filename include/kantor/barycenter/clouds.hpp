@@ -6,12 +6,15 @@
 #include <Eigen/SparseCore>
 #include <algorithm>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <utility>
 #include <vector>
 
+#include "kantor/barycenter/in_order.hpp"
 #include "kantor/barycenter/shares.hpp"
 #include "kantor/distance/measure.hpp"
+#include "kantor/distance/peeled_plan.hpp"
 #include "kantor/distance/power_sum.hpp"
 #include "kantor/solve.hpp"
 
@@ -29,12 +32,17 @@ struct FreeSupportOptions {
   std::int64_t max_iterations = 1000;
   /// 0 is OpenMP's maximum. Results do not depend on it.
   int threads = 0;
+  /// Called on the caller's thread after each step, and at least every 0.2 s; return false to stop.
+  std::function<bool(const Progress&)> on_progress = {};
+  /// Seconds after which the call ends as `Status::stopped`. When unset, there is no limit.
+  std::optional<double> time_limit = {};
 };
 
 template <class Real = double>
 struct FreeSupportBarycenter : Measure<Real> {
   Status status = Status::iteration_limit;
-  /// The mean, by shares, of W_2^2 to each measure.
+  /// The mean, by shares, of W_2^2 to each measure. If the call was stopped before its first plans,
+  /// it is an upper bound on that.
   double objective = 0;
   /// The steps that the points took.
   std::int64_t iterations = 0;
@@ -101,66 +109,95 @@ class FreeSupport {
   }
 
   template <class Real>
-  FreeSupportBarycenter<Real> descend(Cloud support, const FreeSupportOptions& options) {
-    FreeSupportBarycenter<Real> result;
+  FreeSupportBarycenter<Real> descend(Cloud support, const FreeSupportOptions& options,
+                                      Watch<Progress>& watch) {
     double reach = largest_coordinate(support);
     for (const Cloud& cloud : clouds_) reach = std::max(reach, largest_coordinate(cloud));
     const double unit = safe_unit(reach);
     divide_coordinates(support, unit);
     for (Cloud& cloud : clouds_) divide_coordinates(cloud, unit);
-    const Eigen::VectorXd weights = support.weights.vector();
-    for (double previous = infinity;; ++result.iterations) {
-      parallel_for(static_cast<int>(lanes_.size()), lanes_.size() >= threads_ ? threads_ : 1,
-                   [&](int k, int /*worker*/) { match(support, clouds_.data()[k], lanes_[k]); });
-      Matrix step = Matrix::Zero(support.size(), support.dimension());
-      bool solved = true;
-      result.objective = 0;
-      for (int k = 0; k < lanes_.size(); ++k) {
-        step += shares_[k] * lanes_[k].pull;
-        result.objective += shares_[k] * lanes_[k].summary.cost;
-        solved = solved && lanes_[k].summary.status == Status::converged;
-      }
-      const double gain = weights.dot(step.rowwise().squaredNorm());
-      if (solved && (gain <= options.tolerance * result.objective || result.objective >= previous))
-        result.status = Status::converged;
-      if (result.status == Status::converged || result.iterations >= options.max_iterations) break;
-      support.points += step;
-      previous = result.objective;
-    }
-    result.objective = checked_distance(result.objective * unit * unit);
+    FreeSupportBarycenter<Real> result;
+    result.status = Status::stopped;
+    if (!completes([&] { result.status = iterate(support, options, watch); }) &&
+        objective_ == infinity)
+      objective_ = objective_in_order(support);
+    result.objective = checked_distance(objective_ * unit * unit);
+    result.iterations = iterations_;
     result.points = (unit * support.points).cast<Real>();
-    result.weights = weights.cast<Real>();
+    result.weights = support.weights.vector().cast<Real>();
     return result;
   }
 
  private:
   struct Lane {
     Solver<> solver;
-    Summary summary;
-    /// Row i is the mean of y_j - x_i over the plan's row. For a tiny weight, that row's sum is
-    /// mostly rounding error.
+    Status status = Status::converged;
+    double cost = 0;
+    /// Row i is the mean of y_j - x_i over the plan's row.
     Matrix pull;
   };
+
+  /// `support` always holds the last points whose plans were all found.
+  Status iterate(Cloud& support, const FreeSupportOptions& options, Watch<Progress>& watch) {
+    Cloud trial = support;
+    for (std::int64_t steps = 0;; ++steps) {
+      parallel_for(static_cast<int>(lanes_.size()), lanes_.size() >= threads_ ? threads_ : 1,
+                   [&](int k, int /*worker*/) { match(trial, clouds_.data()[k], lanes_[k]); });
+      Matrix step = Matrix::Zero(trial.size(), trial.dimension());
+      Status solved = Status::converged;
+      const double previous = std::exchange(objective_, 0);
+      for (int k = 0; k < lanes_.size(); ++k) {
+        step += shares_[k] * lanes_[k].pull;
+        objective_ += shares_[k] * lanes_[k].cost;
+        solved = worse(solved, lanes_[k].status);
+      }
+      support.points = trial.points;
+      iterations_ = steps;
+      const double gain = trial.weights.vector().dot(step.rowwise().squaredNorm());
+      if (gain <= options.tolerance * objective_ || objective_ >= previous) return solved;
+      if (steps >= options.max_iterations) return Status::iteration_limit;
+      if (!watch.report({.iterations = steps})) return Status::stopped;
+      trial.points += step;
+    }
+  }
+
+  [[nodiscard]] double objective_in_order(const Cloud& x) const {
+    double objective = 0;
+    for (int k = 0; k < lanes_.size(); ++k) {
+      const Cloud& y = clouds_.data()[k];
+      const auto cost = [&](int i, int j) {
+        return (x.points.row(i) - y.points.row(j)).squaredNorm();
+      };
+      objective += shares_[k] * cost_in_order(x.weights.values(), y.weights.values(), cost);
+    }
+    return objective;
+  }
 
   static void match(const Cloud& x, const Cloud& y, Lane& lane) {
     const auto& result = lane.solver.solve(PointCloud<double>(x.points, y.points),
                                            x.weights.vector(), y.weights.vector());
-    lane.summary = result;
+    unwind_if_stopped(result.status);
+    lane.status = result.status;
+    const PeeledPlan plan = peel(moves_of(result.plan), x.weights.values(), y.weights.values());
+    Eigen::VectorXd sums = Eigen::VectorXd::Zero(x.size());
+    for (const Move& move : plan.moves) sums[move.source] += move.mass;
     lane.pull.setZero(x.size(), x.dimension());
-    const Eigen::VectorXd sums = result.plan * Eigen::VectorXd::Ones(y.size());
-    for (int j = 0; j < y.size(); ++j) {
-      for (Eigen::SparseMatrix<double>::InnerIterator entry(result.plan, j); entry; ++entry) {
-        const Eigen::Index i = entry.row();
-        if (sums[i] > 0)
-          lane.pull.row(i) += entry.value() / sums[i] * (y.points.row(j) - x.points.row(i));
-      }
+    Sum cost;
+    for (const auto& [i, j, mass] : plan.moves) {
+      if (mass == 0) continue;
+      const auto step = y.points.row(j) - x.points.row(i);
+      lane.pull.row(i) += mass / sums[i] * step;
+      cost += mass * step.squaredNorm();
     }
+    lane.cost = cost.value();
   }
 
   std::vector<Cloud> clouds_;
   const Array<double>& shares_;
   int threads_;
   Array<Lane> lanes_;
+  double objective_ = infinity;
+  std::int64_t iterations_ = 0;
 };
 
 }  // namespace detail
@@ -176,13 +213,15 @@ template <class Real, class Shares>
   detail::check_not_negative("FreeSupportOptions::tolerance", options.tolerance);
   detail::check_at_least("FreeSupportOptions::max_iterations", options.max_iterations, 0);
   const int threads = detail::thread_count("FreeSupportOptions::threads", options.threads);
+  detail::Watch<Progress> watch("FreeSupportOptions::time_limit", options.time_limit,
+                                options.on_progress);
   detail::Array<double> parts = detail::read_shares(shares, measures.size(), "measures");
   std::vector<detail::Cloud> clouds = detail::read_measures(measures);
   detail::check_has_mass(clouds[0].weights);
   detail::drop_unshared(clouds, parts);
   detail::Cloud start = detail::first_support(clouds, options);
   return detail::FreeSupport<>(std::move(clouds), parts, threads)
-      .descend<Real>(std::move(start), options);
+      .descend<Real>(std::move(start), options, watch);
 }
 
 /// McCann's interpolation between two weighted clouds: the barycenters with shares 1 - t and t.
@@ -195,7 +234,11 @@ template <class X, class Y, class A, class B>
   using Real = detail::CommonReal<X, Y>;
   const detail::CloudPair clouds = detail::read_clouds(x, y, a, b);
   detail::CloudPair scaled = clouds;
-  detail::normalise(scaled);
+  {
+    // Only the solve can be stopped, since it alone has a result to show for it.
+    const detail::UnderWatch unwatched(nullptr);
+    detail::normalise(scaled);
+  }
   const auto result =
       solve(PointCloud<double>(scaled.x.points, scaled.y.points), clouds.x.weights.vector(),
             clouds.y.weights.vector(), Balanced{}, method);

@@ -1,12 +1,15 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <limits>
 #include <utility>
 
 #include "kantor/barycenter/bregman.hpp"
+#include "kantor/barycenter/options.hpp"
 #include "kantor/sinkhorn/anderson.hpp"
 #include "kantor/sinkhorn/options.hpp"
 #include "kantor/sinkhorn/survey.hpp"
@@ -20,6 +23,10 @@ class EntropicBarycenter {
  public:
   /// Epsilon falls by this factor from one stage to the next.
   static constexpr double ratio = 4;
+  /// Costs that differ by this many epsilons need no earlier stage.
+  static constexpr double easy_spread = 300;
+
+  using Point = typename Map::Point;
 
   EntropicBarycenter(const BarycenterProblem& problem, Sinkhorn options, bool may_debias)
       : problem_(problem),
@@ -28,62 +35,91 @@ class EntropicBarycenter {
         here_(map_.origin()),
         trial_(here_) {}
 
-  /// Solves at `epsilon`, by way of larger ones.
-  Status descend(double epsilon, double tolerance) {
-    constexpr double easy_spread = 300;  // in epsilons
+  /// Solves at `epsilon`, by way of larger ones. It gives up at a stage that takes more than
+  /// `steps`.
+  Status descend(double epsilon, double tolerance, std::int64_t steps = unlimited) {
     const double spread = CostSurvey().spread(*problem_.cost, epsilon, true);
-    int stages = 0;
-    while (epsilon * std::pow(ratio, stages) * easy_spread < spread) ++stages;
     const double imbalance = std::min(map_.disagreement(), 1.0);
-    for (; stages > 0; --stages) {
+    for (int stages = stages_for(epsilon, spread); stages > 0; --stages) {
       // An imbalance that a stage leaves takes more steps to mend, the further epsilon then falls.
       const double above = std::pow(ratio, stages);
       const double aim = std::max(tolerance, imbalance * std::min(1e-2, 1 / (above * above)));
-      const Status status = stage(epsilon * above, aim);
-      if (status == Status::stopped) return status;
-      if (iterations_ >= options_.max_iterations) return Status::iteration_limit;
+      const Status status = stage(epsilon * above, aim, steps);
+      if (status == Status::stopped || status == Status::iteration_limit) return status;
+      if (exhausted()) return Status::iteration_limit;
     }
-    return stage(epsilon, tolerance);
+    return stage(epsilon, tolerance, steps);
   }
 
-  /// The same with debiasing. That begins once the plans agree, since it never smooths out the
-  /// kinks that it would get from them before.
-  Status descend_debiased(double epsilon, double tolerance, double enough) {
-    const Status status = descend(epsilon, std::max(tolerance, 1e-4));
-    if (status != Status::converged) return status;
-    if (iterations_ >= options_.max_iterations) return Status::iteration_limit;
-    map_.debias();
-    return stage(epsilon, tolerance, enough);
+  /// Begins again, at an epsilon on the scale of the `farthest` cost. The error
+  /// may be too coarse to show the `mass` that matters, so a stage ends after so many steps.
+  Status descend_from_afar(double epsilon, double mass, double farthest) {
+    constexpr int steps = 100;
+    here_.x.assign(problem_.count(), problem_.cols(), 0);
+    for (int stages = stages_for(epsilon, easy_spread * farthest);; --stages) {
+      const Status status = stage(epsilon * std::pow(ratio, stages), mass, steps);
+      if (status == Status::stopped || stages == 0) return status;
+      if (exhausted()) return Status::iteration_limit;
+      anchor_potentials();
+    }
   }
 
-  /// Solves at `epsilon`, from the potentials of the last stage. It settles for an error of
-  /// `enough` if progress has become slow.
-  Status stage(double epsilon, double tolerance, double enough = 0) {
+  /// Solves at `epsilon`, from the potentials of the last stage.
+  Status stage(double epsilon, double tolerance, std::int64_t steps = unlimited) {
     map_.set_epsilon(epsilon, tolerance, here_);
     evaluate(here_);
     restart();
     coasting_ = map_.debiased();
-    Pace pace{.begun_at = iterations_, .mark = here_.error};
-    while (here_.error > tolerance) {
-      if (here_.error < pace.mark / 2) {
-        pace.mark = here_.error;
-        pace.marked_at = pace.turned_at = iterations_;
+    pace_ = {.begun_at = iterations_, .mark = here_.error};
+    older_weights_ = newer_weights_ = here_.weights;
+    return advance(tolerance, steps);
+  }
+
+  /// Goes on with the stage.
+  Status advance(double tolerance, std::int64_t steps = unlimited) {
+    for (const std::int64_t first = iterations_; here_.error > tolerance;) {
+      if (here_.error < pace_.mark / 2) {
+        pace_.mark = here_.error;
+        pace_.marked_at = pace_.turned_at = iterations_;
       }
-      const std::int64_t idle = iterations_ - pace.marked_at;
-      if (here_.error <= enough && idle > 6) break;
+      if (exhausted() || iterations_ - first >= steps) return Status::iteration_limit;
       // An error that is this close to rounding and has stopped falling will fall no further.
-      const bool stuck = pace.mark < 1e3 * here_.noise && idle > 1000;
-      if (iterations_ >= options_.max_iterations || stuck) return Status::iteration_limit;
-      if (options_.on_progress && !options_.on_progress({iterations_, here_.error, epsilon}))
+      if (pace_.mark < 1e3 * here_.noise && iterations_ - pace_.marked_at > 1000)
+        return Status::stalled;
+      if (options_.on_progress && !options_.on_progress({iterations_, here_.error, map_.epsilon()}))
         return Status::stopped;
-      turn_if_slow(pace);
+      turn_if_slow();
       coasting_ ? coast() : extrapolate();
+      if (map_.debiased() && std::has_single_bit(steps_in_stage()))
+        older_weights_ = std::exchange(newer_weights_, here_.weights);
     }
     return Status::converged;
   }
 
-  [[nodiscard]] const Array<double>& weights() const { return here_.weights; }
+  /// Evaluates the point again if its sweep can have left out more than is negligible.
+  void refresh() {
+    if (map_.dropped() <= map_.negligible() * problem_.cols()) return;
+    map_.renew_kernels();
+    map_.evaluate(here_);
+  }
+
+  /// How far debiasing has moved the weights, in L1, over the last half of its steps or more.
+  [[nodiscard]] double drift() const {
+    double distance = 0;
+    for (int j = 0; j < problem_.cols(); ++j)
+      distance += std::abs(here_.weights[j] - older_weights_[j]);
+    return distance;
+  }
+  /// The steps until that covers just the last half.
+  [[nodiscard]] std::int64_t steps_to_next_drift() const {
+    return static_cast<std::int64_t>(std::bit_ceil(steps_in_stage() + 1) - steps_in_stage());
+  }
+
+  [[nodiscard]] const Point& point() const { return here_; }
+  [[nodiscard]] Map& map() { return map_; }
+  [[nodiscard]] const Map& map() const { return map_; }
   [[nodiscard]] std::int64_t iterations() const { return iterations_; }
+  [[nodiscard]] bool exhausted() const { return iterations_ >= options_.max_iterations; }
 
   /// The potentials of the barycenter's bins in each plan.
   [[nodiscard]] Stack potentials() const {
@@ -92,17 +128,8 @@ class EntropicBarycenter {
     return g;
   }
 
-  /// For histograms whose total is `mass`.
-  [[nodiscard]] BarycenterSummary summary(Status status, double mass) const {
-    BarycenterSummary summary = map_.summary(here_, mass);
-    summary.status = status;
-    summary.iterations = iterations_;
-    return summary;
-  }
-
  private:
-  using Point = typename Map::Point;
-
+  static constexpr std::int64_t unlimited = std::numeric_limits<std::int64_t>::max();
   /// The most that acceleration may add to a logarithm in one step.
   static constexpr double longest_step = 30;
 
@@ -114,20 +141,42 @@ class EntropicBarycenter {
     double mark = infinity;
   };
 
-  void turn_if_slow(Pace& pace) {
+  static int stages_for(double epsilon, double spread) {
+    int stages = 0;
+    while (epsilon * std::pow(ratio, stages) * easy_spread < spread) ++stages;
+    return stages;
+  }
+
+  [[nodiscard]] std::uint64_t steps_in_stage() const {
+    return static_cast<std::uint64_t>(iterations_ - pace_.begun_at);
+  }
+
+  /// Makes each plan's potential 0 at the heaviest bin, or else the far bins' would cost it digits.
+  void anchor_potentials() {
+    const Array<double>& b = here_.weights;
+    const std::ptrdiff_t heaviest = std::max_element(b.begin(), b.end()) - b.begin();
+    for (int k = 0; k < problem_.count(); ++k) {
+      const double level = here_.x[k][heaviest];
+      for (int j = 0; j < problem_.cols(); ++j) here_.x[k][j] -= level;
+    }
+    here_.x.centre(problem_.shares, mean_);
+  }
+
+  void turn_if_slow() {
     constexpr int patience = 100;
-    const std::int64_t overdue = iterations_ - pace.turned_at - patience;
+    const std::int64_t overdue = iterations_ - pace_.turned_at - patience;
     if (map_.debiased()) {
-      // Debiasing seeks a saddle, round which too much momentum can circle for ever.
-      if (overdue <= pace.marked_at - pace.begun_at) return;
-      longest_run_ = std::min(longest_run_, 400.0) / 4;
+      // Debiasing seeks a saddle, round which too much momentum can circle for ever. While the
+      // plans agree it is only a descent, and one that needs its momentum.
+      if (overdue <= pace_.marked_at - pace_.begun_at) return;
+      if (here_.disagreement > here_.error / 10) longest_run_ = std::min(longest_run_, 400.0) / 4;
     } else {
       // Where the dual is flat, only momentum gathers speed. The two take ever longer turns.
-      if (overdue <= (pace.turned_at - pace.marked_at) / 2) return;
+      if (overdue <= (pace_.turned_at - pace_.marked_at) / 2) return;
       coasting_ = !coasting_;
       restart();
     }
-    pace.turned_at = iterations_;
+    pace_.turned_at = iterations_;
   }
 
   void evaluate(Point& point) {
@@ -159,7 +208,7 @@ class EntropicBarycenter {
     evaluate(trial_);
     const bool failed = accelerated && !(trial_.dual >= here_.dual - here_.noise);
     if (failed) {
-      if (iterations_ >= options_.max_iterations) return;
+      if (exhausted()) return;
       map_.project(here_, trial_.x);
       evaluate(trial_);
     }
@@ -196,6 +245,9 @@ class EntropicBarycenter {
   Map map_;
   Point here_, trial_;
   std::int64_t iterations_ = 0;
+  Pace pace_;
+  /// The weights after the last two numbers of steps that were powers of two.
+  Array<double> older_weights_, newer_weights_;
   Anderson anderson_;
   double error_at_restart_ = 0;
   Array<double> mean_;

@@ -12,20 +12,31 @@
 
 #include "kantor/barycenter/entropic.hpp"
 #include "kantor/barycenter/pricing.hpp"
+#include "kantor/distance/peeled_plan.hpp"
+#include "kantor/distance/stopping.hpp"
 #include "kantor/solve.hpp"
 
 namespace kantor::detail {
+
+/// Above so many pairs, solving for the first guess would take a good part of all the time.
+inline constexpr Threshold<std::int64_t> most_pairs_to_try_first_guess{1 << 18};
 
 /// A template, so that it is compiled only where it is used.
 template <class Plan = Eigen::SparseMatrix<double, Eigen::RowMajor>>
 class ExactBarycenter {
  public:
-  /// Results are for histograms whose total is `mass`.
-  ExactBarycenter(const BarycenterProblem& problem, const BarycenterOptions& options, double mass)
-      : problem_(problem), options_(options), mass_(mass), pricing_(problem), descent_(problem) {
+  ExactBarycenter(const BarycenterProblem& problem, const BarycenterOptions& options,
+                  Watch<BarycenterSummary>& watch)
+      : problem_(problem),
+        options_(options),
+        watch_(watch),
+        farthest_(Hub(problem).farthest() - problem.base),
+        pricing_(problem),
+        descent_(problem) {
     plans_.resize(problem.count());
     exact_plans_.resize(problem.count());
     costs_.resize(problem.count());
+    peeled_costs_.resize(problem.count());
     solvers_.resize(std::min(problem.threads, problem.count()));
     for (Solver<>& solver : solvers_)
       solver.method().threads = solvers_.size() > 1 ? 1 : problem.threads;
@@ -33,36 +44,58 @@ class ExactBarycenter {
   }
 
   BarycenterSummary solve() {
-    const double reach = start();
-    if (!close(upper_) && options_.max_iterations > 0) warm_up(reach);
-    for (double steps = 40; going(); steps *= 1.15) refine(static_cast<std::int64_t>(steps));
+    stopped_ = !completes([&] {
+      const double reach = start();
+      if (!close(upper_) && options_.max_iterations > 0) warm_up(reach);
+      for (double steps = 40; going(); steps *= 1.15) refine(static_cast<std::int64_t>(steps));
+    });
+    if (upper_ == infinity && !weights_.empty()) evaluate_in_haste();
     return summary();
   }
 
+  /// Empty if the solve was stopped before its first guess.
   [[nodiscard]] const Array<double>& weights() const { return best_weights_; }
 
  private:
   static constexpr int wanted_pairs = 8;
 
   [[nodiscard]] BarycenterSummary summary() const {
-    const Status unfinished = stopped_ ? Status::stopped : Status::iteration_limit;
-    return {.status = close(upper_) ? Status::converged : unfinished,
-            .objective = mass_ * upper_,
-            .duality_gap = mass_ * std::max(upper_ - lower_, 0.0),
+    return {.status = status(),
+            .objective = problem_.mass * upper_,
+            .duality_gap = problem_.mass * std::max(upper_ - lower_, 0.0),
             .iterations = iterations_};
   }
 
-  /// Measuring also from the trivial bound keeps a constant in the costs from loosening the test.
-  [[nodiscard]] bool close(double upper) const {
-    const double scale = std::min({std::abs(upper), std::abs(lower_), lower_ - trivial_});
-    return upper < infinity &&
-           upper - lower_ <= std::max(options_.tolerance * scale, noise_ + dust_);
+  [[nodiscard]] Status status() const {
+    if (close(upper_)) return Status::converged;
+    if (stopped_) return Status::stopped;
+    return stalled() ? Status::stalled : Status::iteration_limit;
   }
 
+  /// Measuring also from the trivial bound keeps a constant in the costs from loosening the test.
+  [[nodiscard]] double allowance(double upper, double lower) const {
+    return options_.tolerance * std::min({std::abs(upper), std::abs(lower), lower - trivial_});
+  }
+
+  [[nodiscard]] bool close(double upper) const {
+    return upper < infinity && upper - lower_ <= std::max(allowance(upper, lower_), noise_);
+  }
+
+  /// Whether the gap has stood still for nearly all of a long run.
+  [[nodiscard]] bool stalled() const {
+    constexpr std::int64_t long_run = 50'000;
+    return iterations_ >= std::max(long_run, 16 * narrowed_at_);
+  }
+
+  /// Unwinds if the call is stopped.
   bool going() {
-    if (close(upper_) || iterations_ >= options_.max_iterations) return false;
-    stopped_ = stopped_ || (options_.on_progress && !options_.on_progress(summary()));
-    return !stopped_;
+    if (upper_ - lower_ < 0.99 * narrowest_) {
+      narrowest_ = upper_ - lower_;
+      narrowed_at_ = iterations_;
+    }
+    if (close(upper_) || iterations_ >= options_.max_iterations || stalled()) return false;
+    if (!watch_.report(summary())) unwind_if_stopped(Status::stopped);
+    return true;
   }
 
   BarycenterPricing::Findings price(const Stack& g) {
@@ -88,10 +121,17 @@ class ExactBarycenter {
     }
     arrivals.centre(problem_.shares, weights_);
     double disagreement = 0;
-    for (const double difference : arrivals.all()) disagreement += std::abs(difference);
-    // On a large problem, solving for so poor a guess would take a good part of all the time.
-    const bool large = problem_.cost->entries() > 1 << 18;
-    if (large && reach > 0 && disagreement > 1e-3 && options_.max_iterations > 0) return reach;
+    bool agreed = true;
+    for (int k = 0; k < problem_.count(); ++k) {
+      for (int j = 0; j < problem_.cols(); ++j) {
+        disagreement += std::abs(arrivals[k][j]);
+        agreed = agreed && std::abs(arrivals[k][j]) <= PeeledPlan::rounding * weights_[j];
+      }
+    }
+    if (agreed) record(lower_);
+    const bool poor = problem_.cost->entries() > most_pairs_to_try_first_guess() && reach > 0 &&
+                      disagreement > 1e-3 && options_.max_iterations > 0;
+    if (agreed || poor) return reach;
     evaluate();
     return std::min(reach > 0 ? reach : infinity, upper_ - lower_);
   }
@@ -101,24 +141,28 @@ class ExactBarycenter {
     constexpr double tolerance = 3e-3;
     constexpr int most_stages = 4;
     const std::int64_t most = std::min<std::int64_t>(options_.max_iterations, 2000);
-    const auto report = [&](const Progress& progress) {
-      iterations_ = progress.iterations;
-      return going();
-    };
-    EntropicBarycenter<> entropic(problem_, {.max_iterations = most, .on_progress = report}, false);
+    EntropicBarycenter<> entropic(problem_,
+                                  {.max_iterations = most,
+                                   .on_progress =
+                                       [&](const Progress& progress) {
+                                         iterations_ = progress.iterations;
+                                         weights_ = entropic.point().weights;
+                                         return going();
+                                       }},
+                                  false);
     double epsilon = std::clamp(reach / 2, 1e-300, 1e300);
     entropic.descend(epsilon, tolerance);
-    for (int stage = 0; !stopped_; ++stage) {
+    Array<double> mean;
+    for (int stage = 0;; ++stage) {
       g_ = entropic.potentials();
-      g_.centre(problem_.shares, weights_);
-      if (price(g_).reach >= 3 * epsilon || entropic.iterations() >= most || stage == most_stages)
-        break;
+      g_.centre(problem_.shares, mean);
+      if (price(g_).reach >= 3 * epsilon || entropic.exhausted() || stage == most_stages) break;
       epsilon /= EntropicBarycenter<>::ratio;
       entropic.stage(epsilon, tolerance);
     }
     iterations_ = entropic.iterations();
     descent_.stiffness = 8 * epsilon;
-    weights_ = entropic.weights();
+    weights_ = entropic.point().weights;
     evaluate();
     enlist(true);
   }
@@ -131,10 +175,24 @@ class ExactBarycenter {
     Stack tight = g_;
     pricing_.tighten(plans_, tight);
     price(tight);
+    leap_to(tight);
     const bool due = iterations_ >= std::min(2 * evaluated_at_, options_.max_iterations);
     const double expected = estimate();
     if (due || close(expected + surprise_)) surprise_ = (evaluate() - expected) / 2;
     enlist(false);
+  }
+
+  /// Adopts the tight potentials of each column where they are further off than steps could go, as
+  /// they are at an outlier.
+  void leap_to(const Stack& tight) {
+    constexpr double too_many_steps = 1e4;
+    for (int j = 0; j < problem_.cols(); ++j) {
+      double distance = 0;
+      for (int k = 0; k < problem_.count(); ++k)
+        distance = std::max(distance, std::abs(tight[k][j] - g_[k][j]));
+      if (distance <= too_many_steps * descent_.stiffness) continue;
+      for (int k = 0; k < problem_.count(); ++k) g_[k][j] = tight[k][j];
+    }
   }
 
   /// The saddle function at the present plans and potentials.
@@ -162,31 +220,45 @@ class ExactBarycenter {
       solvers_[worker].reset();
       const auto& result = solvers_[worker].solve(RowsCost{problem_.cost},
                                                   problem_.histograms.data()[k].vector(), target);
-      costs_[k] = result.status == Status::converged ? problem_.shares[k] * result.cost : infinity;
+      unwind_if_stopped(result.status);
       exact_plans_[k] = result.plan;
+      // A plan that is feasible gives an upper bound, whether or not it is proven optimal.
+      constexpr double feasible = 1e-9;
+      costs_[k] = result.marginal_error <= feasible ? problem_.shares[k] * result.cost : infinity;
+      peeled_costs_[k] = problem_.shares[k] * peeled_cost(k);
     });
-    const double objective = sum_of(costs_);
+    // The two differ only by masses within the rounding of the total, which seldom go far enough
+    // to matter.
+    const double plain = sum_of(costs_);
+    if (!std::isfinite(plain)) return record(infinity);
+    const double peeled = sum_of(peeled_costs_);
+    const bool differ = std::abs(plain - peeled) > allowance(peeled, peeled) / 2;
+    return record(differ ? peeled : plain);
+  }
+
+  /// The cost of an exact plan without its rounding error, and with the light bins that it missed.
+  [[nodiscard]] double peeled_cost(int k) const {
+    const PeeledPlan plan = peel(moves_of(exact_plans_[k]), problem_.histogram(k), weights_);
+    // By way of the hub, a squared distance is at most four times the farthest.
+    Sum cost(plan.unplaced * 4 * farthest_);
+    for (const auto& [i, j, mass] : plan.moves) cost += mass * problem_.cost->at(i, j);
+    return cost.value();
+  }
+
+  /// Finds an objective for a solve that was stopped before it had one.
+  void evaluate_in_haste() {
+    const Grace grace(Grace::brief / 2);
+    if (completes([&] { evaluate(); }) && upper_ < infinity) return;
+    record(problem_.cost_in_order(weights_, RowsCost{problem_.cost}));
+  }
+
+  /// Keeps `weights_` if this, their objective, is the best so far.
+  double record(double objective) {
     if (objective < upper_ || best_weights_.empty()) {
       upper_ = objective;
       best_weights_ = weights_;
-      dust_ = 2 * dust();
     }
     return objective;
-  }
-
-  /// What the exact plans pay for mass that is within rounding, which the simplex leaves anywhere.
-  [[nodiscard]] double dust() const {
-    double cost = 0;
-    for (int k = 0; k < problem_.count(); ++k) {
-      for (int i = 0; i < problem_.rows(); ++i) {
-        for (typename Plan::InnerIterator entry(exact_plans_[k], i); entry; ++entry) {
-          if (entry.value() > 4 * machine_epsilon) continue;
-          cost += problem_.shares[k] * entry.value() *
-                  std::abs(problem_.cost->at(i, static_cast<int>(entry.col())));
-        }
-      }
-    }
-    return cost;
   }
 
   /// The candidates become the pairs in use, the best by price, and those of the last exact plans,
@@ -197,7 +269,7 @@ class ExactBarycenter {
       Array<CandidatePlan::Pair>& pairs = plans_[k].pairs;
       plans_[k].starts.push_back(0);
       places_.assign(problem_.cols(), -1);
-      for (int i = 0; i < problem_.rows(); ++i) {
+      each_index(problem_.rows(), [&](int i) {
         const auto add = [&](const CandidatePlan::Pair& pair) {
           if (places_[pair.column] >= plans_[k].starts[i]) return;
           places_[pair.column] = pairs.size();
@@ -214,27 +286,31 @@ class ExactBarycenter {
           std::for_each_n(pricing_.choices(k, i), pricing_.wanted(), add);
         }
         plans_[k].starts.push_back(pairs.size());
-      }
+      });
     }
   }
 
   const BarycenterProblem& problem_;
   const BarycenterOptions& options_;
-  double mass_;
+  Watch<BarycenterSummary>& watch_;
+  /// About the greatest cost, less the least.
+  double farthest_;
   BarycenterPricing pricing_;
   PrimalDual descent_;
   Array<Solver<>> solvers_;
   Array<Plan> exact_plans_;
   Array<CandidatePlan> plans_;
   Stack g_;
-  Array<double> weights_, best_weights_, costs_;
+  Array<double> weights_, best_weights_, costs_, peeled_costs_;
   Array<std::int64_t> places_;
   double upper_ = infinity;
   double lower_ = -infinity;
   double trivial_ = 0;
-  /// The rounding errors of the two bounds.
+  /// The rounding error of the lower bound.
   double noise_ = 0;
-  double dust_ = 0;
+  /// The gap when it last narrowed.
+  double narrowest_ = infinity;
+  std::int64_t narrowed_at_ = 0;
   /// What to add to `estimate` before trusting it.
   double surprise_ = 0;
   std::int64_t iterations_ = 0;

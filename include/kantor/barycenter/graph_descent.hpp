@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "kantor/barycenter/checked_graph.hpp"
+#include "kantor/barycenter/in_order.hpp"
 #include "kantor/gromov/solve.hpp"
 
 namespace kantor::detail {
@@ -72,26 +73,11 @@ class GraphDescent {
   }
 
   template <class Real>
-  GraphBarycenter<Real> descend() {
+  GraphBarycenter<Real> descend(Watch<Progress>& watch) {
     GraphBarycenter<Real> result;
-    double objective = match_all(true);
-    while (result.iterations < options_.max_iterations) {
-      ++result.iterations;
-      update();
-      const double enough = (1 - options_.tolerance) * objective;
-      objective = match_all(false);
-      // A plan may be caught in a minimum that suited an earlier graph.
-      if (objective >= enough) objective = match_all(true);
-      if (objective < enough) continue;
-      const auto solved = [](const Match& match) { return match.status == Status::converged; };
-      if (std::all_of(matches_.begin(), matches_.end(), solved)) result.status = Status::converged;
-      break;
-    }
-    result.objective = objective;
-    result.structure = mean_.structure.cast<Real>();
-    if (alpha_) result.features = mean_.nodes.points.cast<Real>();
-    result.weights = mean_.nodes.weights.vector().cast<Real>();
-    for (const Match& match : matches_) result.plans.emplace_back(match.plan.template cast<Real>());
+    result.status = Status::stopped;
+    if (!completes([&] { result.status = iterate(watch, result); }) && result.plans.empty())
+      keep(match_in_order(), result);
     return result;
   }
 
@@ -101,6 +87,75 @@ class GraphDescent {
     Status status = Status::iteration_limit;
     double objective = infinity;
   };
+
+  /// `result` always holds the last graph whose plans were all found.
+  template <class Real>
+  Status iterate(Watch<Progress>& watch, GraphBarycenter<Real>& result) {
+    keep(match_all(true), result);
+    while (result.iterations < options_.max_iterations) {
+      if (!watch.report({.iterations = result.iterations})) return Status::stopped;
+      update();
+      const double enough = (1 - options_.tolerance) * result.objective;
+      keep(match_all(false), result);
+      ++result.iterations;
+      // A plan may be caught in a minimum that suited an earlier graph.
+      if (result.objective >= enough) keep(match_all(true), result);
+      if (result.objective < enough) continue;
+      Status status = Status::converged;
+      for (const Match& match : matches_) status = worse(status, match.status);
+      return status;
+    }
+    return Status::iteration_limit;
+  }
+
+  template <class Real>
+  void keep(double objective, GraphBarycenter<Real>& result) const {
+    result.objective = objective;
+    result.structure = mean_.structure.cast<Real>();
+    if (alpha_) result.features = mean_.nodes.points.cast<Real>();
+    result.weights = mean_.nodes.weights.vector().cast<Real>();
+    result.plans.clear();
+    for (const Match& match : matches_) result.plans.emplace_back(match.plan.template cast<Real>());
+  }
+
+  /// Sets plans that take no search, and returns an estimate of their objective.
+  double match_in_order() {
+    const Weights& b = mean_.nodes.weights;
+    double objective = 0;
+    for (int k = 0; k < matches_.size(); ++k) {
+      const Weights& a = graphs_.data()[k].nodes.weights;
+      Plan& plan = matches_[k].plan;
+      plan.resize(b.size(), a.size());
+      plan.reserve(b.size() + a.size());
+      int rows = 0;
+      each_entry_in_order(b.values(), a.values(), [&](int i, int j, double mass) {
+        for (; rows <= i; ++rows) plan.startVec(rows);
+        plan.insertBack(i, j) = mass;
+      });
+      plan.finalize();
+      objective += shares_[k] * sampled_objective(graphs_.data()[k]);
+    }
+    return objective;
+  }
+
+  /// The plan in order pairs the nodes at equal quantiles.
+  [[nodiscard]] double sampled_objective(const CheckedGraph& graph) const {
+    constexpr int samples = 100;
+    const Array<int> own = even_sample(mean_.nodes.weights, samples);
+    const Array<int> partners = even_sample(graph.nodes.weights, samples);
+    double structure = 0;
+    double features = 0;
+    for (int s = 0; s < samples; ++s) {
+      features +=
+          (mean_.nodes.points.row(own[s]) - graph.nodes.points.row(partners[s])).squaredNorm();
+      for (int t = 0; t < samples; ++t)
+        structure += loss_between(options_.loss, mean_.structure(own[s], own[t]),
+                                  graph.structure(partners[s], partners[t]));
+    }
+    const double mass = graph.nodes.weights.total() / samples;
+    const double alpha = alpha_.value_or(1);
+    return mass * (alpha * mass * structure + (1 - alpha) * features);
+  }
 
   /// Descends from the last plan or, `anew`, replaces it if the default start improves on it.
   void match_one(const CheckedGraph& graph, bool anew, PlanSolver& solver, Match& match) const {
@@ -113,6 +168,7 @@ class GraphDescent {
         alpha_ ? solver.solve_fused(PointCloud<double>(mean_.nodes.points, graph.nodes.points),
                                     mean_.structure, graph.structure, b, a, *alpha_)
                : solver.solve(mean_.structure, graph.structure, b, a);
+    unwind_if_stopped(found.status);
     if (!anew || found.objective < match.objective)
       match = {found.plan, found.status, found.objective};
   }
@@ -163,9 +219,13 @@ class GraphDescent {
   /// Rounding must not make the mean of symmetric graphs asymmetric, which doubles a solve's work.
   void keep_symmetry() {
     for (const CheckedGraph& graph : graphs_) {
-      if (graph.structure != graph.structure.transpose()) return;
+      for (int i = 0; i < graph.nodes.size(); ++i) {
+        checkpoint();
+        if (graph.structure.row(i).head(i) != graph.structure.col(i).head(i).transpose()) return;
+      }
     }
     for (int i = 0; i < mean_.nodes.size(); ++i) {
+      checkpoint();
       for (int other = 0; other < i; ++other) mean_.structure(i, other) = mean_.structure(other, i);
     }
   }

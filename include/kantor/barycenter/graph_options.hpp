@@ -5,6 +5,7 @@
 #include <Eigen/Core>
 #include <Eigen/SparseCore>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -38,12 +39,18 @@ struct GraphBarycenterOptions {
   std::int64_t max_iterations = 1000;
   /// 0 is OpenMP's maximum. Results do not depend on it.
   int threads = 0;
+  /// Called on the caller's thread after each round, and at least every 0.2 s; return false to
+  /// stop.
+  std::function<bool(const Progress&)> on_progress = {};
+  /// Seconds after which the call ends as `Status::stopped`. When unset, there is no limit.
+  std::optional<double> time_limit = {};
 };
 
 template <class Real = double>
 struct GraphBarycenter : Graph<Real> {
   Status status = Status::iteration_limit;
-  /// The mean, by shares, of the objectives of `plans`.
+  /// The mean, by shares, of the objectives of `plans`. If the call was stopped before its first
+  /// plans, they match the nodes in order, and this is estimated from a sample.
   double objective = 0;
   /// The times that the graph was updated.
   std::int64_t iterations = 0;

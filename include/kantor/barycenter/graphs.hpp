@@ -20,9 +20,11 @@ GraphBarycenter<Real> graph_barycenter(const std::vector<Graph<Real>>& graphs, c
   check_not_negative("GraphBarycenterOptions::tolerance", options.tolerance);
   check_at_least("GraphBarycenterOptions::max_iterations", options.max_iterations, 0);
   check_at_least("GraphBarycenterOptions::restarts", options.restarts, 0);
+  Watch<Progress> watch("GraphBarycenterOptions::time_limit", options.time_limit,
+                        options.on_progress);
   Array<double> parts = read_shares(shares, graphs.size(), "graphs");
   std::vector<CheckedGraph> checked = read_graphs(graphs, options.loss, alpha.has_value());
-  return GraphDescent<>(std::move(checked), std::move(parts), alpha, options).descend<Real>();
+  return GraphDescent<>(std::move(checked), std::move(parts), alpha, options).descend<Real>(watch);
 }
 
 }  // namespace detail

@@ -5,6 +5,7 @@
 #include <concepts>
 #include <memory>
 
+#include "kantor/barycenter/certified.hpp"
 #include "kantor/barycenter/exact.hpp"
 #include "kantor/barycenter/shares.hpp"
 #include "kantor/core/checks.hpp"
@@ -14,15 +15,41 @@
 namespace kantor {
 namespace detail {
 
+inline double checked_entry(int i, int j, double cost) {
+  if (!std::isfinite(cost))
+    reject("cost(", i, ", ", j, ") is ", cost, ", but a barycenter needs finite costs");
+  return cost;
+}
+
 inline void refuse_forbidden_pairs(const CostRows& cost, int threads, bool transposed) {
   if (!Inspector().validate(cost, {}, {threads, transposed, /*regularised=*/true})) return;
   for (int i = 0; i < cost.rows(); ++i) {
-    for (int j = 0; j < cost.cols(); ++j) {
-      if (cost.at(i, j) < infinity) continue;
-      reject("cost(", transposed ? j : i, ", ", transposed ? i : j,
-             ") is inf, but a barycenter needs finite costs");
-    }
+    for (int j = 0; j < cost.cols(); ++j)
+      checked_entry(transposed ? j : i, transposed ? i : j, cost.at(i, j));
   }
+}
+
+/// The columns of a cost, one after another.
+inline void copy_transposed(const CostRows& cost, int threads, double* copy) {
+  RowPasses passes;
+  passes.bind(cost, threads);
+  passes.each_row([&](int i, const Row& row, int /*block*/, Worker& /*worker*/) {
+    for (int j = 0; j < row.size; ++j) copy[std::int64_t{j} * cost.rows() + i] = row.values[j];
+  });
+}
+
+/// For a call that was stopped before its first guess: the mean of the histograms if it has their
+/// bins, and otherwise equal weights.
+inline BarycenterSummary unsolved(const BarycenterProblem& problem, int bins,
+                                  FunctionView<double(int, int)> cost, Array<double>& weights) {
+  const bool same_bins = problem.histogram(0).size() == bins;
+  weights.assign(bins, same_bins ? 0 : 1.0 / bins);
+  for (int k = 0; k < problem.count() && same_bins; ++k)
+    kernels().add_scaled(problem.histogram(k).data(), problem.shares[k], bins, weights.data());
+  const auto entry = [&](int i, int j) { return checked_entry(i, j, cost(i, j)); };
+  return {.status = Status::stopped,
+          .objective = problem.mass * problem.cost_in_order(weights, entry),
+          .duality_gap = infinity};
 }
 
 /// Calls `use(rows, symmetric)` with a checked cost whose rows are the caller's, whatever its
@@ -35,16 +62,18 @@ void with_finite_rows(const C& cost, int n, int m, int threads, Slack slack, con
     const bool symmetric = is_symmetric(rows, slack);
     if constexpr (is_transposed<C>) {
       if (!symmetric) {
-        const RowMajorMatrix copy = cost.template cast<double>().matrix();
-        return use(DenseRows<double>(copy.data(), n, m, m, 1), false);
+        Buffer memory;
+        double* const copy = memory.reserve(rows.entries());
+        copy_transposed(rows, threads, copy);
+        return use(DenseRows<double>(copy, n, m, m, 1), false);
       }
     }
     use(rows, symmetric);
   });
 }
 
-/// Checks the arguments, and calls `solve_problem(problem, mass, weights)`, which returns the
-/// summary and sets weights that sum to 1.
+/// Checks the arguments, and calls `solve_problem(problem, weights)`, which returns the summary and
+/// sets weights that sum to 1, or none if it was stopped too soon.
 template <class C, class Histograms, class Shares, class SolveProblem>
 Barycenter<ScalarOf<C>> find_barycenter(const C& cost, const Histograms& histograms,
                                         const Shares& shares, int threads, Slack slack,
@@ -56,23 +85,42 @@ Barycenter<ScalarOf<C>> find_barycenter(const C& cost, const Histograms& histogr
   problem.shares = read_shares(shares, problem.histograms.size(), "histograms (a column is one)");
   check_has_mass(problem.histograms[0]);
   if (m == 0) reject("cost has no columns, but a barycenter needs a bin");
-  const double mass = problem.histograms[0].total();
+  problem.mass = problem.histograms[0].total();
   drop_unshared(problem.histograms, problem.shares);
   for (Weights& histogram : problem.histograms) histogram.rescale(1);
   problem.accelerator = own_accelerator(cost);
+  // Every `Metric` has a positive semidefinite kernel on one set of points.
+  if constexpr (CloudCost<C>) problem.definite = is_symmetric(*CloudAccess::rows(cost));
 
   Barycenter<ScalarOf<C>> result;
   Array<double> weights;
   const auto n = static_cast<int>(histograms.rows());
-  with_finite_rows(cost, n, m, threads, slack, [&](const CostRows& rows, bool symmetric) {
+  BarycenterSummary& summary = result;
+  const auto solve_on = [&](const CostRows& rows, bool symmetric) {
     problem.cost = &rows;
     problem.symmetric = symmetric;
     CostSurvey survey;
     survey.spread(rows, infinity, true);
     problem.base = survey.least();
-    static_cast<BarycenterSummary&>(result) = solve_problem(problem, mass, weights);
-  });
-  result.weights = (mass * Eigen::Map<Eigen::VectorXd>(weights.data(), m)).cast<ScalarOf<C>>();
+    summary = solve_problem(problem, weights);
+  };
+  if (!completes([&] { with_finite_rows(cost, n, m, threads, slack, solve_on); }) ||
+      weights.empty()) {
+    if constexpr (DenseCost<C>) {
+      CostStore unused;
+      with_rows(cost, n, m, threads, unused, [&](const CostRows& rows) {
+        const auto entry = [&](int i, int j) {
+          return is_transposed<C> ? rows.at(j, i) : rows.at(i, j);
+        };
+        summary = unsolved(problem, m, entry, weights);
+      });
+    } else if constexpr (!SparseCost<C>) {
+      const auto entry = [&](int i, int j) { return static_cast<double>(cost(i, j)); };
+      summary = unsolved(problem, m, entry, weights);
+    }
+  }
+  result.weights =
+      (problem.mass * Eigen::Map<Eigen::VectorXd>(weights.data(), m)).cast<ScalarOf<C>>();
   if (!std::isfinite(result.objective) || !result.weights.allFinite()) reject_overflow();
   return result;
 }
@@ -91,11 +139,13 @@ template <Cost C, class Histograms, class Shares>
                                                  const BarycenterOptions& options = {}) {
   detail::check_not_negative("BarycenterOptions::tolerance", options.tolerance);
   detail::check_at_least("BarycenterOptions::max_iterations", options.max_iterations, 0);
+  detail::Watch<BarycenterSummary> watch(
+      "BarycenterOptions::time_limit", options.time_limit, options.on_progress,
+      {.objective = detail::infinity, .duality_gap = detail::infinity});
   return detail::find_barycenter(
       cost, histograms, shares, detail::thread_count("BarycenterOptions::threads", options.threads),
-      {},
-      [&](const detail::BarycenterProblem& problem, double mass, detail::Array<double>& weights) {
-        detail::ExactBarycenter<> solver(problem, options, mass);
+      {}, [&](const detail::BarycenterProblem& problem, detail::Array<double>& weights) {
+        detail::ExactBarycenter<> solver(problem, options, watch);
         const BarycenterSummary summary = solver.solve();
         weights = solver.weights();
         return summary;
@@ -117,20 +167,20 @@ template <Cost C, class Histograms, class Shares, std::same_as<Sinkhorn> Method>
         "Sinkhorn::entropy is relative, but a barycenter has the plain entropy: leave it unset. "
         "To remove the blur, set EntropicBarycenterOptions::debiased");
   }
+  detail::Watch<Progress> watch = detail::watch_over(method);
+  Sinkhorn settings = detail::reporting_to(watch, method);
+  settings.tolerance = tolerance;
   return detail::find_barycenter(
       cost, histograms, shares, detail::thread_count("Sinkhorn::threads", method.threads),
       {.absolute = 1e-3 * tolerance * method.epsilon},
-      [&](const detail::BarycenterProblem& problem, double mass, detail::Array<double>& weights) {
+      [&](const detail::BarycenterProblem& problem, detail::Array<double>& weights) {
         if (options.debiased && !problem.symmetric &&
             !detail::is_symmetric(*problem.cost, {.absolute = 1e-3 * method.epsilon}))
           detail::reject("cost is not symmetric, but a debiased barycenter needs that");
-        detail::EntropicBarycenter<> solver(problem, method, options.debiased);
-        const Status status = options.debiased
-                                  ? solver.descend_debiased(method.epsilon, tolerance,
-                                                            method.tolerance.value_or(3e-4))
-                                  : solver.descend(method.epsilon, tolerance);
+        detail::CertifiedBarycenter<> solver(problem, settings, options.debiased);
+        const BarycenterSummary summary = solver.solve();
         weights = solver.weights();
-        return solver.summary(status, mass);
+        return summary;
       });
 }
 

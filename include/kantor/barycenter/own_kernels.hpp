@@ -5,7 +5,6 @@
 #include <memory>
 
 #include "kantor/barycenter/shared_kernel.hpp"
-#include "kantor/sinkhorn/row_operator.hpp"
 
 namespace kantor::detail {
 
@@ -22,11 +21,29 @@ class OwnKernels {
     const std::int64_t work = 64 * std::int64_t{count} * (problem_.rows() + problem_.cols());
     parallel_for(count, many ? threads_for(work, problem_.threads) : 1, [&](int k, int /*worker*/) {
       Kernel& kernel = kernels_[k];
-      if (kernel.passes == nullptr) kernel.passes = make_operator(many ? 1 : problem_.threads);
+      if (kernel.passes == nullptr)
+        kernel.passes = problem_.make_operator(many ? 1 : problem_.threads);
       const Array<double>* a = k < problem_.count() ? &problem_.histogram(k) : nullptr;
       if (!follow(kernel, x[k], settings)) absorb(kernel, x[k], a, settings);
       sweep_one(kernel, a, out.log_sums[k], a != nullptr ? out.arrivals[k] : nullptr);
     });
+  }
+
+  /// The greatest fraction of a row's sum that the last sweep can have left out.
+  [[nodiscard]] double dropped() const {
+    double fraction = 0;
+    for (const Kernel& kernel : kernels_) {
+      if (kernel.v.empty()) continue;
+      double greatest = 0;
+      const double least = kernels().extremes(kernel.v.data(), problem_.cols(), &greatest);
+      fraction = std::max(fraction, std::exp(kernel.settings.floor) * greatest / least);
+    }
+    return problem_.cols() * fraction;
+  }
+
+  /// Makes the next sweep absorb all its scalings.
+  void forget() {
+    for (Kernel& kernel : kernels_) kernel.absorbed.clear();
   }
 
   /// How far the scalings may move from those that a kernel absorbed.
@@ -38,13 +55,6 @@ class OwnKernels {
     GibbsOperator::Settings settings;
     Array<double> absorbed, alpha, v, sums, scratch;
   };
-
-  [[nodiscard]] std::unique_ptr<GibbsOperator> make_operator(int threads) const {
-    if (problem_.accelerator != nullptr) return problem_.accelerator->make_operator(threads);
-    auto rows = std::make_unique<RowOperator>();
-    rows->bind(*problem_.cost, threads, {});
-    return rows;
-  }
 
   /// Sets v from what x has moved since it was absorbed, unless that is too far.
   bool follow(Kernel& kernel, const double* x, const GibbsOperator::Settings& settings) const {

@@ -53,6 +53,9 @@ class PrimalDual {
   void mean_arrivals(Array<double>& weights) const { arrivals_.mean(problem_.shares, weights); }
 
  private:
+  /// Beyond this, as at an outlier, a row's fractions would lose digits to the size of its targets.
+  static constexpr double far_target = 1e4;
+
   /// The iterate of one plan, which lies beyond the plan itself, and the point that draws it back.
   struct Lane {
     Array<double> iterate, anchor, targets;
@@ -121,6 +124,10 @@ class PrimalDual {
       for (int s = 0; s < count; ++s) {
         targets[s] = iterate[s] - rate * (pairs[s].cost - g[pairs[s].column]);
         greatest = std::max(greatest, targets[s]);
+      }
+      if (std::abs(greatest) > far_target) {
+        for (int s = 0; s < count; ++s) targets[s] -= greatest;
+        greatest = 0;
       }
       const double threshold = simplex_threshold(targets, count, greatest);
       const double weight = problem_.histogram(k)[i];

@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <memory>
 #include <vector>
 
+#include "kantor/barycenter/in_order.hpp"
 #include "kantor/core/weights.hpp"
 #include "kantor/cost/rows.hpp"
-#include "kantor/sinkhorn/operator.hpp"
+#include "kantor/sinkhorn/row_operator.hpp"
 
 namespace kantor::detail {
 
@@ -56,7 +58,11 @@ struct BarycenterProblem {
   std::vector<Weights> histograms;
   Array<double> shares;
   int threads = 1;
+  /// The caller's total, for which results are stated.
+  double mass = 1;
   bool symmetric = false;
+  /// Whether exp(-cost / epsilon) is known to be positive semidefinite at every epsilon.
+  bool definite = false;
   /// About the least cost. The entropic kernels measure from it, so that a constant costs no
   /// digits.
   double base = 0;
@@ -66,6 +72,42 @@ struct BarycenterProblem {
   [[nodiscard]] int cols() const { return cost->cols(); }
   [[nodiscard]] const Array<double>& histogram(int k) const {
     return histograms.data()[k].values();
+  }
+
+  /// An upper bound on the exact objective of `weights` that reads few entries of the cost.
+  [[nodiscard]] double cost_in_order(const Array<double>& weights,
+                                     FunctionView<double(int, int)> entry) const {
+    double mean = 0;
+    for (int k = 0; k < count(); ++k)
+      mean += shares[k] * detail::cost_in_order(histogram(k), weights, entry);
+    return mean;
+  }
+
+  [[nodiscard]] std::unique_ptr<GibbsOperator> make_operator(int with_threads) const {
+    if (accelerator != nullptr) return accelerator->make_operator(with_threads);
+    auto passes = std::make_unique<RowOperator>();
+    passes->bind(*cost, with_threads, {});
+    return passes;
+  }
+};
+
+/// The costs from the heaviest bin of the first histogram, and those to its cheapest column. Under
+/// a metric they bound all the others.
+struct Hub {
+  Array<double> row, column;
+  int column_index = 0;
+
+  explicit Hub(const BarycenterProblem& problem) {
+    const Array<double>& a = problem.histogram(0);
+    const auto heaviest = static_cast<int>(std::max_element(a.begin(), a.end()) - a.begin());
+    for (int j = 0; j < problem.cols(); ++j) row.push_back(problem.cost->at(heaviest, j));
+    column_index = static_cast<int>(std::min_element(row.begin(), row.end()) - row.begin());
+    for (int i = 0; i < problem.rows(); ++i) column.push_back(problem.cost->at(i, column_index));
+  }
+
+  [[nodiscard]] double farthest() const {
+    return std::max(*std::max_element(row.begin(), row.end()),
+                    *std::max_element(column.begin(), column.end()));
   }
 };
 

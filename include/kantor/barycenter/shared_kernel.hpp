@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "kantor/barycenter/problem.hpp"
+#include "kantor/core/threshold.hpp"
 #include "kantor/cost/passes.hpp"
 
 namespace kantor::detail {
@@ -22,6 +23,9 @@ struct Sweep {
 
 /// Lighter bins are left out of a sweep, where they would make denormal numbers.
 inline constexpr double least_weight = 1e-100;
+
+/// The most entries of a kernel that is stored although its cost is not.
+inline constexpr Threshold<std::int64_t> most_shared_entries{1 << 25};
 
 /// Sweeps all the histograms in two products with one stored kernel. That is quickest, but holds
 /// only while the scalings stay within the range of `double`.
@@ -39,7 +43,7 @@ class SharedKernel {
 
   /// Whether the kernel may take as much memory as the cost would.
   [[nodiscard]] bool fits() const {
-    return problem_.cost->resident() || problem_.cost->entries() <= 1 << 25;
+    return problem_.cost->resident() || problem_.cost->entries() <= most_shared_entries();
   }
 
   void build(double epsilon) {
@@ -101,10 +105,15 @@ class SharedKernel {
   /// large.
   void sharpen() {
     const double least = std::exp(floor / 4);
-    for (double* block = by_column_; block < by_column_ + size_; block += panel_width) {
-      for (int s = 0; s < panel_width; ++s) {
-        const double entry = block[s] >= least ? block[s] : 0;
-        block[s] = (entry * entry) * (entry * entry);
+    constexpr std::int64_t run = 1 << 20;
+    for (std::int64_t first = 0; first < size_; first += run) {
+      checkpoint();
+      double* const end = by_column_ + std::min(first + run, size_);
+      for (double* block = by_column_ + first; block < end; block += panel_width) {
+        for (int s = 0; s < panel_width; ++s) {
+          const double entry = block[s] >= least ? block[s] : 0;
+          block[s] = (entry * entry) * (entry * entry);
+        }
       }
     }
   }
