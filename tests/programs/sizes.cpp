@@ -10,6 +10,7 @@
 #include "arrays.hpp"
 #include "image_files.hpp"
 #include "program_folder.hpp"
+#include "support/allocations.hpp"
 
 using namespace kantor::programs;
 
@@ -64,6 +65,25 @@ TEST_CASE("an alignment that cannot fit in memory is refused, with an alternativ
   CHECK(outcome.status == 2);
   CHECK_THAT(outcome.err, ContainsSubstring("GB of memory") && ContainsSubstring("a sample"));
 }
+
+// A sanitizer cannot run under a limit on its addresses.
+#ifdef KANTOR_COUNTS_ALLOCATIONS
+TEST_CASE("images whose solve cannot fit under ulimit are refused, with an alternative") {
+  const ProgramFolder space(KANTOR_TRANSPORT);
+  space.write("big.png", png_file(1000, 1000, PngKind::grey,
+                                  [](int x, int /*y*/) { return std::vector{x % 256}; }));
+  const auto limit_memory = [] {
+    const rlimit limit{240'000'000, 240'000'000};  // as 6 GB are to images of 5000 x 5000
+    setrlimit(RLIMIT_AS, &limit);
+  };
+
+  for (const std::string arguments : {"big.png big.png", "big.png big.png --epsilon 1"}) {
+    const Outcome outcome = Process(KANTOR_TRANSPORT, arguments, space, limit_memory).finish();
+    CHECK(outcome.status == 2);
+    CHECK_THAT(outcome.err, ContainsSubstring("only 0.24 GB") && ContainsSubstring("coarser grid"));
+  }
+}
+#endif
 
 TEST_CASE("an exact plan between large clouds is written and drawn in little memory") {
   const ProgramFolder space(KANTOR_TRANSPORT);

@@ -134,6 +134,20 @@ TEST_CASE("an unsolved problem exits with 1 and changes no file") {
   space.check_untouched();
 }
 
+TEST_CASE("more iterations are advised at the limit, and not after a stall") {
+  const Workspace space;
+  const std::string problem = "x.csv y.NPY --source-weights uneven.csv --epsilon 1 ";
+
+  const Outcome limited = space.run(problem + "--tolerance 1e-13 --max-iterations 1");
+  const Outcome stalled = space.run(problem + "--tolerance 1e-30");
+
+  CHECK_THAT(limited.err, ContainsSubstring("raise --max-iterations"));
+  CHECK(stalled.status == 1);
+  CHECK(stalled.out.starts_with("status          stalled"));
+  CHECK_THAT(stalled.err,
+             ContainsSubstring("raise --tolerance") && !ContainsSubstring("iterations"));
+}
+
 TEST_CASE("bad input exits with 2, names the cause and changes no file") {
   const Workspace space;
   const auto [arguments, cause] = GENERATE(table<std::string, std::string>({

@@ -69,7 +69,8 @@ int run(const AlignArguments& arguments) {
        .figures = figures_of(summary, monitor.seconds()),
        .plan = alignment.plan,
        .draw = [&](const PlanRows& plan) { return draw_alignment(problem, rule, summary, plan); },
-       .if_not_converged = "raise --max-iterations or --tolerance, or for Sinkhorn --epsilon"},
+       .if_out_of_iterations = "raise --max-iterations or --tolerance, or for Sinkhorn --epsilon",
+       .if_stalled = "raise --tolerance, or for Sinkhorn --epsilon"},
       outputs, options.json);
   if (exit_status == exit_solved && std::holds_alternative<Elastic>(rule) && summary.mass == 0) {
     std::cerr << program << ": nothing moved; " << why_elastic_is_empty(problem, arguments.offset)

@@ -13,7 +13,12 @@ std::string why_unsolved(const Conclusion& conclusion) {
     return "infeasible: the weights and the allowed pairs cannot carry the mass that must move";
   }
   if (conclusion.status == Status::stopped) return "interrupted";
-  return "not converged: " + std::string(conclusion.if_not_converged);
+  const auto advised = [](std::string cause, std::string_view advice) {
+    return advice.empty() ? cause : cause.append("; ").append(advice);
+  };
+  if (conclusion.status == Status::stalled)
+    return advised("not converged: no more progress is possible", conclusion.if_stalled);
+  return advised("not converged: the iterations ran out", conclusion.if_out_of_iterations);
 }
 
 }  // namespace

@@ -18,7 +18,9 @@ struct Conclusion {
   PlanRows plan = {};
   std::function<Canvas(const PlanRows&)> draw = {};
   /// What the user can do about an iteration limit.
-  std::string_view if_not_converged = {};
+  std::string_view if_out_of_iterations = {};
+  /// What the user can do about a stall, which more iterations would not cure.
+  std::string_view if_stalled = {};
 };
 
 /// Prints the figures, and writes the files or says why not. Returns the exit status.

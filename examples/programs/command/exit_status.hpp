@@ -1,5 +1,7 @@
 #pragma once
 
+#include <kantor/core/error.hpp>
+
 #include <exception>
 #include <iostream>
 #include <new>
@@ -21,6 +23,8 @@ int exit_status_of(std::string_view program, const Body& body) {
   } catch (const Interrupted& error) {
     std::cerr << program << ": " << error.what() << '\n';
     return exit_not_solved;
+  } catch (const OutOfMemory& error) {
+    std::cerr << program << ": the problem does not fit in memory: " << error.what() << '\n';
   } catch (const std::bad_alloc&) {
     std::cerr << program << ": the problem does not fit in memory\n";
   } catch (const std::exception& error) {

@@ -1,4 +1,6 @@
 // kantor-transport: optimal transport between the user's own files.
+#include <kantor/core/capacity.hpp>
+
 #include <iostream>
 #include <utility>
 
@@ -36,6 +38,9 @@ int run(const Arguments& arguments) {
                   {arguments.source, arguments.target, arguments.cost, options.source_weights,
                    options.target_weights});
   const Problem problem = read_problem(arguments, std::cerr);
+  // Before a grid is laid out, which alone takes seconds at such sizes.
+  (std::holds_alternative<Sinkhorn>(backend) ? detail::sinkhorn_memory : detail::simplex_memory)
+      .require(problem.source_weights.size(), problem.target_weights.size());
   outputs.check_size({.rows = problem.source_weights.size(),
                       .cols = problem.target_weights.size(),
                       .dense = std::holds_alternative<Sinkhorn>(backend),
@@ -53,7 +58,10 @@ int run(const Arguments& arguments) {
        .figures = figures_of(solution, monitor.seconds()),
        .plan = solution.plan,
        .draw = [&](const PlanRows& plan) { return draw_solution(problem, rule, solution, plan); },
-       .if_not_converged = "raise --max-iterations, or for Sinkhorn --epsilon or --tolerance"},
+       .if_out_of_iterations = "raise --max-iterations, or for Sinkhorn --epsilon or --tolerance",
+       .if_stalled = std::holds_alternative<Sinkhorn>(backend)
+                         ? "raise --tolerance or --epsilon, or leave both out for an exact plan"
+                         : "narrow the range of the costs or of the weights"},
       outputs, options.json);
   if (exit_status == exit_solved && std::holds_alternative<Elastic>(rule) && solution.mass == 0) {
     std::cerr << program << ": nothing moved; elastic transport needs negative costs, which a "
