@@ -62,6 +62,8 @@ class WatchScope {
   void stop(double now) {
     if (!has_stopped()) stopped_at_ = now;
   }
+  /// For a scope whose stop is decided elsewhere. Infinity means that there is none.
+  void restate_stop(double time) { stopped_at_ = time; }
   [[nodiscard]] bool has_stopped() const { return stopped_at_ < infinity; }
 
  private:

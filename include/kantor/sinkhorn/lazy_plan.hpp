@@ -32,12 +32,16 @@ class LazyPlan {
   }
 
   [[nodiscard]] Eigen::Index rows() const { return factors_.row_sums.size(); }
-  [[nodiscard]] Eigen::Index cols() const { return factors_.column_sums.size(); }
+  [[nodiscard]] Eigen::Index cols() const { return factors_.beta.size(); }
 
   /// P 1, the mass that each source sends.
   [[nodiscard]] Vector source_marginal() const { return vector_of(factors_.row_sums); }
   /// P' 1, the mass that each target receives.
-  [[nodiscard]] Vector target_marginal() const { return vector_of(factors_.column_sums); }
+  [[nodiscard]] Vector target_marginal() const {
+    // A stop leaves a rank of `mpi::solve` without the sums over its own rows.
+    if (factors_.column_sums.size() < cols()) return apply_transpose(Vector::Ones(rows()));
+    return vector_of(factors_.column_sums);
+  }
 
   /// P * values, for values with a row for each target.
   template <class Values>
