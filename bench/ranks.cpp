@@ -132,6 +132,15 @@ int MPI_Allreduce(const void* sendbuf, void* recvbuf, int count, MPI_Datatype da
                  [&] { return PMPI_Allreduce(sendbuf, recvbuf, count, datatype, op, comm); });
 }
 
+int MPI_Iallreduce(const void* sendbuf, void* recvbuf, int count, MPI_Datatype datatype, MPI_Op op,
+                   MPI_Comm comm, MPI_Request* request) {
+  // These solves cannot be stopped, so each waits for its request at once.
+  return counted(count, datatype, [&] {
+    const int status = PMPI_Iallreduce(sendbuf, recvbuf, count, datatype, op, comm, request);
+    return status == MPI_SUCCESS ? PMPI_Wait(request, MPI_STATUS_IGNORE) : status;
+  });
+}
+
 int MPI_Allgather(const void* sendbuf, int sendcount, MPI_Datatype sendtype, void* recvbuf,
                   int recvcount, MPI_Datatype recvtype, MPI_Comm comm) {
   return counted(recvcount * Place(comm).size, recvtype, [&] {

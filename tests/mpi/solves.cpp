@@ -2,12 +2,15 @@
 
 #include <cmath>
 #include <functional>
+#include <new>
+#include <optional>
 #include <stdexcept>
 #include <string>
 
 #include "kantor/interop/mpi.hpp"
 #include "support/clouds.hpp"
 #include "support/solve_as.hpp"
+#include "support/stops.hpp"
 #include "world.hpp"
 
 namespace testing {
@@ -19,7 +22,10 @@ template <class Cost>
 Answer solve_own(const Cost& cost, const Instance& own, const Method& method) {
   return std::visit(
       [&](const auto& rule, const auto& options) {
-        return answer_of(kantor::mpi::solve(world(), cost, own.a, own.b, rule, options));
+        const auto result = kantor::mpi::solve(world(), cost, own.a, own.b, rule, options);
+        // A test's stop is for the solve, not for reading a lazy plan.
+        const kantor::detail::UnderWatch unwatched(nullptr);
+        return answer_of(result);
       },
       own.rule, method);
 }
@@ -39,6 +45,19 @@ Answer solve_shared(const Instance& whole, const Method& method, Split split,
                                           static_cast<double>(own.iterations))));
   return joined(own, share, whole.a.size());
 }
+
+/// Fails at a given checkpoint of this rank, as an allocation near it might.
+class FailAtCheckpoint final : public kantor::detail::WatchScope {
+ public:
+  explicit FailAtCheckpoint(int count) : WatchScope(true, 0), left_(count) {}
+
+ private:
+  void poll(double /*now*/) override {
+    if (--left_ == 0) throw std::bad_alloc();
+  }
+
+  int left_;
+};
 
 }  // namespace
 
@@ -196,6 +215,113 @@ TEST_CASE("a callback on one rank stops all") {
   if (is_last_rank()) std::visit([&](auto& options) { options.on_progress = stop; }, method);
 
   CHECK(solve_shared(whole, method, Split::even).status == Status::stopped);
+}
+
+TEST_CASE("a time limit on one rank stops all") {
+  const Instance whole = Generator(5).plain(200, 200, RuleKind::balanced);
+  Method method = method_of(GENERATE(from_range(all_back_ends)), 0.001);
+  const auto [limit, status] =
+      GENERATE(std::pair{0.0, Status::stopped}, std::pair{1e6, Status::converged});
+  const double seconds = limit;
+  if (is_last_rank()) std::visit([&](auto& options) { options.time_limit = seconds; }, method);
+
+  CHECK(solve_shared(whole, method, Split::even).status == status);
+}
+
+TEST_CASE("a stop on one rank, at any checkpoint, gives all the same sane result") {
+  const Method method = method_of(GENERATE(from_range(all_back_ends)), 0.005);
+  const Form form = GENERATE(Form::column_major, Form::sparse_columns, Form::callable);
+  const Instance whole = Generator(6).plain(90, 70, GENERATE(RuleKind::balanced, RuleKind::kl));
+  int stops = 0;
+
+  // The ranks agree on each status, so they leave the loop together.
+  for (std::int64_t last = 1;; last += 1 + last / 4, ++stops) {
+    CAPTURE(method.index(), form, last);
+    std::optional<StopAtCheckpoint> stop;
+    if (is_last_rank()) stop.emplace(last);
+    const Answer answer = solve_shared(whole, method, Split::uneven, form);
+    stop.reset();
+
+    if (answer.status != Status::stopped) {
+      CHECK(faults(whole, method, answer) == no_faults);
+      break;
+    }
+    CHECK(well_formed(answer));
+    CHECK_THAT(answer.plan.sum(), WithinAbs(answer.mass, 1e-5));
+  }
+  CHECK(stops > 5);
+}
+
+TEST_CASE("a rank's part of a stopped lazy plan knows its marginals") {
+  const Instance own = Share(90, Split::even).of(Generator(6).plain(90, 70, RuleKind::balanced));
+  const Callable cost = [&](int i, int j) { return own.cost(i, j); };
+
+  for (std::int64_t last = 1;; last += 1 + last / 4) {
+    const auto result = [&] {
+      const StopAtCheckpoint stop(last, /*abrupt=*/true);
+      return kantor::mpi::solve(world(), cost, own.a, own.b, kantor::Balanced{},
+                                kantor::Sinkhorn{.epsilon = 0.005});
+    }();
+    const Eigen::MatrixXd plan = result.plan.to_dense();
+    CHECK((plan.rowwise().sum() - result.plan.source_marginal()).norm() < 1e-9);
+    CHECK((plan.colwise().sum().transpose() - result.plan.target_marginal()).norm() < 1e-9);
+    if (result.status != Status::stopped) break;
+  }
+}
+
+TEST_CASE("a failure on one rank, in any phase, is thrown on all") {
+  const Method method = method_of(GENERATE(from_range(all_back_ends)), 0.005);
+  const Instance own = Share(90, Split::even).of(Generator(6).plain(90, 70, RuleKind::balanced));
+  int failures = 0;
+
+  for (int count = 1;; count += 1 + count / 4, ++failures) {
+    std::optional<FailAtCheckpoint> failure;
+    if (is_last_rank()) failure.emplace(count);
+    try {
+      solve_own(own, method, Form::callable);
+      break;
+    } catch (const std::exception& error) {
+      CHECK_THAT(error.what(), ContainsSubstring("bad_alloc"));
+    }
+  }
+  CHECK(failures > 5);
+  CHECK(same_on_all_ranks(Eigen::VectorXd::Constant(1, failures)));
+}
+
+TEST_CASE("an expression that throws on one rank as it is evaluated throws on all") {
+  const Instance own = Share(12, Split::even).of(Generator(7).plain(12, 9, RuleKind::balanced));
+  const auto cost = own.cost.unaryExpr(
+      [](double entry) { return is_last_rank() ? throw kantor::OutOfMemory("no room") : entry; });
+
+  CHECK_THROWS_AS(kantor::mpi::solve(world(), cost, own.a, own.b), kantor::OutOfMemory);
+}
+
+TEST_CASE("the ranks find the cost of clouds with a far pair") {
+  constexpr int n = 2200;
+  Generator generator(8);
+  Eigen::MatrixXd x(n, 2);
+  Eigen::MatrixXd y(n, 2);
+  for (int k = 0; k < x.size(); ++k) {
+    x(k) = generator.uniform(0, 1) + (k % n == 0 ? 1e4 : 0);
+    y(k) = generator.uniform(0, 1) + (k % n == 0 ? 1e4 : 0);
+  }
+  const Share share(n, Split::uneven);
+  const Eigen::VectorXd weights = kantor::uniform(n);
+  const kantor::Sinkhorn method{.epsilon = 0.003};
+  const auto cost_of = [&](MPI_Comm ranks, Eigen::Index first, Eigen::Index count,
+                           Eigen::Index from) {
+    const kantor::PointCloud own(x.middleRows(first, count),
+                                 Eigen::MatrixXd(y.bottomRows(n - from)));
+    const auto result =
+        kantor::mpi::solve(ranks, own, weights.segment(first, count),
+                           Eigen::VectorXd(weights.tail(n - from)), kantor::Balanced{}, method);
+    CHECK(result.status == Status::converged);
+    return result.cost;
+  };
+
+  // The far pair keeps to itself.
+  const double apart = cost_of(MPI_COMM_SELF, 1, n - 1, 1) + (x - y).row(0).squaredNorm() / n;
+  CHECK_THAT(cost_of(world(), share.first, share.count, 0), WithinRel(apart, 1e-4));
 }
 
 }  // namespace testing

@@ -108,6 +108,10 @@ void check_shape(const C& cost, int n, int m) {
   }
 }
 
+inline constexpr const char* pass_a_computed_cost =
+    "an Eigen expression has to be evaluated; pass a PointCloud, a Grid or a function (i, j) -> "
+    "cost";
+
 /// Calls `use(rows)` with an n x m cost. `store` holds a computed cost that is worth storing.
 template <Cost C, class Use>
 void with_rows(const C& cost, int n, int m, int threads, CostStore& store, const Use& use) {
@@ -136,9 +140,7 @@ void with_rows(const C& cost, int n, int m, int threads, CostStore& store, const
                                turned ? cost.rowStride() : cost.colStride()));
   } else {
     // An expression has no storage to read, and would be evaluated again on every pass.
-    require_memory("a cost", n, m, sizeof(ScalarOf<C>),
-                   "an Eigen expression has to be evaluated; pass a PointCloud, a Grid or a "
-                   "function (i, j) -> cost");
+    require_memory("a cost", n, m, sizeof(ScalarOf<C>), pass_a_computed_cost);
     const DenseLike<C> evaluated = cost.template cast<ScalarOf<C>>().matrix();
     with_rows(evaluated, n, m, threads, store, use);
   }

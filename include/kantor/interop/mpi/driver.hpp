@@ -4,6 +4,7 @@
 #include <bit>
 #include <cstdint>
 #include <initializer_list>
+#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -17,16 +18,15 @@ namespace kantor::detail {
 /// on the same vectors, and only the passes over the cost are divided.
 class SharedDriver {
  public:
-  explicit SharedDriver(MPI_Comm communicator) : ranks_(communicator) {}
+  /// `ranks` must outlive the driver, whose calls must be within its `Lockstep::run`.
+  explicit SharedDriver(const Ranks& ranks) : ranks_(ranks) {}
 
   template <class C, class Source, class Target, class Rule>
   void read(const C& cost, const Eigen::DenseBase<Source>& source,
             const Eigen::DenseBase<Target>& target, const Rule& rule) {
     Problem own;
-    ranks_.together([&] {
-      read_weights(source, target, own);
-      check_shape(cost, own.source.size(), own.target.size());
-    });
+    read_weights(source, target, own);
+    check_shape(cost, own.source.size(), own.target.size());
     // Other vector instructions round differently, and the ranks would then part ways.
     ranks_.require_same(digest(std::string_view(kernels().name)),
                         "the processor's widest instruction set");
@@ -36,9 +36,7 @@ class SharedDriver {
     Eigen::VectorXd whole(rows_.total);
     ranks_.gather(rows_, own.source.weights.data(), whole.data());
     const auto any_shape = [](int /*i*/, int /*j*/) { return 0.0; };
-    ranks_.together([&] {
-      statement_.read(any_shape, whole.cast<RealOf<typename Source::Scalar>>(), target, rule);
-    });
+    statement_.read(any_shape, whole.cast<RealOf<typename Source::Scalar>>(), target, rule);
     const Problem& problem = statement_.problem();
     const auto kind = [](const Side& side) { return static_cast<double>(side.kind); };
     const double elastic = !problem.elastic ? 0 : problem.elastic->regularise_slack ? 1 : 2;
@@ -49,20 +47,24 @@ class SharedDriver {
 
   template <class C>
   void solve(const C& cost, const NetworkSimplex& options, ResultOf<C>& result) {
-    ranks_.together([&] { threads_ = permitted(checked_threads(options)); });
+    threads_ = permitted(checked_threads(options));
+    simplex_memory.require(statement_.n(), statement_.m());
     ranks_.require_same(digest_of({static_cast<double>(options.max_iterations.value_or(-1))}),
                         "the back end and its options");
-    const NetworkSimplex shared = in_step(options);
+    Watch<Progress> watch("NetworkSimplex::time_limit", options.time_limit, options.on_progress,
+                          {.marginal_error = 1});
+    const NetworkSimplex shared{options.max_iterations, 1, shared_callback(watch)};
     CostStore store;
     Summary summary{.status = Status::infeasible};
-    ranks_.together_until([&](const auto& meet) {
+    const bool reached_engine = completes_in_step([&](FunctionView<void()> join) {
       with_rows(cost, rows_.count, statement_.m(), threads_, store, [&](const CostRows& own) {
-        meet();
+        join();
         const SharedRows whole(ranks_, rows_, own, threads_);
         if (!inspect(own, whole, {}).plainly_infeasible)
           summary = simplex_.solve(whole, statement_.problem(), shared, nullptr);
       });
     });
+    if (!reached_engine) summary = simplex_.give_up(statement_.problem(), std::nullopt);
     result.plan.resize(rows_.count, statement_.m());
     if (summary.status == Status::infeasible) {
       statement_.report_infeasible(result);
@@ -75,34 +77,41 @@ class SharedDriver {
 
   template <class C>
   void solve(const C& cost, const Sinkhorn& options, ResultOf<C, Sinkhorn>& result) {
-    double tolerance = 0;
-    ranks_.together([&] {
-      tolerance = checked_tolerance(options, std::is_same_v<ScalarOf<C>, float>);
-      threads_ = permitted(thread_count("Sinkhorn::threads", options.threads));
-    });
+    const double tolerance = checked_tolerance(options, std::is_same_v<ScalarOf<C>, float>);
+    threads_ = permitted(thread_count("Sinkhorn::threads", options.threads));
+    sinkhorn_memory.require(statement_.n(), statement_.m());
     ranks_.require_same(
         digest_of({options.epsilon, tolerance, static_cast<double>(options.max_iterations),
                    static_cast<double>(options.entropy)}),
         "the back end and its options");
-    const Sinkhorn shared = in_step(options);
+    Watch<Progress> watch("Sinkhorn::time_limit", options.time_limit, options.on_progress,
+                          {.marginal_error = 1, .epsilon = infinity});
+    Sinkhorn shared = options;
+    shared.threads = 1;
+    shared.on_progress = shared_callback(watch);
     EntropicPasses passes;
     PlanFactors own_plan;
-    ranks_.together_until([&](const auto& meet) {
+    const bool reached_engine = completes_in_step([&](FunctionView<void()> join) {
       const auto solve_on = [&](const CostRows& own,
                                 GibbsOperator& own_kernel) -> const PlanFactors* {
-        meet();
+        join();
         const SharedRows whole(ranks_, rows_, own, threads_);
         if (!has_entropic_plan(own, whole, options)) return nullptr;
         SharedOperator kernel(ranks_, rows_, own_kernel);
         SinkhornEngine engine;
-        const Summary summary =
+        Summary summary =
             engine.solve(whole, kernel, statement_.problem(), shared, tolerance, nullptr);
+        if (ranks_.lockstep().stopped()) summary.status = Status::stopped;
         statement_.report(summary, engine.solution().potentials, result);
-        return &(own_plan = kernel.own_plan());
+        return &(own_plan = kernel.own_rows_of(engine.solution().factors));
       };
       if (!passes.form_plan(cost, rows_.count, statement_.m(), threads_, solve_on, result.plan))
         statement_.report_infeasible(result);
     });
+    if (!reached_engine) {
+      EntropicPasses::form_empty_plan(cost, rows_.count, statement_.m(), result.plan);
+      statement_.report_without_potentials(nothing_yet, result);
+    }
     keep_own(result.f);
   }
 
@@ -123,18 +132,24 @@ class SharedDriver {
   }
   static std::uint64_t digest_of(std::initializer_list<double> numbers) { return digest(numbers); }
 
-  /// The back end itself runs on one thread, and stops when any rank's callback says so.
-  template <class Method>
-  Method in_step(const Method& options) const {
-    Method shared = options;
-    shared.threads = 1;
-    if (!ranks_.any(options.on_progress != nullptr)) return shared;
-    shared.on_progress = [this, &options](const Progress& progress) {
-      bool stop = false;
-      ranks_.together([&] { stop = options.on_progress && !options.on_progress(progress); });
-      return !ranks_.any(stop);
+  /// For the back end, which then stops when any rank's callback says so.
+  Watch<Progress>::Callback shared_callback(Watch<Progress>& watch) const {
+    if (!ranks_.any(watch.callback() != nullptr)) return {};
+    return [this, &watch](const Progress& progress) {
+      {
+        const UnderWatch alone(nullptr);
+        watch.report(progress);
+      }
+      return !ranks_.lockstep().stopped();
     };
-    return shared;
+  }
+
+  /// Runs `work` as `Lockstep::apart_until` does, under the watches of all the ranks. Returns
+  /// false, on all of them, if a stop cut it short.
+  bool completes_in_step(FunctionView<void(FunctionView<void()>)> work) const {
+    std::optional<Lockstep::SharedWatch> shared;
+    if (ranks_.any(WatchScope::innermost() != nullptr)) shared.emplace(ranks_.lockstep());
+    return completes([&] { ranks_.lockstep().apart_until(work); });
   }
 
   Inspector::Findings inspect(const CostRows& own, const SharedRows& whole,
@@ -172,7 +187,7 @@ class SharedDriver {
     by_row = by_row.segment(rows_.first, rows_.count).eval();
   }
 
-  Ranks ranks_;
+  const Ranks& ranks_;
   Shares rows_;
   int threads_ = 1;
   Statement statement_;

@@ -15,10 +15,21 @@ class SharedOperator final : public GibbsOperator {
  public:
   /// The arguments must outlive the operator.
   SharedOperator(const Ranks& ranks, const Shares& rows, GibbsOperator& own)
-      : ranks_(ranks), rows_(rows), own_(own) {}
+      : ranks_(ranks), rows_(rows), own_(own), lazy_(!ranks.any(!own.plan_is_lazy())) {}
 
-  /// This rank's rows of the plan that was last measured.
-  [[nodiscard]] const PlanFactors& own_plan() const { return own_plan_; }
+  [[nodiscard]] bool plan_is_lazy() const override { return lazy_; }
+
+  /// This rank's part of the plan that a solve ended with. Its column sums are known only if the
+  /// last measurement gave that plan.
+  [[nodiscard]] PlanFactors own_rows_of(const PlanFactors& whole) {
+    if (measured_ && !whole.row_factors.empty()) return own_plan_;
+    PlanFactors own;
+    own.epsilon = whole.epsilon;
+    own.beta = whole.beta;
+    own.row_sums = own_part(whole.row_sums);
+    if (!whole.row_factors.empty()) own.row_factors = own_part(whole.row_factors);
+    return own;
+  }
 
   void build(const Array<double>& beta, const Settings& settings, Array<double>& alpha) override {
     ranks_.together([&] { own_.build(beta, settings, own_part(alpha)); });
@@ -66,6 +77,7 @@ class SharedOperator final : public GibbsOperator {
   }
 
   void measure(PlanFactors& plan, RowSettling settle, Array<double>& row_costs) override {
+    measured_ = false;
     own_plan_.epsilon = plan.epsilon;
     own_plan_.beta = plan.beta;
     for (Array<double>* list : {&own_plan_.row_factors, &own_plan_.row_sums, &part_})
@@ -87,6 +99,7 @@ class SharedOperator final : public GibbsOperator {
     ranks_.gather(rows_, part_, row_costs);
     plan.column_sums = own_plan_.column_sums;
     ranks_.reduce(plan.column_sums, MPI_SUM);
+    measured_ = true;
   }
 
  private:
@@ -99,7 +112,9 @@ class SharedOperator final : public GibbsOperator {
   const Ranks& ranks_;
   const Shares& rows_;
   GibbsOperator& own_;
+  bool lazy_;
   PlanFactors own_plan_;
+  bool measured_ = false;
   Array<double> part_, whole_;
 };
 
