@@ -79,6 +79,7 @@ class Grid : public PointCloud<Real> {
   /// `spacing` is the distance between neighbours.
   ///
   /// @throws InvalidInput for a size or spacing that is not positive, and for `Metric::cosine`.
+  /// @throws OutOfMemory if the coordinates of the points would not fit.
   explicit Grid(const Shape& shape, double spacing = 1, Metric metric = Metric::squared_euclidean,
                 double offset = 0)
       : Grid(shape, std::vector<double>(shape.size(), spacing), metric, offset) {}

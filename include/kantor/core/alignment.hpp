@@ -7,6 +7,7 @@
 // be allocated by the code of one file and freed by that of another, even if no file passes it on.
 
 #include <Eigen/Core>
+#include <algorithm>
 #include <stdexcept>
 
 /// Gives a type or a function a name of its own for each alignment. On a result, it stops that from
@@ -31,7 +32,8 @@ KANTOR_PER_ALIGNMENT [[gnu::used]] inline void claim_alignment() {
 }
 #endif
 
-constexpr int own_alignment = EIGEN_DEFAULT_ALIGN_BYTES < 16 ? 16 : EIGEN_DEFAULT_ALIGN_BYTES;
+/// Up to 16 bytes, Eigen uses plain `malloc`.
+constexpr int own_alignment = std::max(EIGEN_DEFAULT_ALIGN_BYTES, 16);
 
 /// Comes from one file wherever Eigen's inline functions do.
 inline int linked_alignment() { return own_alignment; }
