@@ -28,8 +28,13 @@ void check_exact_answer(const Instance& instance, const Answer& answer, const An
   CHECK(faults(instance, {}, answer) == no_faults);
   const double terms = answer.plan.cwiseProduct(instance.cost.cwiseAbs()).sum() +
                        std::abs(answer.objective - answer.cost);
+  // The proven error, and what the last bits of the weights are worth.
+  const auto rounding = [&](const Answer& of) {
+    return of.duality_gap +
+           1e-15 * (instance.a.dot(of.f.cwiseAbs()) + instance.b.dot(of.g.cwiseAbs()));
+  };
   CHECK_THAT(answer.objective,
-             WithinAbs(usual.objective, 1e-9 * terms + answer.duality_gap + usual.duality_gap));
+             WithinAbs(usual.objective, 1e-9 * terms + rounding(answer) + rounding(usual)));
 }
 
 CloudProblem draw_small_clouds(Generator& generator, RuleKind kind) {
@@ -178,6 +183,39 @@ TEST_CASE("a sampled start and its auctions leave few pivots on a large cloud", 
   }
   const Lowered no_auction(kantor::detail::most_pairs_without_auction, 2 * size * size);
   CHECK(pivots() > 1.5 * usual);
+}
+
+TEST_CASE("a light outlier does not blur the plan of the other points", "[exact]") {
+  const double far = GENERATE(1e3, 1e6, 1e9);
+  const bool pair = GENERATE(false, true);
+  for (int seed = 0; seed < 10; ++seed) {
+    CAPTURE(far, pair, seed);
+    Generator generator(seed);
+    Clouds points{generator.matrix(30, 2), generator.matrix(30, 2)};
+    Instance instance{{}, generator.weights(30), generator.weights(30)};
+    const int outlier = generator.integer(0, 29);
+    points.y.row(outlier).array() += far;
+    if (pair) points.x.row(outlier).array() += far;
+    instance.cost = pairwise(points.x, points.y, Metric::squared_euclidean);
+    instance.b[outlier] = 1e-12;
+    instance.a[outlier] = 3e-13;
+    instance.a /= instance.a.sum();
+    instance.b /= instance.b.sum();
+
+    for (const Form form : {Form::row_major, Form::column_major})
+      CHECK(faults(instance, {}, solve(instance, {}, form)) == no_faults);
+  }
+}
+
+TEST_CASE("a weight that is lost in rounding still moves where that pays", "[exact]") {
+  const AsIfLarge large;
+  Generator generator(1264);  // only a target of weight 9e-45 has a negative cost
+  const int rows = generator.integer(1, 60);
+  const Instance instance = generator.awkward(rows, generator.integer(1, 60), RuleKind::elastic);
+  const Answer answer = solve(instance, {}, Form::row_major);
+
+  CHECK(faults(instance, {}, answer) == no_faults);
+  CHECK(answer.objective < 0);
 }
 
 TEST_CASE("points on a line are matched without a pivot", "[exact]") {

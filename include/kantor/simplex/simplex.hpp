@@ -145,7 +145,11 @@ class Simplex {
   }
 
   /// Changes the flows of an optimal basis within their rounding, for a more accurate objective.
-  void polish() { leave_residues_at_heaviest(tree_, network_.supply()); }
+  void polish() {
+    tree_.cut_all([&](int v) { return tree_.artificial(v) || tree_.flow(v) == 0; });
+    lift_heaviest(tree_, network_.supply());
+    tree_.route(network_.supply(), flow_rounding);
+  }
 
   /// Brings the potentials up to date after a stop, as far as time allows.
   void settle() {

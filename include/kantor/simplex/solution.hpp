@@ -174,7 +174,7 @@ class ExactSolution {
     double u = offer.partner < 0 ? none : side.clamp(offer.bound - potentials.mass);
     if (side.smooth()) u = std::min(u, none);
     potential(network, v) = u;
-    const double mass = side.exact() || side.smooth() ? side.slope(i, u) : 0;
+    const double mass = side.smooth() || u < side.upper ? side.slope(i, u) : 0;
     if (offer.partner < 0 || !(mass > 0) || (side.smooth() && u == none)) return;
     const int partner = network.is_source(v) ? network.sources() + offer.partner : offer.partner;
     if (network.side(partner).weights[offer.partner] == 0 && !network.side(partner).creates_mass())

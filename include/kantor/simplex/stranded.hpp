@@ -58,11 +58,11 @@ inline void level_potentials(SpanningTree& tree) {
   tree.refresh();
 }
 
-/// The weights of a component balance only up to rounding, and `route` leaves the difference at its
-/// top. If that point is light and has a huge potential, the error is a large part of the
-/// objective. This makes the heaviest point of each component its top, and routes the flow again.
-inline void leave_residues_at_heaviest(SpanningTree& tree, const Array<double>& supply) {
-  tree.cut_all([&](int v) { return tree.artificial(v) || tree.flow(v) == 0; });
+/// Makes the heaviest point of each component its top, from which potentials are measured and at
+/// which `route` leaves the rounding of the weights. A light point there may be a far outlier: all
+/// the others would have huge potentials, and its own flow, at a huge cost, would take all that
+/// rounding. The artificial arcs must be empty, and no other arc may be.
+inline void lift_heaviest(SpanningTree& tree, const Array<double>& supply) {
   Pace pace;
   for (int top = tree.next(tree.root()); top != tree.root();) {
     const int next_top = tree.after(top);
@@ -74,7 +74,6 @@ inline void leave_residues_at_heaviest(SpanningTree& tree, const Array<double>& 
     if (tree.artificial(top) && heaviest != top) tree.lift(heaviest);
     top = next_top;
   }
-  tree.route(supply, flow_rounding);
 }
 
 /// As much flow as may stay stranded in a problem that counts as feasible.
@@ -125,6 +124,7 @@ inline bool sharpen(const Network& network, SpanningTree& tree, double& blur) {
   if (error <= 1e-11 * objective || error > blur / 16) return false;
   blur = error;
   tree.cut_all(idle);
+  lift_heaviest(tree, network.supply());
   for (int v = 0; v < tree.root(); ++v) {
     if (tree.artificial(v)) tree.set_cost(v, 0);
   }
