@@ -59,7 +59,9 @@ TEST_CASE("new points follow the sources near them", "[adapt]") {
   const PointMap by_images(plan, x, y);
   CHECK((by_images(fresh) - expected).cwiseAbs().maxCoeff() < 0.1);
   CHECK(by_images(x.topRows(5)) == y.topRows(5));
-  CHECK(by_images(x).allFinite());
+  // Source 5 moves no mass, so it is placed by its neighbours.
+  const double miss = (by_images(x).row(5) - y.row(5)).norm();
+  CHECK((miss > 1e-6 && miss < 0.1));
 }
 
 TEST_CASE("a label set refuses scores that lack a column for each label", "[adapt]") {

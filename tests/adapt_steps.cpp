@@ -173,6 +173,19 @@ TEST_CASE("known classes forbid pairs, and may leave no plan", "[adapt]") {
   check(GromovStep({.rule = kantor::Balanced{}}));
 }
 
+TEST_CASE("a step whose solve does not converge says so, and has its plan's gradients", "[adapt]") {
+  const Batches batches = draw_batches(1, 9, 7);
+  JointTransport options = deepjdot();
+  options.epsilon = 1e-18;  // below the rounding of the costs
+  JointStep step(options);
+  const StepResult& result = step(batches.source, batches.classes, batches.target);
+
+  CHECK((result.status == Status::stalled || result.status == Status::iteration_limit));
+  check_gradients(result, batches, [&](const Batches& at) {
+    return cost_of(options, at).cwiseProduct(result.plan).sum();
+  });
+}
+
 TEST_CASE("cross-entropy is a mean over the known points", "[adapt]") {
   Matrix gradient = Matrix::Ones(3, 2);
   const double loss =

@@ -46,10 +46,15 @@ TEST_CASE("a shuffled copy of a shape is at distance 0", "[gromov]") {
   for (int seed = 0; seed < 100; ++seed) {
     Generator generator(seed);
     const MatrixXd structure = draw_shape(generator, shape).array() + (loss == Loss::kl ? 1 : 0);
-    const GromovAnswer answer = solve(against_shuffled_copy(generator, structure, loss));
+    const GromovInstance instance = against_shuffled_copy(generator, structure, loss);
+    const GromovAnswer answer = solve(instance);
     REQUIRE(answer.status == Status::converged);
+    // An isometry, judged from the plan: it carries one structure onto the other.
+    const MatrixXd map = answer.plan * static_cast<double>(structure.rows());
+    const bool isometry = (map * instance.c2 * map.transpose()).isApprox(instance.c1, 1e-9);
+    REQUIRE(isometry == (std::abs(answer.objective) < 1e-12));
     REQUIRE(answer.objective >= 0);
-    found += answer.objective < 1e-12 ? 1 : 0;
+    found += isometry ? 1 : 0;
   }
   CHECK(found >= 97);
 }

@@ -25,7 +25,9 @@ struct Outputs {
 };
 
 struct StepResult {
-  /// The solver's. If `infeasible`, the plan, the loss and the gradients are all 0.
+  /// The solver's. If `infeasible`, the plan, the loss and the gradients are all 0. If
+  /// `iteration_limit` or `stalled`, they belong to the plan that the solver had reached. A step
+  /// has no time limit, and is never `stopped`.
   Status status = Status::converged;
   /// Between uniform weights of total 1 on each side.
   Matrix plan;
