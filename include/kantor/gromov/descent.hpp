@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstddef>
 #include <cstdint>
 #include <limits>
 
+#include "kantor/core/memory.hpp"
 #include "kantor/core/watch.hpp"
 #include "kantor/cost/dense.hpp"
 #include "kantor/gromov/model.hpp"
@@ -51,7 +53,7 @@ class Descent {
     }
     if (!found) {
       if (stopped) best_ = summarise_empty_plan();
-      result.plan.resize(model_->n(), model_->m());
+      shape(result.plan);
       result.plan.setZero();
     } else if (!std::isfinite(best_.objective) ||
                best_.mass > std::numeric_limits<typename Plan::Scalar>::max()) {
@@ -64,8 +66,16 @@ class Descent {
 
  private:
   template <class Plan>
-  void write(Plan& plan) {
+  void shape(Plan& plan) const {
     plan.resize(model_->n(), model_->m());
+    // Faulting in small pages would be most of the time that a stopped solve takes to return.
+    if constexpr (requires { plan.array(); })
+      prefer_huge_pages(plan.data(), static_cast<std::size_t>(plan.size()) * sizeof(*plan.data()));
+  }
+
+  template <class Plan>
+  void write(Plan& plan) {
+    shape(plan);
     path.write(plan);
   }
 

@@ -138,8 +138,10 @@ class ExactPath {
   /// Between vertices few links change, and only those need adding to the field.
   void update_field() {
     LossTensor& tensor = model_->tensor;
+    checkpoint();
     if (has_field_) {
       combine(1, plan_, -1, field_plan_, change_);
+      checkpoint();
       has_field_ = tensor.work(change_) < tensor.work(plan_);
     }
     if (has_field_) {
@@ -153,7 +155,7 @@ class ExactPath {
       tensor.add(plan_, field_);
     }
     has_field_ = true;
-    field_plan_ = plan_;
+    combine(1, plan_, 0, {}, field_plan_);  // a copy with checkpoints
   }
 
   Probe find_vertex(double plan_mass) {

@@ -59,7 +59,11 @@ class Field {
 
   [[nodiscard]] double inner(const Links& plan) const {
     Sum sum;
-    for (const Link& link : plan) sum += link.mass * at(link.source, link.target);
+    Pace pace;
+    for (const Link& link : plan) {
+      pace.add(1);
+      sum += link.mass * at(link.source, link.target);
+    }
     return sum.value();
   }
 

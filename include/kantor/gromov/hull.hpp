@@ -121,7 +121,7 @@ class Hull {
       combine(1, written_, weights[k], atom(k).links, merged_);
       std::swap(written_, merged_);
     }
-    plan = written_;
+    std::swap(plan, written_);
   }
 
   /// Checks that this is a mixture of plans, with room for another.

@@ -8,7 +8,7 @@
 #include <tuple>
 
 #include "kantor/core/numeric.hpp"
-#include "kantor/core/watch.hpp"
+#include "kantor/core/pace.hpp"
 
 namespace kantor::detail {
 
@@ -43,10 +43,13 @@ inline void put_in_order(Links& links) {
 /// sum = p_weight * p + q_weight * q, without the links that cancel to within rounding.
 inline void combine(double p_weight, const Links& p, double q_weight, const Links& q, Links& sum) {
   checkpoint();
+  Pace pace;
   sum.clear();
+  sum.reserve(std::max(p.size(), q.size()));
   const Link* a = p.begin();
   const Link* b = q.begin();
   while (a != p.end() || b != q.end()) {
+    pace.add(1);
     const bool from_p = b == q.end() || (a != p.end() && !precedes(*b, *a));
     const bool from_q = a == p.end() || (b != q.end() && !precedes(*a, *b));
     Link link = from_p ? *a : *b;

@@ -100,6 +100,7 @@ class Candidates {
       }
       left -= count;
       steps_ += count;
+      if (best == nullptr) pace_.add(count);
       cursor_ = end == arcs_.end() ? 0 : cursor_ + count;
     }
     return best;

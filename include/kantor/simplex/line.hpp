@@ -32,6 +32,7 @@ inline Array<Arc> match_in_order(const CloudRows& cost, const Network& network) 
   if (sources.empty() || targets.empty()) return path;
   paced_sort(sources.begin(), sources.end(), std::less{});
   paced_sort(targets.begin(), targets.end(), std::less{});
+  path.reserve(sources.size() + targets.size());
   // The supply of the sources up to i less the demand of the targets up to j.
   Sum surplus(network.supply()[sources[0].second]);
   surplus += network.supply()[targets[0].second];

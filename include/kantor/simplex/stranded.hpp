@@ -25,10 +25,11 @@ inline double stranded_flow(const SpanningTree& tree, const Array<double>& suppl
   for (int top = tree.next(tree.root()); top != tree.root(); top = tree.after(top)) {
     pace.add(1);
     if (!tree.artificial(top) || tree.flow(top) == 0) continue;
-    pace.add(tree.size(top));
     double gross = 0;
-    for (int k = 0, v = top; k < tree.size(top); ++k, v = tree.next(v))
+    for (int k = 0, v = top; k < tree.size(top); ++k, v = tree.next(v)) {
+      pace.add(1);
       gross += std::abs(supply[v]);
+    }
     if (tree.flow(top) > flow_rounding * gross)
       stranded[tree.upward(top) ? 0 : 1] += tree.flow(top);
   }
@@ -116,7 +117,9 @@ inline bool sharpen(const Network& network, SpanningTree& tree, double& blur) {
   };
   double error = 0;
   double objective = 0;
+  Pace pace;
   for (int v = 0; v < tree.root(); ++v) {
+    pace.add(1);
     if (tree.artificial(v)) continue;
     (idle(v) ? error : objective) += tree.flow(v) * std::abs(tree.arc(v).cost);
     error += tree.flow(v) * tree.margin(v);
