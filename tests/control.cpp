@@ -158,6 +158,7 @@ TEST_CASE("each status has its name", "[control]") {
   CHECK(std::string(to_string(Status::iteration_limit)) == "iteration_limit");
   CHECK(std::string(to_string(Status::infeasible)) == "infeasible");
   CHECK(std::string(to_string(Status::stopped)) == "stopped");
+  CHECK(std::string(to_string(Status::stalled)) == "stalled");
 }
 
 }  // namespace testing

@@ -226,7 +226,7 @@ TEST_CASE("a matrix that cannot fit in memory is refused, naming the alternative
   const auto ones = Eigen::MatrixXd::Ones(n, n);
 
   CHECK_THAT(rejection([&] { (void)kantor::PointCloud(points, points).to_dense(); }),
-             ContainsSubstring("3000000 x 3000000 needs 72000 GB") &&
+             ContainsSubstring("3000000 x 3000000 needs at least 72000 GB") &&
                  ContainsSubstring("pass the PointCloud itself"));
   CHECK_THAT(rejection([&] { (void)kantor::solve(ones, weights, weights); }),
              ContainsSubstring("GB of memory") && ContainsSubstring("PointCloud"));

@@ -45,41 +45,48 @@ TEST_CASE("Sinkhorn converges on awkward problems at a millionth of the spread",
   }
 }
 
-TEST_CASE("far below that, Sinkhorn is either right or says that it gave up", "[sinkhorn]") {
+TEST_CASE("far below that, Sinkhorn ends near the exact optimum, and says whether it converged",
+          "[sinkhorn]") {
   const RuleKind kind = GENERATE(from_range(all_rules));
-  const double epsilon = GENERATE(1e-9, 1e-12, 1e-16, 1e-30, 1e-300);
+  const double epsilon = GENERATE(1e-8, 1e-9, 1e-12, 1e-16, 1e-30, 1e-300);
   const int seed = GENERATE(1, 2, 3);
   CAPTURE(kind, epsilon, seed);
   const Instance instance = planar(seed, 6 * seed, 11, kind);
-  const kantor::Sinkhorn method{.epsilon = epsilon, .max_iterations = 5000};
+  const kantor::Sinkhorn method{.epsilon = epsilon};
 
   const Answer answer = solve(instance, method);
 
   CHECK(well_formed(answer));
+  // Doubles resolve a plan to about 1e-16 / epsilon.
+  if (epsilon >= 1e-9) CHECK(answer.status == Status::converged);
+  if (epsilon >= 1e-12) CHECK(answer.marginal_error < 1e-3);
   if (answer.status == Status::converged) {
     CHECK(entropic_faults(instance, method, answer) == no_faults);
     CHECK_THAT(answer.objective, WithinAbs(solve(instance).objective, 1e-5));
   } else {
-    CHECK(answer.status == Status::iteration_limit);
+    CHECK(answer.status == Status::stalled);
+    CHECK(answer.iterations < method.max_iterations / 2);
   }
 }
 
-TEST_CASE("when a huge cost must be used, Sinkhorn is either right or says that it gave up",
+TEST_CASE("when a huge cost must be used, Sinkhorn converges if doubles resolve it, or stalls",
           "[sinkhorn]") {
   const RuleKind kind = GENERATE(RuleKind::balanced, RuleKind::partial);
-  const double huge = GENERATE(1e9, 1e15, 1e30);
+  const double huge = GENERATE(1e4, 1e7, 1e9, 1e15, 1e30);
   CAPTURE(kind, huge);
   Instance instance = planar(5, 12, 9, kind);
   instance.cost.topLeftCorner(10, 8).setConstant(huge);
-  const kantor::Sinkhorn method{.epsilon = 0.01, .max_iterations = 5000};
+  const kantor::Sinkhorn method{.epsilon = 0.01};
 
   const Answer answer = solve(instance, method);
 
   CHECK(well_formed(answer));
+  if (huge <= 1e7) CHECK(answer.status == Status::converged);
   if (answer.status == Status::converged) {
     CHECK(entropic_faults(instance, method, answer) == no_faults);
+    CHECK_THAT(answer.cost, WithinRel(solve(instance).cost, 1e-4));
   } else {
-    CHECK(answer.status == Status::iteration_limit);
+    CHECK(answer.status == Status::stalled);
     CHECK(answer.marginal_error > 1e-6);
   }
 }
@@ -93,14 +100,15 @@ TEST_CASE("Sinkhorn meets loose and tight tolerances", "[sinkhorn]") {
   check_solved(planar(1, rows, rows + 3, kind), {.epsilon = 0.01, .tolerance = tolerance});
 }
 
-TEST_CASE("a tolerance below rounding error ends well before the iteration limit", "[sinkhorn]") {
+TEST_CASE("a tolerance below rounding error stalls, well before the iteration limit",
+          "[sinkhorn]") {
   const RuleKind kind = GENERATE(from_range(all_rules));
   CAPTURE(kind);
   const kantor::Sinkhorn method{.epsilon = 0.01, .tolerance = 1e-30};
 
   const Answer answer = solve(planar(2, 30, 27, kind), method);
 
-  CHECK(answer.status == Status::iteration_limit);
+  CHECK(answer.status == Status::stalled);
   CHECK(answer.iterations < method.max_iterations / 2);
   CHECK(answer.marginal_error < 1e-12);
 }

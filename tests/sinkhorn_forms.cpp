@@ -3,45 +3,21 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstdint>
 
 #include "support/fuzz.hpp"
+#include "support/large_sinkhorn.hpp"
 #include "support/solve_as.hpp"
-#include "support/thresholds.hpp"
 #include "support/wild.hpp"
 
 namespace testing {
 namespace {
 
-/// Sinkhorn treats a few dozen points as it does many thousands.
-class LargeSinkhornPaths {
- public:
-  explicit LargeSinkhornPaths(Generator& generator)
-      : per_point_(generator.chance(0.5) ? 4 : 64),
-        unsampled_(kantor::detail::most_unsampled_points, generator.chance(0.8) ? 16 : 512) {}
-
- private:
-  using Cloud = kantor::detail::CloudKernel;
-  using Gibbs = kantor::detail::GibbsKernel;
-
-  std::int64_t per_point_;
-  Lowered<int> unsampled_;
-  Lowered<std::int64_t> stored_{kantor::detail::most_stored_entries, 1024};
-  Lowered<std::int64_t> per_coordinate_{kantor::detail::stored_entries_per_coordinate, 0};
-  Lowered<std::int64_t> doubles_{kantor::detail::most_entries_in_doubles, 0};
-  Lowered<int> tiled_{kantor::detail::CloudAccelerator::fewest_points, 8};
-  Lowered<std::int64_t> listed_{Cloud::listed_entries, 0};
-  Lowered<std::int64_t> listed_per_point_{Cloud::listed_per_point, per_point_};
-  Lowered<int> step_{Cloud::sampling_step, 2};
-  Lowered<std::size_t> borrowed_{Gibbs::small_memory, 1024};
-  Lowered<std::int64_t> words_{Gibbs::small_words, 0};
-  Lowered<std::int64_t> words_per_point_{Gibbs::words_per_point, per_point_};
-};
-
-/// What the tolerance is a fraction of.
-double size_of_terms(const Instance& instance, const Answer& answer, double epsilon) {
-  return (answer.plan.array() * instance.cost.array().abs()).sum() +
-         std::abs(answer.objective - answer.cost) + epsilon * answer.mass;
+/// Ten times the tolerance, and the rounding of the potentials of the points that carry the cost.
+double accuracy_of(const Instance& instance, const Answer& answer, double epsilon) {
+  const Eigen::ArrayXXd costs = answer.plan.array() * instance.cost.array().abs();
+  const double terms =
+      costs.sum() + std::abs(answer.objective - answer.cost) + epsilon * answer.mass;
+  return 1e-5 * terms + 1e-15 * (costs * instance.cost.array().abs()).sum() / epsilon;
 }
 
 /// The simplex bounds the optimum from both sides: the entropy term is not negative, and at the
@@ -54,7 +30,7 @@ void check_against_simplex(const Instance& instance, const Answer& answer, doubl
   const Eigen::ArrayXXd reference = instance.a * instance.b.transpose();
   const double entropy =
       ((plan > 0).select(plan * (plan / reference).log(), 0) - plan + reference).sum();
-  const double slack = 1e-5 * size_of_terms(instance, answer, epsilon);
+  const double slack = accuracy_of(instance, answer, epsilon);
   CHECK(answer.objective >= exact.objective - slack);
   CHECK(answer.objective <= exact.objective + epsilon * entropy + slack);
 }
@@ -62,7 +38,7 @@ void check_against_simplex(const Instance& instance, const Answer& answer, doubl
 void check_same_value(const Instance& instance, const kantor::Sinkhorn& method,
                       const Answer& answer, const Answer& reference) {
   CHECK(faults(instance, method, answer) == no_faults);
-  const double accuracy = 1e-5 * size_of_terms(instance, reference, method.epsilon);
+  const double accuracy = accuracy_of(instance, reference, method.epsilon);
   CHECK_THAT(answer.objective, WithinAbs(reference.objective, accuracy));
   CHECK_THAT(answer.cost, WithinAbs(reference.cost, accuracy));
 }

@@ -28,6 +28,42 @@ struct Aim {
   Patience patience = Patience::lose;
 };
 
+/// Tells from the steps of a climb whether it is getting anywhere.
+class Headway {
+ public:
+  explicit Headway(double error) : best_error_(error), milestone_(error) {}
+
+  void note(double error, bool dual_rose, bool by_newton) {
+    const bool better = error < 0.95 * best_error_;
+    if (better) best_error_ = error;
+    since_better_ = better ? 0 : since_better_ + 1;
+    idle_ = better || dual_rose ? 0 : idle_ + 1;
+    since_milestone_ = !by_newton || best_error_ < milestone_ / 4 ? 0 : since_milestone_ + 1;
+    if (since_milestone_ == 0) milestone_ = best_error_;
+  }
+
+  [[nodiscard]] double best_error() const { return best_error_; }
+  /// Newton's method has failed to quarter the error. Many groups of points are then far from their
+  /// potentials, and no one step length suits them all.
+  [[nodiscard]] bool lost() const { return since_milestone_ > most_since_milestone; }
+  [[nodiscard]] bool stalled() const {
+    return idle_ > most_idle || since_better_ > most_since_better;
+  }
+
+ private:
+  static constexpr int most_since_milestone = 50;
+  static constexpr int most_idle = 200;
+  /// The dual may rise for ever, towards potentials that doubles cannot resolve.
+  static constexpr int most_since_better = 1000;
+
+  double best_error_;
+  double milestone_;
+  /// Counts of steps.
+  int since_milestone_ = 0;
+  int since_better_ = 0;
+  int idle_ = 0;
+};
+
 /// The scaling loop: climbs the dual at one epsilon.
 ///
 /// Every step proposes something better than Sinkhorn's own, by Anderson's extrapolation or, once
@@ -54,11 +90,8 @@ class Ascent {
     restart_anderson(dual.rule().epsilon());
     radius_ = 4;
     double goal = aim.error;
-    double best_error = here.error;
     double window_error = here.error;
-    double milestone = here.error;
-    int idle_steps = 0;
-    int steps_since_milestone = 0;
+    Headway headway(here.error);
     for (std::int64_t step = 1;; ++step) {
       const Progress progress{dual.sweeps(), std::min(here.error, 1e300), dual.rule().epsilon()};
       if (options.on_progress && !options.on_progress(progress)) return Outcome::stopped;
@@ -67,8 +100,8 @@ class Ascent {
         if (excess <= 1 || here.error <= aim.error / most_overshoot) return Outcome::reached;
         goal = std::max(here.error / excess, aim.error / most_overshoot);
       }
-      const bool lost = steps_since_milestone > lost_steps && aim.patience != Aim::Patience::full;
-      if (lost || idle_steps > most_idle_steps) {
+      const bool lost = headway.lost() && aim.patience != Aim::Patience::full;
+      if (lost || headway.stalled()) {
         if (here.error <= aim.error) return Outcome::reached;
         return lost && aim.patience == Aim::Patience::lose ? Outcome::lost : Outcome::stalled;
       }
@@ -82,13 +115,9 @@ class Ascent {
         plain_step(dual);
       }
 
-      const bool rose = here.value > value_before + 1000 * here.noise;
-      idle_steps = rose || here.error < 0.95 * best_error ? 0 : idle_steps + 1;
-      if (here.error < 0.95 * best_error) best_error = here.error;
-      steps_since_milestone =
-          !crawling_ || best_error < milestone / 4 ? 0 : steps_since_milestone + 1;
-      if (steps_since_milestone == 0) milestone = best_error;
+      headway.note(here.error, here.value > value_before + 1000 * here.noise, crawling_);
       if (!crawling_ && step % window == 0) {
+        const double best_error = headway.best_error();
         // At the rate of the last window, would the rest take longer than Newton's method?
         const double gained = std::log(std::exchange(window_error, best_error) / best_error);
         crawling_ = window * std::log(best_error / goal) > gained * dual.kernel().newton_sweeps();
@@ -98,10 +127,6 @@ class Ascent {
 
  private:
   static constexpr int window = 12;
-  static constexpr int most_idle_steps = 200;
-  /// Half of these steps are Newton's. If they do not quarter the error, many groups of points are
-  /// far from their potentials, and no one step length suits them all.
-  static constexpr int lost_steps = 50;
   /// A kernel that was built for one error serves for one this many times smaller.
   static constexpr double most_overshoot = 100;
 

@@ -73,7 +73,11 @@ class HiddenImbalance {
       return sign * std::clamp(distance, 0.0, 2 * part.reach);
     };
     x = at.x;
-    const double mass_shift = shift(hub());
+    double mass_shift = shift(hub());
+    // Where all targets are as good as full, the mass potential lifts those that their bound holds.
+    if (dual.rule().problem().mass && !hub_has_targets_) {
+      for (int j = 0; j < m_; ++j) mass_shift = std::max(mass_shift, x[j] + shift(j));
+    }
     for (int j = 0; j < m_; ++j) x[j] = dual.rule().target.clamp(x[j] + (shift(j) - mass_shift));
     x[m_] += mass_shift;
     return true;
@@ -161,12 +165,15 @@ class HiddenImbalance {
 
   void link_through_bounds(const SemiDual& dual, const Iterate& at) {
     const EntropicRule& rule = dual.rule();
+    hub_has_targets_ = false;
     if (!rule.has_mass_potential()) join(hub(), ground());
     for (int i = 0; i < n_; ++i) {
       if (absorbs(rule.source, i, at.u[i], at.row_sums[i], at)) join(source(i), ground());
     }
     for (int j = 0; j < m_; ++j) {
-      if (absorbs(rule.target, j, at.x[j], at.actual[j], at)) join(j, hub());
+      if (!absorbs(rule.target, j, at.x[j], at.actual[j], at)) continue;
+      join(j, hub());
+      hub_has_targets_ = true;
     }
   }
 
@@ -225,6 +232,7 @@ class HiddenImbalance {
 
   int n_ = 0;
   int m_ = 0;
+  bool hub_has_targets_ = false;
   ThinPlan plan_;
   /// A forest over the nodes, whose trees are the parts.
   Array<int> parents_;

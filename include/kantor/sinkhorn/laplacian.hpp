@@ -46,11 +46,15 @@ class LaplacianSolver {
       if (turn % nodes_between_checkpoints == 0) checkpoint();
       std::pop_heap(queue_.begin(), queue_.end(), std::greater<>());
       const auto [queued_degree, v] = queue_.pop_back();
-      if (degree_[v] <= queued_degree + queued_degree / 4) {
-        eliminate(v);
-      } else {
-        queue_.push_back({degree_[v], v});
-        std::push_heap(queue_.begin(), queue_.end(), std::greater<>());
+      if (degree_[v] == eliminated) continue;
+      if (degree_[v] > queued_degree + queued_degree / 4) {
+        enqueue(v);
+        continue;
+      }
+      eliminate(v);
+      // A new leaf goes next, since eliminating it is exact.
+      for (const Neighbour& neighbour : neighbours_) {
+        if (degree_[neighbour.node] == 1 && neighbour.node != ground_) enqueue(neighbour.node);
       }
     }
   }
@@ -75,6 +79,8 @@ class LaplacianSolver {
 
  private:
   static constexpr std::ptrdiff_t none = -1;
+  /// In place of a degree.
+  static constexpr int eliminated = -1;
   static constexpr int nodes_between_checkpoints = 256;
 
   /// One end of an edge, in the list of its node; the other end is the entry whose index differs
@@ -99,6 +105,11 @@ class LaplacianSolver {
     double pivot = 0;
     std::ptrdiff_t end = 0;  // of its shares
   };
+
+  void enqueue(int v) {
+    queue_.push_back({degree_[v], v});
+    std::push_heap(queue_.begin(), queue_.end(), std::greater<>());
+  }
 
   void attach(std::ptrdiff_t end, int node, int other, double weight) {
     ends_[end] = {std::exchange(first_[node], end), weight, other};
@@ -136,6 +147,7 @@ class LaplacianSolver {
 
   void eliminate(int v) {
     collect_neighbours(v);
+    degree_[v] = eliminated;
     running_.resize(neighbours_.size());
     double total = 0;
     for (std::ptrdiff_t k = 0; k < neighbours_.size(); ++k)

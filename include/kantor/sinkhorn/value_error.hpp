@@ -80,7 +80,9 @@ class ValueError {
 
  private:
   [[nodiscard]] double size(double epsilons) const {
-    const double mass = std::max(mass_, least_share * rule_.problem().larger_total());
+    // A regularised slack is a part of the plan, which then holds all the weight.
+    const double share = rule_.regularised_slack() ? 1 : least_share;
+    const double mass = std::max(mass_, share * rule_.problem().larger_total());
     return std::max({std::abs(value_), cost_, epsilons * rule_.epsilon() * mass});
   }
   /// Under a large epsilon the objective is far below epsilon times the mass.
