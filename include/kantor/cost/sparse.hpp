@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "kantor/core/error.hpp"
+#include "kantor/core/watch.hpp"
 #include "kantor/cost/rows.hpp"
 
 namespace kantor::detail {
@@ -54,6 +55,7 @@ class SparseRows final : public CostRows {
     columns_.reserve(matrix.nonZeros() + 1);  // never null, which would mean a full row
     values_.reserve(matrix.nonZeros());
     for (Eigen::Index i = 0; i < matrix.outerSize(); ++i) {
+      checkpoint();
       starts_.push_back(values_.size());
       for (typename Matrix::InnerIterator entry(matrix, i); entry; ++entry) {
         columns_.push_back(static_cast<int>(entry.index()));
