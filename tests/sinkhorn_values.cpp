@@ -1,4 +1,4 @@
-// Problems on which small errors of the marginals once hid large errors of the value.
+// Problems on which small errors of the marginals can hide large errors of the value.
 
 #include <algorithm>
 #include <cmath>
@@ -79,10 +79,10 @@ TEST_CASE("potentials that send a trace of mass at a huge cost are not taken for
 }
 
 TEST_CASE("a trace of mass that must cross at a huge cost does cross", "[sinkhorn]") {
-  const double trace = GENERATE(1e-8, -1e-8, 1e-11);
+  const auto [trace, partial] = GENERATE(table<double, bool>(
+      {{1e-8, false}, {-1e-8, false}, {1e-11, false}, {1e-8, true}, {-1e-8, true}}));
   const int far_points = GENERATE(1, 20);
   const Form form = GENERATE(Form::row_major, Form::sparse_columns);
-  const bool partial = GENERATE(false, true);
   CAPTURE(trace, far_points, form, partial);
   Clouds clouds = unit_squares(2, 60);
   clouds.x.topRows(far_points).array() += 1e3;

@@ -35,6 +35,7 @@ using ResultOf = Result<typename detail::DriverOf<Method>::template Plan<C>>;
 ///
 /// @throws InvalidInput for NaN, -inf, a negative weight, shapes that disagree, unequal totals
 ///     under Balanced, an option out of range, or an optimum that is unbounded or overflows.
+/// @throws OutOfMemory if the solve cannot fit in memory.
 template <Cost C, class Source, class Target, MassRule Rule = Balanced,
           Backend Method = NetworkSimplex>
 [[nodiscard]] ResultOf<C, Method> solve(const C& cost, const Eigen::DenseBase<Source>& source,

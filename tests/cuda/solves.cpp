@@ -3,6 +3,7 @@
 #include <array>
 #include <cstddef>
 #include <future>
+#include <numbers>
 #include <stdexcept>
 #include <type_traits>
 #include <utility>
@@ -93,7 +94,7 @@ TEST_CASE("far below that, the GPU is either right or says that it gave up", "[s
   CAPTURE(kind, epsilon);
   const Clouds clouds(12, 11, 2);
   const Instance instance = clouds.instance(kind);
-  const Sinkhorn method{.epsilon = epsilon, .max_iterations = 1000};
+  const Sinkhorn method{.epsilon = epsilon};
 
   const auto result = solve_on(clouds.cost(), instance, method);
   const Answer answer = answer_of(result);
@@ -103,8 +104,29 @@ TEST_CASE("far below that, the GPU is either right or says that it gave up", "[s
   if (answer.status == Status::converged) {
     CHECK(faults(instance, method, answer) == no_faults);
   } else {
-    CHECK(answer.status == Status::iteration_limit);
+    CHECK(answer.status == Status::stalled);
   }
+}
+
+TEST_CASE("a far pair and heavy tails give the processor's value on the GPU", "[solve]") {
+  const bool heavy_tails = GENERATE(false, true);
+  CAPTURE(heavy_tails);
+  Clouds clouds(2200, 2200, 2);
+  clouds.offset = 0;
+  if (heavy_tails) {
+    clouds.x = (std::numbers::pi * (clouds.x.array() - 0.5)).tan();
+    clouds.y = clouds.x.array() + 0.35 * (clouds.y.array() - 0.5);
+  } else {
+    clouds.x.row(0).array() += 1e4;
+    clouds.y.row(0).array() += 1e4;
+  }
+  const Instance instance{{}, kantor::uniform(2200), kantor::uniform(2200)};
+  const Sinkhorn method{.epsilon = heavy_tails ? 0.3 : 0.003};
+
+  const auto result = solve_on(clouds.cost(), instance, method);
+
+  CHECK(result.status == Status::converged);
+  CHECK_THAT(result.cost, WithinRel(on_processor(clouds, instance, method).cost, 1e-5));
 }
 
 TEST_CASE("ties, zero weights and both entropies are solved on the GPU", "[solve]") {

@@ -117,4 +117,13 @@ TEST_CASE_METHOD(Given, "clouds, grids and their plans") {
   CHECK_THAT(solve(grid, left, right).cost, near(4));
 }
 
+TEST_CASE_METHOD(Given, "time limits, stalls and a lack of memory") {
+  CHECK(solve(cost, a, a, NetworkSimplex{.time_limit = 60}).status == Status::converged);
+  CHECK(solve(cost, a, a, Sinkhorn{.epsilon = 1, .time_limit = 0}).status == Status::stopped);
+  CHECK(std::string(to_string(Status::stalled)) == "stalled");
+  const VectorXd points = VectorXd::Zero(3000000);
+  CHECK_THROWS_AS(PointCloud(points, points).to_dense(1), OutOfMemory);
+  CHECK_THROWS_AS(PointCloud(points, points).to_dense(), InvalidInput);
+}
+
 }  // namespace released

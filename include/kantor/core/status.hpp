@@ -8,7 +8,7 @@ namespace kantor {
 
 /// Why a solve ended.
 enum class Status {
-  /// The result was checked against the optimality conditions.
+  /// The marginals and the value were checked against the optimality conditions.
   converged,
   /// The iterations ran out. More would help.
   iteration_limit,
@@ -46,7 +46,8 @@ struct Progress {
   std::int64_t iterations = 0;
   /// Mass that is not yet where it should be, as a fraction of the total.
   double marginal_error = 0;
-  /// The epsilon that Sinkhorn has reached on its way down to the requested one; 0 for the simplex.
+  /// The epsilon at which Sinkhorn is working on its way to the requested one, and infinite before
+  /// its first sweep; 0 for the simplex.
   double epsilon = 0;
 };
 

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <span>
 
+#include "kantor/core/pace.hpp"
 #include "kantor/cost/cloud_index.hpp"
 #include "kantor/kernels/parallel.hpp"
 
@@ -202,7 +203,7 @@ class TileSums {
  public:
   void open(const CloudTiles& tiles) {
     places_ = tiles.partners().places();
-    sums_.resize(tiles.blocks() * places_);
+    paced_resize(sums_, tiles.blocks() * places_);
   }
   double* of(int block) { return sums_.data() + block * places_; }
 
@@ -210,6 +211,7 @@ class TileSums {
   void total(const CloudTiles& tiles, Array<double>& out) {
     total_.assign(places_, 0);
     for (int block = 0; block < tiles.blocks(); ++block) {
+      checkpoint();
       for (const PanelRun run : tiles.reach(block)) {
         const std::ptrdiff_t first = std::ptrdiff_t{run.begin} * panel_width;
         const int count = (run.end - run.begin) * panel_width;

@@ -76,6 +76,8 @@ class EntropicPasses {
   static void form_empty_plan(const C& cost, int n, int m, typename EntropicPlan<C>::Type& plan) {
     if constexpr (MatrixCost<C>) {
       plan.resize(n, m);
+      if constexpr (DenseCost<C>)
+        prefer_huge_pages(plan.data(), static_cast<std::size_t>(plan.size()) * sizeof(ScalarOf<C>));
       plan.setZero();
     } else {
       PlanFactors factors;

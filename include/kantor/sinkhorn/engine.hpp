@@ -57,7 +57,8 @@ class SinkhornEngine {
     summary.iterations = dual_.sweeps();
     if (summary.status == Status::converged && !std::isfinite(summary.objective + summary.cost))
       reject_overflow();
-    has_potentials_ = true;
+    // A solve that was stopped before its first sweep has nothing better than its start.
+    has_potentials_ = summary.status != Status::stopped || scaling_.evaluated() || start != nullptr;
     return summary;
   }
 
@@ -85,6 +86,8 @@ class SinkhornEngine {
   /// over a gap in it, would cost this many times the error allowed. Ordinary problems stay below.
   static constexpr double suspicious_over_range = 100;
   static constexpr double suspicious_over_gap = 2;
+  /// No pass over more points than this ends within a brief grace.
+  static constexpr int most_points_in_grace = 1 << 19;
 
   void bind(const CostRows& cost, GibbsOperator& kernel, const Problem& problem,
             const Sinkhorn& options, double tolerance) {
@@ -189,7 +192,9 @@ class SinkhornEngine {
   /// sweep.
   Summary unfinished(Status status) {
     Summary summary;
-    if (!completes([&] { summary = measure(scaling_.potentials()); })) {
+    const bool hopeless = status == Status::stopped && dual_.kernel().plan_is_lazy() &&
+                          std::int64_t{cost_->rows()} + cost_->cols() > most_points_in_grace;
+    if (hopeless || !completes([&] { summary = measure(scaling_.potentials()); })) {
       status = Status::stopped;
       if (scaling_.evaluated()) {
         const Iterate& here = scaling_.here();

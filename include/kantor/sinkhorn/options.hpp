@@ -42,7 +42,8 @@ class EntropyOption {
 struct Sinkhorn {
   /// Weight of the entropy term, in the units of the cost. Must be positive.
   double epsilon = 0;
-  /// Accepted L1 error of the marginals, as a fraction of the total mass.
+  /// Accepted L1 error of the marginals, as a fraction of the total mass, and accepted error of the
+  /// cost and the objective, as a fraction of the size of their terms.
   /// When unset, 1e-6 for `double` and 1e-4 for `float`.
   std::optional<double> tolerance = {};
   /// The most sweeps of the kernel matrix to make.

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstdint>
 
+#include "kantor/core/pace.hpp"
 #include "kantor/cost/cloud_tiles.hpp"
 #include "kantor/sinkhorn/operator.hpp"
 
@@ -38,7 +39,9 @@ class ProductTiles {
     columns_.assign(std::int64_t{targets.places()} * (depth_ + 2), 0);
     Array<double> brackets = tiles.prices();
     double squares = 0;
+    Pace pace;
     for (int place = 0; place < targets.size(); ++place) {
+      pace.add(dimension_);
       for (int d = 0; d < dimension_; ++d) {
         const double q = targets.point(place)[d] - target_mean_[d];
         brackets[place] -=

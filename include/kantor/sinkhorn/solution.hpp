@@ -7,9 +7,9 @@
 #include "kantor/core/certificate.hpp"
 #include "kantor/core/result.hpp"
 #include "kantor/sinkhorn/dual.hpp"
-#include "kantor/sinkhorn/gibbs_row.hpp"
 #include "kantor/sinkhorn/operator.hpp"
 #include "kantor/sinkhorn/rule.hpp"
+#include "kantor/sinkhorn/sampled_cost.hpp"
 #include "kantor/sinkhorn/value_error.hpp"
 
 namespace kantor::detail {
@@ -17,31 +17,6 @@ namespace kantor::detail {
 /// What a solve that was stopped before its first sweep reports, beside a plan of zeros.
 inline constexpr Summary nothing_yet{
     .status = Status::stopped, .marginal_error = 1, .duality_gap = infinity};
-
-/// <P, C> from a few rows of the plan, drawn by their mass.
-inline double sampled_cost(const CostRows& cost, const PlanFactors& plan, double mass) {
-  constexpr int most_entries = 1 << 18;
-  const int draws = std::clamp(most_entries / std::max(cost.cols(), 1), 4, 256);
-  const double share = mass / draws;
-  Worker worker;
-  double total = 0;
-  double due = share / 2;
-  for (int i = 0; i < cost.rows() && share > 0; ++i) {
-    due -= plan.row_sums[i];
-    if (due >= 0) continue;
-    const double drawn = std::ceil(-due / share) * share;
-    due += drawn;
-    Row row;
-    cost.read(i, 1, &row, worker.tile);
-    worker.make_room(row.size);
-    const GibbsRow gibbs = gibbs_row(row, row.align(plan.beta.data(), worker.aligned), plan.epsilon,
-                                     PlanFactors::floor, worker.values.data());
-    for (int k = 0; k < row.size; ++k) {
-      if (worker.values[k] > 0) total += drawn * (worker.values[k] / gibbs.sum) * row.values[k];
-    }
-  }
-  return total;
-}
 
 /// The plan at given potentials, computed from the cost with nothing dropped or rounded to
 /// `float` on the way, and its proof.

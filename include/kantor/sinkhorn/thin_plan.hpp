@@ -6,6 +6,7 @@
 #include <span>
 #include <utility>
 
+#include "kantor/core/pace.hpp"
 #include "kantor/cost/rows.hpp"
 
 namespace kantor::detail {
@@ -110,7 +111,8 @@ class ThinPlan {
       kept_[i] = kept_by(i);
       starts_[i + 1] = starts_[i] + kept_[i] + kept_[i] / 2;
     }
-    entries_.assign(starts_[rows], {});
+    entries_.clear();
+    paced_resize(entries_, starts_[rows]);
   }
 
   int usually_kept_ = 0;
