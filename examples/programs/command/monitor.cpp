@@ -85,7 +85,8 @@ std::string Monitor::time_left(std::int64_t done, std::int64_t total) {
 void Monitor::describe(const Progress& progress) {
   messages_ << fmt::format("{} iterations, marginal error {:.3g}", progress.iterations,
                            progress.marginal_error);
-  if (progress.epsilon > 0) messages_ << fmt::format(" at epsilon {:.3g}", progress.epsilon);
+  if (progress.epsilon > 0 && std::isfinite(progress.epsilon))
+    messages_ << fmt::format(" at epsilon {:.3g}", progress.epsilon);
   messages_ << '\n';
 }
 
