@@ -20,7 +20,7 @@ GromovInstance draw_fused(int seed, RuleKind rule, Loss loss = Loss::squared) {
 
 /// The Frank-Wolfe gap at a plan, from the four-fold sum and a linear solve.
 double true_gap(const GromovInstance& instance, const Method& method, const Eigen::MatrixXd& plan) {
-  Instance linear = instance;
+  Instance linear = static_cast<const Instance&>(instance);
   linear.cost =
       (1 - instance.alpha) * instance.cost + instance.alpha * structure_gradient(instance, plan);
   Method tight = method;
