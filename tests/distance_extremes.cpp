@@ -127,6 +127,8 @@ TEST_CASE("the divergence of a translate holds at any epsilon and beside outlier
   const VectorXd one{{1}};
   CHECK_THAT(kantor::sinkhorn_divergence(far, origin, light, one, {.epsilon = 1}).value,
              WithinRel(100, 1e-5));
+  CHECK_THAT(kantor::sinkhorn_divergence(origin, far, one, light, {.epsilon = 1}).value,
+             WithinRel(100, 1e-5));
 }
 
 TEST_CASE("nearly equal Gaussians keep the distance between them", "[distance]") {

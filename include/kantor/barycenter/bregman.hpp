@@ -46,8 +46,10 @@ class BregmanMap {
         shared_(problem, may_debias),
         own_(problem),
         sharing_(problem.accelerator == nullptr && shared_.fits()) {
-    for (int k = 0; k < problem.count(); ++k)
+    for (int k = 0; k < problem.count(); ++k) {
+      checkpoint();
       negentropy_ += problem.shares[k] * negentropy(problem.histogram(k));
+    }
   }
 
   [[nodiscard]] bool debiased() const { return debiased_; }
@@ -133,6 +135,7 @@ class BregmanMap {
       for (int j = 0; j < m; ++j) mean_[j] += (mean_[j] - logs_[j]) / 2;
     }
     for (int k = 0; k < problem_.count(); ++k) {
+      checkpoint();
       for (int j = 0; j < m; ++j) next[k][j] = from.x[k][j] + (mean_[j] - next[k][j]);
     }
   }

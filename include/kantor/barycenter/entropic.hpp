@@ -189,6 +189,7 @@ class EntropicBarycenter {
     last_image_ = here_.x;
     if (map_.debiased()) return;
     for (int k = 0; k < problem_.count(); ++k) {
+      checkpoint();
       for (int j = 0; j < problem_.cols(); ++j)
         trial_.x[k][j] = std::sqrt(problem_.shares[k] * (here_.weights[j] + map_.negligible()));
     }

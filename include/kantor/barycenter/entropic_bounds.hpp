@@ -39,6 +39,7 @@ class EntropicBounds {
         problem_.accelerator != nullptr ? costs_by_way_of_hub() : costs_of_spreading();
     double excess = 0;
     for (int k = 0; k < problem_.count(); ++k) {
+      checkpoint();
       // The divergence of the rounded plan from the plan, bounded by convexity, over delta.
       double divergence = 1 + (costs[k] - problem_.base) / map_.epsilon();
       for (int i = 0; i < problem_.rows(); ++i) {
@@ -96,6 +97,7 @@ class EntropicBounds {
     Stack scaled = point.x;
     shortfalls_.assign(problem_.count(), problem_.cols(), 0);
     for (int k = 0; k < problem_.count(); ++k) {
+      checkpoint();
       for (int j = 0; j < problem_.cols(); ++j) {
         const double arrived = point.sweep.arrivals[k][j];
         if (arrived > b[j] * (1 + dust) && b[j] > 0) scaled[k][j] += std::log(b[j] / arrived);
@@ -107,6 +109,7 @@ class EntropicBounds {
     lacks_.assign(problem_.count(), problem_.rows(), 0);
     misplaced_.resize(problem_.count());
     for (int k = 0; k < problem_.count(); ++k) {
+      checkpoint();
       const Array<double>& a = problem_.histogram(k);
       for (int i = 0; i < problem_.rows(); ++i) {
         const double lost = -std::expm1(kept.log_sums[k][i] - point.sweep.log_sums[k][i]);
@@ -191,6 +194,7 @@ class EntropicBounds {
     double best = 0;
     double least = infinity;
     for (double eta = 16; eta > machine_epsilon; eta /= 4) {
+      checkpoint();
       const double discount = std::exp(-eta);
       double distance = eta;
       for (int j = 0; j < wanted.size(); ++j) {

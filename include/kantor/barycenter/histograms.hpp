@@ -46,7 +46,15 @@ inline BarycenterSummary unsolved(const BarycenterProblem& problem, int bins,
   weights.assign(bins, same_bins ? 0 : 1.0 / bins);
   for (int k = 0; k < problem.count() && same_bins; ++k)
     kernels().add_scaled(problem.histogram(k).data(), problem.shares[k], bins, weights.data());
-  const auto entry = [&](int i, int j) { return checked_entry(i, j, cost(i, j)); };
+  // On a large problem, each cost that is read stands for a run of entries.
+  constexpr std::int64_t most_reads = 200'000;
+  const std::int64_t run = 1 + (problem.histogram(0).size() + bins) * problem.count() / most_reads;
+  std::int64_t entries = 0;
+  double last = 0;
+  const auto entry = [&](int i, int j) {
+    if (entries++ % run == 0) last = checked_entry(i, j, cost(i, j));
+    return last;
+  };
   return {.status = Status::stopped,
           .objective = problem.mass * problem.cost_in_order(weights, entry),
           .duality_gap = infinity};
@@ -63,7 +71,7 @@ void with_finite_rows(const C& cost, int n, int m, int threads, Slack slack, con
     if constexpr (is_transposed<C>) {
       if (!symmetric) {
         Buffer memory;
-        double* const copy = memory.reserve(rows.entries());
+        double* const copy = room_for_matrix(memory, rows.entries(), threads);
         copy_transposed(rows, threads, copy);
         return use(DenseRows<double>(copy, n, m, m, 1), false);
       }

@@ -2,15 +2,29 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <vector>
 
 #include "kantor/barycenter/in_order.hpp"
 #include "kantor/core/weights.hpp"
 #include "kantor/cost/rows.hpp"
+#include "kantor/distance/stopping.hpp"
 #include "kantor/sinkhorn/row_operator.hpp"
 
 namespace kantor::detail {
+
+/// Room for a matrix that will be written across its storage order. Its pages are touched here,
+/// with checkpoints, or else the first row to be written would wait for them all.
+inline double* room_for_matrix(Buffer& memory, std::int64_t count, int threads) {
+  constexpr std::int64_t page = 512;
+  constexpr std::int64_t run = 1 << 20;
+  double* const data = memory.reserve(count);
+  parallel_for(static_cast<int>(count / run), threads, [&](int block, int /*worker*/) {
+    for (std::int64_t s = 0; s < run; s += page) data[block * run + s] = 0;
+  });
+  return data;
+}
 
 /// Several vectors of one length, end to end.
 class Stack {
@@ -100,9 +114,9 @@ struct Hub {
   explicit Hub(const BarycenterProblem& problem) {
     const Array<double>& a = problem.histogram(0);
     const auto heaviest = static_cast<int>(std::max_element(a.begin(), a.end()) - a.begin());
-    for (int j = 0; j < problem.cols(); ++j) row.push_back(problem.cost->at(heaviest, j));
+    each_index(problem.cols(), [&](int j) { row.push_back(problem.cost->at(heaviest, j)); });
     column_index = static_cast<int>(std::min_element(row.begin(), row.end()) - row.begin());
-    for (int i = 0; i < problem.rows(); ++i) column.push_back(problem.cost->at(i, column_index));
+    each_index(problem.rows(), [&](int i) { column.push_back(problem.cost->at(i, column_index)); });
   }
 
   [[nodiscard]] double farthest() const {

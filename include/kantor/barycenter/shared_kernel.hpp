@@ -54,7 +54,7 @@ class SharedKernel {
     const int m = problem_.cols();
     size_ =
         std::int64_t{n} * whole_panels(m) + (symmetric_ ? 0 : std::int64_t{m} * whole_panels(n));
-    by_column_ = memory_.reserve(size_);
+    by_column_ = room_for_matrix(memory_, size_, problem_.threads);
     by_row_ = symmetric_ ? by_column_ : by_column_ + std::int64_t{n} * whole_panels(m);
     if (!symmetric_) std::fill_n(panel(by_row_, n - 1, m), std::int64_t{m} * panel_width, 0.0);
     const auto used = [&](int bin) { return places_[bin] >= 0; };

@@ -6,6 +6,7 @@
 
 #include "kantor/core/weights.hpp"
 #include "kantor/cost/types.hpp"
+#include "kantor/distance/stopping.hpp"
 
 namespace kantor::detail {
 
@@ -17,6 +18,7 @@ std::vector<Weights> read_histograms(const Eigen::DenseBase<Histograms>& histogr
   for (Eigen::Index k = 0; k < histograms.cols(); ++k) {
     columns.emplace_back("histograms.col(" + std::to_string(k) + ")", histograms.col(k));
     if (balanced) columns.back().match(columns[0]);
+    heartbeat();
   }
   return columns;
 }

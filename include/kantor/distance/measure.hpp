@@ -47,6 +47,7 @@ Cloud read_cloud(const std::string& points_name, const Eigen::DenseBase<Points>&
                  const std::string& weights_name, const Eigen::DenseBase<Vector>& weights) {
   Cloud cloud{RowMajorMatrix(points.rows(), points.cols()), Weights(weights_name, weights)};
   prefer_huge_pages(cloud.points.data(), static_cast<std::size_t>(points.size()) * sizeof(double));
+  heartbeat();
   if (points.cols() == 1) {
     // Row by row, a single column would be copied one number at a time.
     Eigen::Map<Eigen::MatrixXd>(cloud.points.data(), points.rows(), 1) =
@@ -60,6 +61,7 @@ Cloud read_cloud(const std::string& points_name, const Eigen::DenseBase<Points>&
            points.cols() == weights.size() ? transpose_points : "");
   }
   check_finite(points_name.c_str(), cloud.points);
+  heartbeat();
   return cloud;
 }
 

@@ -40,6 +40,10 @@ inline void unwind_if_stopped(Status status) {
   if (status == Status::stopped) throw Interrupted{};  // NOLINT(*-exception-baseclass)
 }
 
+/// Lets the callbacks be heard while arguments are read. It never unwinds, so that a stop cannot
+/// hide a caller's mistake.
+inline void heartbeat() { (void)stop_requested(); }
+
 /// Calls `body(k)` for each k below `count`, with checkpoints. A call should take nanoseconds.
 template <class Body>
 void each_index(int count, const Body& body) {
