@@ -157,6 +157,22 @@ TEST_CASE("a converged barycenter counts light mass that is far away", "[barycen
   }
 }
 
+TEST_CASE("nearly equal histograms converge at a tiny epsilon", "[barycenter][fuzz]") {
+  for (const int seed : fuzz_seeds(0, 3)) {
+    Generator generator(seed);
+    const MatrixXd points = generator.matrix(50, 2);
+    MatrixXd histograms =
+        generator.weights(50).asDiagonal() * (1 + 1e-3 * generator.matrix(50, 3).array()).matrix();
+    for (auto histogram : histograms.colwise()) histogram /= histogram.sum();
+    const auto mean =
+        kantor::barycenter(distance_powers(points, points), histograms, generator.weights(3),
+                           kantor::Sinkhorn{.epsilon = 1e-5, .max_iterations = 10000});
+    CAPTURE(seed, mean.iterations);
+    CHECK(mean.status == Status::converged);
+    CHECK((mean.weights - histograms.col(0)).lpNorm<1>() < 1e-3);
+  }
+}
+
 TEST_CASE("huge costs that no plan needs do not stall an entropic barycenter", "[barycenter]") {
   Generator generator(1);
   const MatrixXd usual = generator.matrix(30, 30);

@@ -12,6 +12,7 @@
 #include "kantor/barycenter/definite.hpp"
 #include "kantor/barycenter/entropic.hpp"
 #include "kantor/barycenter/entropic_bounds.hpp"
+#include "kantor/barycenter/options.hpp"
 
 namespace kantor::detail {
 

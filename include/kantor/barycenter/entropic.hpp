@@ -9,7 +9,7 @@
 #include <utility>
 
 #include "kantor/barycenter/bregman.hpp"
-#include "kantor/barycenter/options.hpp"
+#include "kantor/barycenter/newton.hpp"
 #include "kantor/sinkhorn/anderson.hpp"
 #include "kantor/sinkhorn/options.hpp"
 #include "kantor/sinkhorn/survey.hpp"
@@ -33,7 +33,8 @@ class EntropicBarycenter {
         options_(std::move(options)),
         map_(problem, may_debias),
         here_(map_.origin()),
-        trial_(here_) {}
+        trial_(here_),
+        newton_(problem) {}
 
   /// Solves at `epsilon`, by way of larger ones. It gives up at a stage that takes more than
   /// `steps`.
@@ -84,12 +85,15 @@ class EntropicBarycenter {
       }
       if (exhausted() || iterations_ - first >= steps) return Status::iteration_limit;
       // An error that is this close to rounding and has stopped falling will fall no further.
-      if (pace_.mark < 1e3 * here_.noise && iterations_ - pace_.marked_at > 1000)
-        return Status::stalled;
+      if (here_.at_rounding() && iterations_ - pace_.marked_at > 1000) return Status::stalled;
       if (options_.on_progress && !options_.on_progress({iterations_, here_.error, map_.epsilon()}))
         return Status::stopped;
-      turn_if_slow();
-      coasting_ ? coast() : extrapolate();
+      if (newton_is_due()) {
+        take_newton_step();
+      } else {
+        turn_if_slow();
+        coasting_ ? coast() : extrapolate();
+      }
       if (map_.debiased() && std::has_single_bit(steps_in_stage()))
         older_weights_ = std::exchange(newer_weights_, here_.weights);
     }
@@ -139,6 +143,10 @@ class EntropicBarycenter {
     std::int64_t marked_at = begun_at;
     std::int64_t turned_at = begun_at;
     double mark = infinity;
+    /// When Newton's method was last begun or given up.
+    std::int64_t newton_at = begun_at;
+    /// Its damping, which is 0 while it is not in use.
+    double damping = 0;
   };
 
   static int stages_for(double epsilon, double spread) {
@@ -160,6 +168,40 @@ class EntropicBarycenter {
       for (int j = 0; j < problem_.cols(); ++j) here_.x[k][j] -= level;
     }
     here_.x.centre(problem_.shares, mean_);
+  }
+
+  /// Newton's method takes over once the stage has cost about as much as several of its steps, and
+  /// hands back if it makes no headway.
+  bool newton_is_due() {
+    constexpr int patience = 80;
+    const std::int64_t worth = 300 + 8 * std::int64_t{problem_.cols()};
+    if (map_.debiased() || !newton_.affordable()) return false;
+    if (pace_.damping > 0) {
+      if (iterations_ - std::max(pace_.marked_at, pace_.newton_at) <= patience) return true;
+      pace_.damping = 0;
+      pace_.newton_at = pace_.turned_at = iterations_;
+      restart();
+    }
+    const std::int64_t waited = iterations_ - pace_.newton_at;
+    if (waited < worth + (pace_.newton_at - pace_.begun_at) || here_.at_rounding()) return false;
+    pace_.newton_at = iterations_;
+    pace_.damping = std::min(here_.error, 1.0);
+    return true;
+  }
+
+  /// Keeps a step that raises the dual, and adapts the damping as Levenberg and Marquardt do.
+  void take_newton_step() {
+    constexpr double least_damping = 1e-12;
+    bool rose = false;
+    if (newton_.step(here_, map_.epsilon(), map_.negligible(), pace_.damping, trial_.x)) {
+      trial_.x.centre(problem_.shares, mean_);
+      evaluate(trial_);
+      rose = trial_.dual >= here_.dual - here_.noise;
+    } else {
+      ++iterations_;
+    }
+    if (rose) std::swap(here_, trial_);
+    pace_.damping = std::clamp(pace_.damping * (rose ? 0.5 : 4), least_damping, 1.0);
   }
 
   void turn_if_slow() {
@@ -247,6 +289,7 @@ class EntropicBarycenter {
   Point here_, trial_;
   std::int64_t iterations_ = 0;
   Pace pace_;
+  BarycenterNewton<> newton_;
   /// The weights after the last two numbers of steps that were powers of two.
   Array<double> older_weights_, newer_weights_;
   Anderson anderson_;

@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "kantor/barycenter/entropic.hpp"
+#include "kantor/barycenter/options.hpp"
 #include "kantor/barycenter/pricing.hpp"
 #include "kantor/distance/peeled_plan.hpp"
 #include "kantor/distance/stopping.hpp"
