@@ -44,12 +44,12 @@ void check_claimed_size(const Bytes& file, int width, int height) {
   }
 }
 
-Image decode_png(const Bytes& file) {
+Image decode_png(const Bytes& file, const SizeCheck& check_size) {
   Image image;
   // The decoder stops at a bad header too, and gives the better reason.
   if (stbi_info_from_memory(file.data(), static_cast<int>(file.size()), &image.width, &image.height,
                             nullptr))
-    check_claimed_size(file, image.width, image.height);
+    check_size(image.width, image.height);
   const std::unique_ptr<stbi_us, void (*)(void*)> samples(
       stbi_load_16_from_memory(file.data(), static_cast<int>(file.size()), &image.width,
                                &image.height, nullptr, 4),
@@ -98,15 +98,18 @@ Image upright(Image stored, int orientation) {
 
 }  // namespace
 
-Image read_image(const std::filesystem::path& path) {
+Image read_image(const std::filesystem::path& path, const SizeCheck& own_check) {
   try {
     std::ifstream stream = open_input(path);
     const Bytes file(std::istreambuf_iterator<char>(stream), {});
     if (std::cmp_greater(file.size(), std::numeric_limits<int>::max())) {
       throw UserError("is larger than 2 GB, which is the limit for an image");
     }
-    if (!is_jpeg(file)) return decode_png(file);
-    const auto check_size = [&](int width, int height) { check_claimed_size(file, width, height); };
+    const auto check_size = [&](int width, int height) {
+      check_claimed_size(file, width, height);
+      if (own_check) own_check(width, height);
+    };
+    if (!is_jpeg(file)) return decode_png(file, check_size);
     return upright(decode_jpeg(file, check_size), exif_orientation(file));
   } catch (const UserError& error) {
     throw UserError("{}: {}", path.string(), error.what());

@@ -1,5 +1,8 @@
 #include "transport/input.hpp"
 
+#include <kantor/core/capacity.hpp>
+
+#include <cstdint>
 #include <string>
 
 #include "io/error.hpp"
@@ -39,7 +42,13 @@ Eigen::VectorXd weights_of(const Image& image, const std::string& path) {
 }
 
 Problem read_images(const Arguments& arguments) {
-  const Image source = read_image(arguments.source);
+  // Decoding the images and laying out their grid take seconds at sizes that cannot be solved.
+  const auto check_memory = [&](int width, int height) {
+    const std::int64_t pixels = std::int64_t{width} * height;
+    (arguments.common.epsilon ? detail::sinkhorn_memory : detail::simplex_memory)
+        .require(pixels, pixels);
+  };
+  const Image source = read_image(arguments.source, check_memory);
   const Image target = read_image(arguments.target);
   if (source.width != target.width || source.height != target.height) {
     throw UserError(

@@ -1,6 +1,4 @@
 // kantor-transport: optimal transport between the user's own files.
-#include <kantor/core/capacity.hpp>
-
 #include <iostream>
 #include <utility>
 
@@ -38,9 +36,6 @@ int run(const Arguments& arguments) {
                   {arguments.source, arguments.target, arguments.cost, options.source_weights,
                    options.target_weights});
   const Problem problem = read_problem(arguments, std::cerr);
-  // Before a grid is laid out, which alone takes seconds at such sizes.
-  (std::holds_alternative<Sinkhorn>(backend) ? detail::sinkhorn_memory : detail::simplex_memory)
-      .require(problem.source_weights.size(), problem.target_weights.size());
   outputs.check_size({.rows = problem.source_weights.size(),
                       .cols = problem.target_weights.size(),
                       .dense = std::holds_alternative<Sinkhorn>(backend),
