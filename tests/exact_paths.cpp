@@ -37,7 +37,7 @@ void check_exact_answer(const Instance& instance, const Answer& answer, const An
              WithinAbs(usual.objective, 1e-9 * terms + rounding(answer) + rounding(usual)));
 }
 
-CloudProblem draw_small_clouds(Generator& generator, RuleKind kind) {
+RoughClouds draw_small_clouds(Generator& generator, RuleKind kind) {
   const bool lopsided = generator.chance(0.25);
   int rows = lopsided ? generator.integer(1, 12) : generator.integer(8, 120);
   int cols = lopsided ? generator.integer(100, 600) : generator.integer(8, 120);
@@ -79,12 +79,12 @@ void check_stopped_answer(const Instance& instance, const Answer& answer, double
   CHECK(answer.duality_gap < 100);
 }
 
-CloudProblem draw_mild_clouds(int size, int dimension, RuleKind kind) {
+RoughClouds draw_mild_clouds(int size, int dimension, RuleKind kind) {
   Generator generator(size);
-  CloudProblem problem{.points = draw_clouds(generator, Layout::blob, size, size + 3, dimension),
-                       .metric = Metric::squared_euclidean,
-                       .offset = kind == RuleKind::elastic ? -0.1 : 0,
-                       .instance = {}};
+  RoughClouds problem{.points = draw_clouds(generator, Layout::blob, size, size + 3, dimension),
+                      .metric = Metric::squared_euclidean,
+                      .offset = kind == RuleKind::elastic ? -0.1 : 0,
+                      .instance = {}};
   problem.instance = instance_on(generator, problem.cloud().to_dense(), kind);
   if (auto* rule = std::get_if<kantor::Unbalanced>(&problem.instance.rule); kind == RuleKind::kl)
     rule->tau_source = rule->tau_target = 5;  // stiff enough for a search for marginals
@@ -94,7 +94,7 @@ CloudProblem draw_mild_clouds(int size, int dimension, RuleKind kind) {
 /// Calls `test(cost)` with the problem as a cloud or as a matrix. Each call of `cost()` gives a new
 /// one, whose trees are yet to be built.
 template <class Test>
-void with_form(const CloudProblem& problem, bool as_cloud, const Test& test) {
+void with_form(const RoughClouds& problem, bool as_cloud, const Test& test) {
   if (as_cloud) return test([&] { return problem.cloud(); });
   test([&] { return problem.instance.cost; });
 }
@@ -105,7 +105,7 @@ TEST_CASE("the methods for large costs give the answer of the small ones", "[exa
   const RuleKind kind = GENERATE(from_range(all_rules));
   for (const int seed : fuzz_seeds(0, 60)) {
     Generator generator(seed * rule_kinds + static_cast<int>(kind));
-    const CloudProblem problem = draw_small_clouds(generator, kind);
+    const RoughClouds problem = draw_small_clouds(generator, kind);
     const Instance& instance = problem.instance;
     const Form form = all_forms.at(static_cast<std::size_t>(generator.integer(0, 4)));
     CAPTURE(seed, kind, form, problem.metric, instance.a.size(), instance.b.size());
@@ -141,7 +141,7 @@ TEST_CASE("a warm start from any other problem reaches the optimum", "[exact][fu
     kantor::Solver solver;
     for (int step = 0; step < 4; ++step) {
       const RuleKind kind = all_rules.at(static_cast<std::size_t>(generator.integer(0, 5)));
-      const CloudProblem problem =
+      const RoughClouds problem =
           draw_rough_clouds(generator, rows, cols, generator.integer(1, 3), kind);
       const Instance& instance = problem.instance;
       CAPTURE(seed, step, kind);
@@ -164,7 +164,7 @@ TEST_CASE("a sampled start and its auctions leave few pivots on a large cloud", 
       {{RuleKind::balanced, 2.5}, {RuleKind::partial, 2.5}, {RuleKind::kl, 4}}));
   CAPTURE(kind);
   constexpr int size = 600;
-  const CloudProblem problem = draw_mild_clouds(size, 2, kind);
+  const RoughClouds problem = draw_mild_clouds(size, 2, kind);
   const Lowered unstored(kantor::detail::most_stored_entries, 0);
   const Lowered searched(kantor::detail::pairs_per_search, 0);
   const auto pivots = [&] {
@@ -220,7 +220,7 @@ TEST_CASE("a weight that is lost in rounding still moves where that pays", "[exa
 
 TEST_CASE("points on a line are matched without a pivot", "[exact]") {
   const AsIfLarge large;
-  const CloudProblem problem = draw_mild_clouds(GENERATE(1, 2, 300), 1, RuleKind::balanced);
+  const RoughClouds problem = draw_mild_clouds(GENERATE(1, 2, 300), 1, RuleKind::balanced);
   kantor::Solver solver;
   const Answer answer = solve_exactly(solver, problem.cloud(), problem.instance);
 
@@ -234,7 +234,7 @@ TEST_CASE("an exact solve that is stopped at any checkpoint is sane, and its sol
   const bool as_cloud = GENERATE(false, true);
   const int dimension = GENERATE(1, 2);
   if (dimension == 1 && !(as_cloud && kind == RuleKind::balanced)) return;  // nothing new
-  const CloudProblem problem = draw_mild_clouds(24, dimension, kind);
+  const RoughClouds problem = draw_mild_clouds(24, dimension, kind);
   const Instance& instance = problem.instance;
   const double optimum = solve(instance).objective;
   const AsIfLarge large;
@@ -275,7 +275,7 @@ TEST_CASE("solves that are each stopped early add up to a whole one", "[exact][c
   const RuleKind kind = GENERATE(from_range(all_rules));
   const bool as_cloud = GENERATE(false, true);
   CAPTURE(kind, as_cloud);
-  const CloudProblem problem = draw_mild_clouds(150, 2, kind);
+  const RoughClouds problem = draw_mild_clouds(150, 2, kind);
   const AsIfLarge large;
   const Lowered often(kantor::detail::steps_between_checkpoints, 500);
 

@@ -56,7 +56,9 @@ inline Eigen::VectorXd plain_projections(const Eigen::MatrixXd& cost,
     const Eigen::MatrixXd pulled = kernel.transpose() * histograms.cwiseQuotient(kernel * v);
     mean = d.array() * (pulled.array().log().matrix() * shares).array().exp();
     v = mean.asDiagonal() * pulled.cwiseInverse();
-    if (debiased) d = d.cwiseProduct(mean).cwiseQuotient(kernel * d).cwiseSqrt();
+    if (!debiased) continue;
+    const Eigen::VectorXd blurred = kernel * d;
+    d = d.cwiseProduct(mean).cwiseQuotient(blurred).cwiseSqrt();
   }
   return mean;
 }

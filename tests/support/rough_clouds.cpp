@@ -66,13 +66,13 @@ Rule rough_rule(Generator& generator, const Instance& instance, RuleKind kind, d
 
 }  // namespace
 
-CloudProblem draw_rough_clouds(Generator& generator, int rows, int cols, int dimension,
-                               RuleKind kind) {
+RoughClouds draw_rough_clouds(Generator& generator, int rows, int cols, int dimension,
+                              RuleKind kind) {
   const Layout layout = all_layouts.at(static_cast<std::size_t>(generator.integer(0, 4)));
-  CloudProblem problem{.points = draw_clouds(generator, layout, rows, cols, dimension),
-                       .metric = all_metrics.at(static_cast<std::size_t>(generator.integer(0, 3))),
-                       .offset = 0,
-                       .instance = {}};
+  RoughClouds problem{.points = draw_clouds(generator, layout, rows, cols, dimension),
+                      .metric = all_metrics.at(static_cast<std::size_t>(generator.integer(0, 3))),
+                      .offset = 0,
+                      .instance = {}};
   roughen_points(generator, problem.points);
   const double unit = median_cost(problem.cloud().to_dense());
   if (kind == RuleKind::elastic) problem.offset = -unit * generator.uniform(0, 2);

@@ -11,7 +11,7 @@
 namespace testing {
 
 /// The instance's matrix holds the cloud's own costs, to the last bit.
-struct CloudProblem {
+struct RoughClouds {
   Clouds points;
   Metric metric;
   double offset;
@@ -22,8 +22,8 @@ struct CloudProblem {
 
 /// Draws a layout and a metric, and then outliers, heavy tails in the points and in the weights,
 /// empty points, and the rule's parameters over many decades.
-CloudProblem draw_rough_clouds(Generator& generator, int rows, int cols, int dimension,
-                               RuleKind kind);
+RoughClouds draw_rough_clouds(Generator& generator, int rows, int cols, int dimension,
+                              RuleKind kind);
 
 /// While this lives, a few dozen points go the way of a million: the cost is not stored, starts
 /// come from nested samples, pairs from a reserve and from trees, and potentials lie in patches.
