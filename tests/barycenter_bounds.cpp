@@ -174,7 +174,8 @@ TEST_CASE("nearly equal histograms converge at a tiny epsilon", "[barycenter][fu
 }
 
 TEST_CASE("huge costs that no plan needs do not stall an entropic barycenter", "[barycenter]") {
-  Generator generator(1);
+  const int seed = GENERATE(range(1, 16));
+  Generator generator(seed);
   const MatrixXd usual = generator.matrix(30, 30);
   const auto avoided = (generator.matrix(30, 30).array() < 0.2).eval();
   const MatrixXd histograms = draw_histograms(generator, 30, 3);
@@ -184,8 +185,9 @@ TEST_CASE("huge costs that no plan needs do not stall an entropic barycenter", "
   };
   for (const double huge : {1e6, 1e12, 1e30}) {
     const auto mean = mean_with(huge);
-    CAPTURE(huge, mean.iterations);
+    CAPTURE(seed, huge);
     CHECK(mean.status == Status::converged);
+    CHECK(mean.iterations < 500);
     CHECK_THAT(mean.objective, WithinRel(mean_with(10).objective, 1e-6));
   }
 }

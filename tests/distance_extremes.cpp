@@ -125,10 +125,14 @@ TEST_CASE("the divergence of a translate holds at any epsilon and beside outlier
   const MatrixXd origin{{0, 0}};
   const VectorXd light{{1, 1e-16}};
   const VectorXd one{{1}};
-  CHECK_THAT(kantor::sinkhorn_divergence(far, origin, light, one, {.epsilon = 1}).value,
-             WithinRel(100, 1e-5));
-  CHECK_THAT(kantor::sinkhorn_divergence(origin, far, one, light, {.epsilon = 1}).value,
-             WithinRel(100, 1e-5));
+  const auto from_far = kantor::sinkhorn_divergence(far, origin, light, one, {.epsilon = 1});
+  const auto to_far = kantor::sinkhorn_divergence(origin, far, one, light, {.epsilon = 1});
+  for (const auto& found : {from_far, to_far}) {
+    CHECK(found.status == Status::converged);
+    CHECK_THAT(found.value, WithinRel(100, 1e-5));
+  }
+  CHECK(to_far.gradients().y == from_far.gradients().x);
+  CHECK(to_far.gradients().a == from_far.gradients().b);
 }
 
 TEST_CASE("nearly equal Gaussians keep the distance between them", "[distance]") {

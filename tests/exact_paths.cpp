@@ -165,7 +165,7 @@ TEST_CASE("a sampled start and its auctions leave few pivots on a large cloud", 
   CAPTURE(kind);
   constexpr int size = 600;
   const RoughClouds problem = draw_mild_clouds(size, 2, kind);
-  const Lowered unstored(kantor::detail::most_stored_entries, 0);
+  const Lowered never_stored(kantor::detail::most_stored_entries, 0);
   const Lowered searched(kantor::detail::pairs_per_search, 0);
   const auto pivots = [&] {
     kantor::Solver solver;

@@ -33,7 +33,8 @@ class EntropicBounds {
   /// columns' shortfalls s as r s' / delta. So a little mass that has far to go counts in full.
   double above(const Point& point) {
     // Differences within the rounding of the scalings are no more real than that of the weights.
-    const double dust = std::min(4 * point.noise, 1e-11);
+    // The noise is a mean over the bins, of which the worst has several times as much.
+    const double dust = std::min(16 * point.noise, 1e-11);
     find_shortfalls(point, dust);
     const Array<double> costs =
         problem_.accelerator != nullptr ? costs_by_way_of_hub() : costs_of_spreading();

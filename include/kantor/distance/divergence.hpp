@@ -110,6 +110,7 @@ class DivergenceSum {
                        clouds_.x.points == clouds_.y.points &&
                        clouds_.x.weights.vector() == clouds_.y.weights.vector();
     xy_ = equal ? xx_ : Term(clouds_.x, clouds_.y, settings_);
+    if (!equal && xy_.solution.status == Status::stalled) try_exchanged();
     status_ = worse(status_, xy_.solution.status);
     if (!equal && status_ == Status::converged && !completes([&] { refine(); }))
       status_ = Status::stopped;
@@ -131,10 +132,25 @@ class DivergenceSum {
         2 * target_pull(xy_, x, y) - source_pull(yy_, y, y) - target_pull(yy_, y, y),
         weight_slopes(xy_.solution.f, xx_), weight_slopes(xy_.solution.g, yy_)};
     if (settings_.balanced()) share_constant(clouds_, slopes);
+    if (exchanged_) {
+      slopes.x.swap(slopes.y);
+      slopes.a.swap(slopes.b);
+    }
     return slopes;
   }
 
  private:
+  /// Sinkhorn has a source's marginal right however far away it is, and a target's only to the
+  /// rounding of its potential. The divergence is symmetric, so far points can be made the sources.
+  void try_exchanged() {
+    Term yx(clouds_.y, clouds_.x, settings_);
+    if (yx.solution.status != Status::converged) return;
+    xy_ = std::move(yx);
+    std::swap(clouds_.x, clouds_.y);
+    std::swap(xx_, yy_);
+    exchanged_ = true;
+  }
+
   /// Between close clouds the terms nearly cancel, so they need more digits than the divergence. A
   /// term is taken to be off by epsilon for each unit of mass that is out of place.
   void refine() {
@@ -178,6 +194,8 @@ class DivergenceSum {
   DivergenceSettings settings_;
   Term xx_, yy_, xy_;
   Status status_;
+  /// Whether `clouds_.x` is the caller's second cloud.
+  bool exchanged_ = false;
 };
 
 template <class Real>
