@@ -161,15 +161,27 @@ TEST_CASE("nearly equal histograms converge at a tiny epsilon", "[barycenter][fu
   for (const int seed : fuzz_seeds(0, 3)) {
     Generator generator(seed);
     const MatrixXd points = generator.matrix(50, 2);
+    const VectorXd common = generator.weights(50);
     MatrixXd histograms =
-        generator.weights(50).asDiagonal() * (1 + 1e-3 * generator.matrix(50, 3).array()).matrix();
+        common.asDiagonal() * (1 + 1e-3 * generator.matrix(50, 3).array()).matrix();
     for (auto histogram : histograms.colwise()) histogram /= histogram.sum();
-    const auto mean =
-        kantor::barycenter(distance_powers(points, points), histograms, generator.weights(3),
-                           kantor::Sinkhorn{.epsilon = 1e-5, .max_iterations = 10000});
+    const MatrixXd cost = distance_powers(points, points);
+    const VectorXd shares = generator.weights(3);
+    constexpr double epsilon = 1e-5;
+    const auto mean = kantor::barycenter(
+        cost, histograms, shares, kantor::Sinkhorn{.epsilon = epsilon, .max_iterations = 10000});
+    const auto objective = [&](const VectorXd& weights) {
+      return entropic_mean_cost(cost, histograms, shares, weights, epsilon, false);
+    };
     CAPTURE(seed, mean.iterations);
     CHECK(mean.status == Status::converged);
-    CHECK((mean.weights - histograms.col(0)).lpNorm<1>() < 1e-3);
+    CHECK_THAT(mean.objective, WithinAbs(objective(mean.weights), mean.duality_gap + 1e-12));
+    CHECK(mean.objective <= objective(histograms * shares));
+    // Bins that are within the root of epsilon of another are blurred together.
+    for (int j = 0; j < 50; ++j) {
+      if ((cost.col(j).array() < 20 * epsilon).count() == 1)
+        CHECK_THAT(mean.weights[j], WithinRel(histograms(j, 0), 0.01));
+    }
   }
 }
 

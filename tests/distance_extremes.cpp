@@ -159,7 +159,8 @@ TEST_CASE("nearly equal Gaussians keep the distance between them", "[distance]")
 }
 
 TEST_CASE("the units of a Gaussian's variables cost it no digits", "[distance][fuzz]") {
-  for (const int seed : fuzz_seeds(0, 40)) {
+  // A few in these many magnify the rounding error of a singular covariance.
+  for (const int seed : fuzz_seeds(12000, 1000)) {
     Generator generator(seed);
     const int size = generator.integer(2, 10);
     const VectorXd units = (-generator.uniform(0, 50) * generator.matrix(size, 1)).array().exp();

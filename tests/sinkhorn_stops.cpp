@@ -77,9 +77,9 @@ TEST_CASE("Sinkhorn stopped in any phase returns a sane plan, and its solver goe
     check_stops_of(allowed_pairs(instance.cost), instance, abrupt);
   }
   SECTION("on a grid") {
-    const kantor::PointCloud<> grid = kantor::Grid({9, 8}, 0.1);
+    const kantor::Grid grid({9, 8}, 0.1);
     instance.cost = grid.to_dense();
-    check_stops_of(grid, instance, abrupt);
+    check_stops_of<kantor::PointCloud<>>(grid, instance, abrupt);
   }
 }
 

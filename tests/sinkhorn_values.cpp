@@ -152,6 +152,40 @@ TEST_CASE("under a huge tau the objective is that of the balanced problem", "[si
   CHECK_THAT(answer.objective, WithinRel(balanced, 3e-6));
 }
 
+TEST_CASE("a plan that moves next to nothing converges at once, also beside huge costs",
+          "[sinkhorn]") {
+  const bool elastic = GENERATE(true, false);
+  for (int seed = 0; seed < 40; ++seed) {
+    Generator generator(seed);
+    Instance instance = generator.plain(5, 1 + seed % 3, RuleKind::balanced);
+    instance.cost.array() += 100;
+    instance.cost(2, 0) = 1e30;
+    instance.rule = elastic ? Rule(kantor::Elastic{.regularise_slack = true})
+                            : Rule(kantor::Unbalanced{55, 4.3, kantor::Divergence::l2});
+    const kantor::Sinkhorn method{.epsilon = elastic ? 0.5 : 1e-4};
+    const Answer answer = solve(instance, method, Form::row_major);
+
+    CAPTURE(elastic, seed);
+    CHECK(faults(instance, method, answer) == no_faults);
+    CHECK(answer.iterations < 100);
+  }
+}
+
+TEST_CASE("blocks that cannot balance climb to a huge total-variation tau", "[sinkhorn]") {
+  const double tau = GENERATE(1e3, 1e4, 1e5);
+  const double forbidden = GENERATE(1e30, inf);
+  const Instance instance{
+      Eigen::MatrixXd{{1.6, forbidden, -0.1, forbidden}, {forbidden, 2.2, forbidden, -0.2}},
+      Eigen::VectorXd{{0.76, 0.24}}, Eigen::VectorXd{{0.33, 1e-4, 0.46, 0.2099}},
+      kantor::Unbalanced{tau, 10 * tau, kantor::Divergence::tv}};
+  const kantor::Sinkhorn method{.epsilon = 0.04};
+  const Answer answer = solve(instance, method, Form::sparse_rows);
+
+  CAPTURE(tau, forbidden);
+  CHECK(faults(instance, method, answer) == no_faults);
+  CHECK(answer.iterations < 1000);
+}
+
 TEST_CASE("under a huge epsilon the objective and the dual value are the mean cost", "[sinkhorn]") {
   const double epsilon = GENERATE(1e6, 1e8, 1e11, 1e15, 1e100);
   const bool balanced = GENERATE(true, false);

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cmath>
 #include <string>
+#include <utility>
 
 #include "kantor/distance/measure.hpp"
 
@@ -68,14 +69,29 @@ class Gaussian {
       deviation = std::ldexp(1.0, std::ilogb(largest) / 2);
       covariance = covariance / deviation / deviation;
     }
-    if (!by_cholesky(covariance)) by_eigenvectors(covariance);
+    // Elimination magnifies the rounding error of a singular matrix, now and then by much more.
+    constexpr double usual_growth = 1e3;
+    constexpr double most_remainder = 1e-4;
+    const double remainder = by_cholesky(covariance);
+    if (remainder <= usual_growth * elimination_noise()) return;
+    Matrix pivoted = std::move(factor);
+    by_eigenvectors(covariance);
+    // Eigenvectors lose the variables whose units are small.
+    const auto variances = covariance.diagonal().array();
+    const auto lost = (factor.rowwise().squaredNorm().array() - variances).abs();
+    if (remainder <= most_remainder && (lost > remainder * variances).any())
+      factor = std::move(pivoted);
+  }
+
+  [[nodiscard]] double elimination_noise() const {
+    return 4 * static_cast<double>(mean.size()) * machine_epsilon;
   }
 
   /// With pivoting, and judging each variable by its own variance, so that units do not matter.
-  /// False if what is left at the end is more than rounding error.
-  bool by_cholesky(const Eigen::MatrixX<Real>& covariance) {
+  /// Returns the largest entry that is left at the end, over its two variables' deviations.
+  double by_cholesky(const Eigen::MatrixX<Real>& covariance) {
     const auto size = static_cast<int>(covariance.rows());
-    const double noise = 4 * size * machine_epsilon;
+    const double noise = elimination_noise();
     factor.setZero(size, size);
     Eigen::VectorX<Real> unexplained = covariance.diagonal();
     Array<int> waiting;
@@ -99,16 +115,18 @@ class Gaussian {
         unexplained[i] -= factor(i, rank) * factor(i, rank);
       }
     }
-    // Elimination magnifies the rounding error of a singular matrix.
-    constexpr double growth = 1e3;
+    double largest = 0;
     for (const int i : waiting) {
       for (const int k : waiting) {
-        const double scale = std::sqrt(covariance(i, i)) * std::sqrt(covariance(k, k));
-        if (k <= i && !(std::abs(remainder(k, i)) <= growth * noise * scale)) return false;
+        const double left = k <= i ? std::abs(remainder(k, i)) : 0;
+        if (left == 0) continue;
+        if (!(covariance(i, i) > 0 && covariance(k, k) > 0 && left < infinity)) return infinity;
+        largest =
+            std::max(largest, left / std::sqrt(covariance(i, i)) / std::sqrt(covariance(k, k)));
       }
     }
     if (rank < size) factor = factor.leftCols(rank).eval();
-    return true;
+    return largest;
   }
 
   /// For a matrix that is positive semidefinite only up to errors on the scale of its largest

@@ -62,6 +62,7 @@ class Candidates {
     sample_.reserve(most);
     for (std::ptrdiff_t first = 0; first < stride; ++first) {
       for (std::ptrdiff_t k = first; k < size() && sample_.size() < wanted; k += stride) {
+        pace_.add(1);
         const Arc& arc = arcs_[k];
         const double reduced = tree.reduced_cost(arc);
         if (reduced > tree.margin(arc.tail) + tree.margin(arc.head)) sample_.push_back(reduced);

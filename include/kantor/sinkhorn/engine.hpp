@@ -112,11 +112,22 @@ class SinkhornEngine {
       outcome = scaling_.descend_quickly(aim);
     if (const std::optional<Summary> summary = conclude(outcome, aim)) return *summary;
     aim.patience = Aim::Patience::full;
-    return conclude(scaling_.descend_carefully(range_.usable, aim), aim).value_or(Summary{});
+    return conclude(scaling_.descend_carefully(farthest_potential(), aim), aim).value_or(Summary{});
+  }
+
+  /// Mass that no usable pair can take drives its potential to the bound of the rule, if any.
+  [[nodiscard]] double farthest_potential() const {
+    double farthest = range_.usable;
+    for (const Side* side : {&rule_.problem().source, &rule_.problem().target}) {
+      const double width = side->upper - side->lower;
+      if (width < CostSurvey::widest_span * options_->epsilon) farthest = std::max(farthest, width);
+    }
+    return farthest;
   }
 
   Aim first_aim() {
     range_ = survey_.range(*cost_, rule_.problem(), options_->epsilon);
+    solution_.cost_range = range_.usable;
     double error = std::clamp(aimed_share * tolerance_, 1e-16, 0.1);
     // An error in a marginal is one of as many epsilons in its potential. Under an epsilon above
     // all the costs, the potentials are held to the scale of the costs instead.

@@ -35,6 +35,7 @@ class HiddenImbalance {
     if (!grounded && dual.rule().problem().balanced())
       *std::max_element(parts_.begin(), parts_.end(), lighter) = {};
     const double epsilon = dual.rule().epsilon();
+    const double noise = marginals_noise(dual.rule(), at);
     double total = 0;
     for (Part& part : parts_) {
       // In a part that is truly cut off the two sums agree, and only the first has the kernel's
@@ -43,8 +44,7 @@ class HiddenImbalance {
       part.cut_off = std::abs(by_weights - part.residual) < std::abs(by_weights) / 2;
       if (std::abs(by_weights) < std::abs(part.residual)) part.residual = by_weights;
       const double imbalance = std::abs(part.residual);
-      const double rounding =
-          dual.rule().problem().rounding * part.mass + 4 * machine_epsilon * at.mass();
+      const double rounding = dual.rule().problem().rounding * part.mass + noise;
       if (imbalance <= rounding) part.residual = 0;
       if (part.residual == 0) continue;
       part.reach = std::min(price, epsilon * imbalance / part.curvature);
@@ -100,6 +100,17 @@ class HiddenImbalance {
     /// Its best pair with the rest carries exp((t - gap) / epsilon) once they have moved by t.
     double gap = infinity;
   };
+
+  /// The rounding error of the marginals that the potentials call for. Under L2 or a regularised
+  /// slack they are what is left of the weights, however little the plan moves.
+  static double marginals_noise(const EntropicRule& rule, const Iterate& at) {
+    const Problem& problem = rule.problem();
+    const bool left_over = rule.regularised_slack() || problem.source.kind == Side::Kind::l2 ||
+                           problem.target.kind == Side::Kind::l2;
+    // A slack is an exponential, whose exponent holds the logarithm of the weight.
+    constexpr double most_roundings = 256;
+    return machine_epsilon * (left_over ? most_roundings * problem.larger_total() : 4 * at.mass());
+  }
 
   // Nodes: the targets, the hub, the sources, the ground.
   [[nodiscard]] int hub() const { return m_; }

@@ -23,11 +23,16 @@ class ValueError {
 
   /// A point of weight w has the potential u and the marginal p, where u calls for `required`.
   void add(const Side& side, double w, double u, double p, double required) {
-    shift_ += u * (p - required);
+    // Under L2 what is required is a difference, with the rounding error of the weight.
+    if (std::abs(p - required) > 4 * machine_epsilon * w) shift_ += u * (p - required);
     value_ += u * p;
     magnitude_ += std::abs(u) * p;
     rounding_ += machine_epsilon * std::abs(u) / rule_.epsilon() * (std::abs(u) * p);
-    if (!side.smooth()) return;
+    violation_ += std::abs(p - required);
+    if (!side.smooth()) {
+      if (side.creates_mass()) variation_ += side.tau * std::abs(required - w);
+      return;
+    }
     const bool kl = side.kind == Side::Kind::kl;
     const double larger = std::max(w, p);
     if (larger == 0) return;
@@ -48,8 +53,11 @@ class ValueError {
   /// their mean potential, is no error of the plan.
   void discount(double surplus, double mean_potential) { shift_ -= surplus * mean_potential; }
 
-  /// The sum of the sizes of the rows' costs, once it is known.
-  void set_cost(double magnitude) { cost_ = magnitude; }
+  /// The sum of the sizes of the rows' costs and the range of the usable ones, once they are known.
+  void set_cost(double magnitude, double range) {
+    cost_ = magnitude;
+    range_ = range;
+  }
 
   /// The accepted error of the cost: the tolerance times the size of the cost and the entropy term.
   /// Potentials of 1e9 epsilons and more round so much that the masses they govern are less
@@ -76,7 +84,14 @@ class ValueError {
     const double charge_limit = std::max(allowed_charge(), stiffness_ * uncharged * uncharged);
     return std::max(cost_excess(), std::sqrt(relative_error(misfit_, charge_limit)));
   }
-  [[nodiscard]] double cost_excess() const { return relative_error(shift(), allowed()); }
+  /// Where TV charges for mass, potentials are about tau, and `shift` is mostly a change of that
+  /// charge. The cost itself then changes by no more than its range for each unit that moves.
+  [[nodiscard]] double cost_excess() const {
+    const double of_shift = relative_error(shift(), allowed());
+    if (variation_ == 0 || range_ == infinity) return of_shift;
+    return std::min(of_shift, std::max(relative_error(shift(), allowed() + tolerance_ * variation_),
+                                       relative_error(violation_ * range_, allowed())));
+  }
 
  private:
   [[nodiscard]] double size(double epsilons) const {
@@ -98,6 +113,10 @@ class ValueError {
   double rounding_ = 0;
   double mass_ = 0;
   double cost_ = 0;
+  double range_ = infinity;
+  /// The L1 error of the marginals, and what TV charges.
+  double violation_ = 0;
+  double variation_ = 0;
   /// Of the smooth penalties: their duality gap, their second derivative in a relative error of all
   /// marginals, and a lower bound on their sum.
   double misfit_ = 0;
