@@ -1,11 +1,13 @@
 // The trainers, on clusters whose right answer is known.
 
+#include <algorithm>
 #include <cmath>
 #include <numbers>
 #include <vector>
 
 #include "kantor/adapt.hpp"
 #include "support/checks.hpp"
+#include "support/thresholds.hpp"
 
 namespace testing {
 namespace {
@@ -204,6 +206,33 @@ TEST_CASE("the Gromov methods label a target in another space", "[adapt]") {
   const Labels carried = transfer_labels(sampled.plan, source.labels).labels;
   CHECK((carried.array() != -1).count() <= 40);
   CHECK((carried.array() == target.labels.array()).count() >= 28);
+}
+
+TEST_CASE("a shallow method is heard within a matching, and a stop there leaves a model",
+          "[adapt][control]") {
+  const Lowered<double> always(kantor::detail::reminder_period, 0);
+  const Clusters source = draw_clusters(1, 120, 0);
+  const Clusters target = draw_clusters(2, 100, 1.5, 4, 5);
+  const int known = GENERATE(0, 8);
+  const Domains domains(source.points, source.labels, target.points, target.known(known));
+  std::vector<int> heard;
+  bool go_on = true;
+  const Matching listening{.on_progress = [&](const TrainingProgress& progress) {
+    heard.push_back(progress.step);
+    return go_on;
+  }};
+
+  CHECK(train_fgw_jdot(domains, listening).plan.isApprox(train_fgw_jdot(domains).plan, 0));
+  CHECK((heard.front() == 0 && heard.back() == 3 && std::ranges::is_sorted(heard)));
+
+  heard.clear();
+  go_on = false;
+  const auto stopped = train_fgw_jdot(domains, listening);
+  CHECK(heard == std::vector{0});
+  CHECK((stopped.report.stopped && stopped.report.steps == 1));
+  CHECK_THAT(stopped.plan.sum(), WithinRel(known > 0 ? 0.7 : 1, 1e-9));
+  CHECK(stopped.scores(target.points).allFinite());
+  if (known > 0) CHECK(target.accuracy(stopped) > 0.98);
 }
 
 TEST_CASE("with no known label, the Gromov methods match clusters by their shapes", "[adapt]") {

@@ -41,6 +41,8 @@ void draw_series(Canvas& canvas, Box box, std::string_view title, const Eigen::V
 }  // namespace
 
 void LossCurve::add(const adapt::TrainingProgress& progress) {
+  // A long step repeats the last report.
+  if (progress.step <= std::ssize(rows_) / 3) return;
   rows_.insert(rows_.end(), {static_cast<double>(progress.step), progress.loss, progress.mass});
 }
 

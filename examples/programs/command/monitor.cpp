@@ -41,7 +41,7 @@ bool Monitor::note(const GromovProgress& progress) {
 }
 
 bool Monitor::note(const adapt::TrainingProgress& progress) {
-  if (start_line(usual_pause)) {
+  if (progress.step > 0 && start_line(usual_pause)) {
     messages_ << fmt::format(
         "step {} of {}, loss {:.4g}, {}, {}\n", progress.step, progress.steps, progress.loss,
         progress.transports ? fmt::format("mass moved {:.3g}", progress.mass) : "from labels alone",

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "kantor/adapt/trained.hpp"
+#include "kantor/core/threshold.hpp"
+#include "kantor/core/watch.hpp"
 
 namespace kantor::detail {
 
@@ -13,11 +15,14 @@ inline void require_plan(Status status) {
       "not ask for more of a class than the source has");
 }
 
+/// The seconds of silence after which a long step repeats the last report.
+inline constexpr Threshold<double> reminder_period{0.1};
+
 /// Keeps a trainer's report and calls its callback.
 class Journal {
  public:
   Journal(int steps, const adapt::TrainingCallback& callback)
-      : steps_(steps), callback_(&callback) {}
+      : steps_(steps), callback_(&callback), last_{.steps = steps} {}
 
   [[nodiscard]] const adapt::TrainingReport& report() const { return report_; }
   [[nodiscard]] bool stopped() const { return report_.stopped; }
@@ -27,6 +32,11 @@ class Journal {
     report_.moved_nothing = mass == 0 && (report_.transport_steps == 0 || report_.moved_nothing);
     report_.mass += (mass - report_.mass) * share_of(++report_.transport_steps);
     record({.loss = loss, .transports = true, .mass = mass});
+  }
+
+  /// To be called often within a long step.
+  void remind() {
+    if (seconds_now() - heard_at_ >= reminder_period()) tell();
   }
 
  private:
@@ -39,11 +49,19 @@ class Journal {
     progress.step = ++report_.steps;
     progress.steps = steps_;
     report_.loss += (progress.loss - report_.loss) * share_of(report_.steps);
-    if (*callback_ && !(*callback_)(progress)) report_.stopped = true;
+    last_ = progress;
+    tell();
+  }
+
+  void tell() {
+    if (*callback_ && !report_.stopped) report_.stopped = !(*callback_)(last_);
+    heard_at_ = seconds_now();
   }
 
   int steps_;
   const adapt::TrainingCallback* callback_;
+  adapt::TrainingProgress last_;
+  double heard_at_ = seconds_now();
   adapt::TrainingReport report_;
 };
 

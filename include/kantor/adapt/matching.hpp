@@ -99,15 +99,16 @@ class Matcher {
   [[nodiscard]] bool guided() const { return guided_; }
 
   /// Plain Gromov-Wasserstein, from the solver's own start.
-  void match() { descend(forbidden_pairs(), 1, {}); }
+  void match(Journal& journal) { descend(forbidden_pairs(), 1, {}, journal); }
 
   /// Fused Gromov-Wasserstein, where `scores` are the classifier's of `targets`. If guided it
   /// starts at the empty plan or, where the rule forbids that, at the plan of the label cost, which
   /// is the gradient there. Otherwise it starts at the last plan.
-  void match_with(const adapt::Matrix& scores) {
+  void match_with(const adapt::Matrix& scores, Journal& journal) {
     const adapt::Matrix cost = label_cost(scores);
     descend(cost, options_->alpha,
-            guided_ ? Eigen::MatrixXd::Zero(a_.size(), b_.size()) : Eigen::MatrixXd(result.plan));
+            guided_ ? Eigen::MatrixXd::Zero(a_.size(), b_.size()) : Eigen::MatrixXd(result.plan),
+            journal);
   }
 
   /// The plan between all the rows of the two sides.
@@ -212,10 +213,18 @@ class Matcher {
     spread_over_sources(shares);
   }
 
-  void descend(const adapt::Matrix& cost, double alpha, const Eigen::MatrixXd& start) {
-    const GromovOptions descent{.loss = options_->loss,
-                                .max_iterations = options_->steps.value_or(guided_ ? 3 : 100),
-                                .start = start};
+  /// A stop waits for the first plan, since the classifier needs one to learn from.
+  void descend(const adapt::Matrix& cost, double alpha, const Eigen::MatrixXd& start,
+               Journal& journal) {
+    GromovOptions descent{.loss = options_->loss,
+                          .max_iterations = options_->steps.value_or(guided_ ? 3 : 100),
+                          .start = start};
+    if (options_->on_progress) {
+      descent.on_progress = [&](const GromovProgress& progress) {
+        journal.remind();
+        return !journal.stopped() || progress.objective == infinity;
+      };
+    }
     const auto solve_under = [&](const auto& rule) {
       return fused_gromov_wasserstein(cost, c1_, c2_, a_, b_, alpha, descent, rule,
                                       NetworkSimplex{.threads = options_->threads});

@@ -98,7 +98,7 @@ template <Classifier Model = Ridge>
   detail::Matcher matcher(domains, options);
   detail::Fitter fitter(domains, options, matcher, std::move(model));
   detail::Journal journal(1, options.on_progress);
-  matcher.guided() ? matcher.match_with(fitter.scores()) : matcher.match();
+  matcher.guided() ? matcher.match_with(fitter.scores(), journal) : matcher.match(journal);
   const Eigen::SparseMatrix<double>& plan = matcher.result.plan;
   fitter.fit(barycentric_map(plan, matcher.targets),
              detail::one_hot(matcher.source_classes, domains.labels().size()),
@@ -118,7 +118,8 @@ template <Classifier Model = Ridge>
   detail::Fitter fitter(domains, options, matcher, std::move(model));
   detail::Journal journal(options.rounds, options.on_progress);
   for (int round = 0; round < options.rounds && !journal.stopped(); ++round) {
-    matcher.guided() || round > 0 ? matcher.match_with(fitter.scores()) : matcher.match();
+    matcher.guided() || round > 0 ? matcher.match_with(fitter.scores(), journal)
+                                  : matcher.match(journal);
     const Eigen::SparseMatrix<double>& plan = matcher.result.plan;
     fitter.fit(matcher.targets, transfer_labels(plan, matcher.source_classes).shares,
                detail::mass_received(plan));

@@ -14,9 +14,10 @@ class NoPlan : public InvalidInput {
   using InvalidInput::InvalidInput;
 };
 
-/// What a trainer tells its callback after each step, or each round of a shallow method.
+/// What a trainer tells its callback after each step, or each round of a shallow method. A long
+/// matching repeats the last report every 0.2 s.
 struct TrainingProgress {
-  /// Counts from 1 to `steps`.
+  /// The steps that are done, up to `steps`.
   int step = 0;
   int steps = 0;
   /// The transport term plus any cross-entropy.
