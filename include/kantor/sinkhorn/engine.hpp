@@ -55,7 +55,9 @@ class SinkhornEngine {
     if (!completes([&] { summary = nothing_can_move() ? empty_plan() : converge(start); }))
       summary = unfinished(Status::stopped);
     summary.iterations = dual_.sweeps();
-    if (summary.status == Status::converged && !has_finite_value(summary)) reject_overflow();
+    // A dual that overflows also stalls the climb.
+    const bool at_rest = summary.status == Status::converged || summary.status == Status::stalled;
+    if (at_rest && !std::isfinite(summary.objective + summary.cost)) reject_overflow();
     // A solve that was stopped before its first sweep has nothing better than its start.
     has_potentials_ = summary.status != Status::stopped || scaling_.evaluated() || start != nullptr;
     return summary;
@@ -97,10 +99,6 @@ class SinkhornEngine {
     rule_.set_epsilon(options.epsilon);
     dual_.bind(kernel, rule_, thread_count("Sinkhorn::threads", options.threads));
     scaling_.bind(cost, dual_, rule_, options);
-  }
-
-  static bool has_finite_value(const Summary& summary) {
-    return std::isfinite(summary.objective + summary.cost);
   }
 
   [[nodiscard]] bool small() const { return cost_->entries() <= most_entries_in_doubles(); }
@@ -161,9 +159,8 @@ class SinkhornEngine {
       if (!bridged && (excess <= 1 || !can_refine)) {
         if (near) dual_.settle_dormant(here);
         Summary summary = measure(scaling_.potentials());
+        if (!(summary.mass < 1e250)) reject_overflow();
         const bool marginals_pass = summary.marginal_error <= tolerance_;
-        if (!(summary.mass < 1e250) || (marginals_pass && !has_finite_value(summary)))
-          reject_overflow();
         excess = std::max(excess, can_refine ? solution_.excess() : solution_.cost_excess());
         summary.status = marginals_pass && excess <= 1 ? Status::converged : Status::stalled;
         if (summary.status == Status::converged) {
