@@ -125,7 +125,6 @@ class SinkhornEngine {
 
   Aim first_aim() {
     range_ = survey_.range(*cost_, rule_.problem(), options_->epsilon);
-    solution_.cost_range = range_.usable;
     double error = std::clamp(aimed_share * tolerance_, 1e-16, 0.1);
     // An error in a marginal is one of as many epsilons in its potential. Under an epsilon above
     // all the costs, the potentials are held to the scale of the costs instead.

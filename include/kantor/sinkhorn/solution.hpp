@@ -24,8 +24,6 @@ class EntropicSolution {
  public:
   Potentials potentials;
   PlanFactors factors;
-  /// How far the costs that a plan can use differ.
-  double cost_range = infinity;
 
   /// `x` is as in `Iterate`, and `factors.beta` must be set from it.
   Summary read(GibbsOperator& kernel, const EntropicRule& rule, const Array<double>& x,
@@ -158,7 +156,7 @@ class EntropicSolution {
     error.add_mass(potentials.mass, mass, rule.mass_slope(potentials.mass));
     double cost_size = 0;
     for (const double cost : row_costs_) cost_size += std::abs(cost);
-    error.set_cost(cost_size, cost_range);
+    error.set_cost(cost_size);
     excess_ = error.excess();
     cost_excess_ = error.cost_excess();
     const double marginal_error = certificate.marginal_error(problem, mass);

@@ -28,9 +28,9 @@ class ValueError {
     value_ += u * p;
     magnitude_ += std::abs(u) * p;
     rounding_ += machine_epsilon * std::abs(u) / rule_.epsilon() * (std::abs(u) * p);
-    violation_ += std::abs(p - required);
     if (!side.smooth()) {
       if (side.creates_mass()) variation_ += side.tau * std::abs(required - w);
+      if (p != required) routing_ += std::abs(p - required) * distance_to_a_bound(side, u);
       return;
     }
     const bool kl = side.kind == Side::Kind::kl;
@@ -53,11 +53,8 @@ class ValueError {
   /// their mean potential, is no error of the plan.
   void discount(double surplus, double mean_potential) { shift_ -= surplus * mean_potential; }
 
-  /// The sum of the sizes of the rows' costs and the range of the usable ones, once they are known.
-  void set_cost(double magnitude, double range) {
-    cost_ = magnitude;
-    range_ = range;
-  }
+  /// The sum of the sizes of the rows' costs, once it is known.
+  void set_cost(double magnitude) { cost_ = magnitude; }
 
   /// The accepted error of the cost: the tolerance times the size of the cost and the entropy term.
   /// Potentials of 1e9 epsilons and more round so much that the masses they govern are less
@@ -85,15 +82,23 @@ class ValueError {
     return std::max(cost_excess(), std::sqrt(relative_error(misfit_, charge_limit)));
   }
   /// Where TV charges for mass, potentials are about tau, and `shift` is mostly a change of that
-  /// charge. The cost itself then changes by no more than its range for each unit that moves.
+  /// charge. The cost itself changes only by routing the errors to points that rest on a bound.
   [[nodiscard]] double cost_excess() const {
     const double of_shift = relative_error(shift(), allowed());
-    if (variation_ == 0 || range_ == infinity) return of_shift;
+    if (variation_ == 0) return of_shift;
     return std::min(of_shift, std::max(relative_error(shift(), allowed() + tolerance_ * variation_),
-                                       relative_error(violation_ * range_, allowed())));
+                                       relative_error(routing_, allowed())));
   }
 
  private:
+  /// What it costs to move a unit between a point of potential u and one that TV holds.
+  [[nodiscard]] double distance_to_a_bound(const Side& side, double u) const {
+    const Problem& problem = rule_.problem();
+    const Side& other = &side == &problem.source ? problem.target : problem.source;
+    return std::min({std::abs(u - side.lower), std::abs(u - side.upper), std::abs(u + other.lower),
+                     std::abs(u + other.upper)});
+  }
+
   [[nodiscard]] double size(double epsilons) const {
     // A regularised slack is a part of the plan, which then holds all the weight.
     const double share = rule_.regularised_slack() ? 1 : least_share;
@@ -113,10 +118,9 @@ class ValueError {
   double rounding_ = 0;
   double mass_ = 0;
   double cost_ = 0;
-  double range_ = infinity;
-  /// The L1 error of the marginals, and what TV charges.
-  double violation_ = 0;
+  /// What TV charges, and the cost of moving the marginals' errors to where it does.
   double variation_ = 0;
+  double routing_ = 0;
   /// Of the smooth penalties: their duality gap, their second derivative in a relative error of all
   /// marginals, and a lower bound on their sum.
   double misfit_ = 0;
