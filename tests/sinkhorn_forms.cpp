@@ -49,15 +49,12 @@ RuleKind rule_for(int seed) {
                        : all_rules.at(static_cast<std::size_t>(1 + seed / 2 % 5));
 }
 
-}  // namespace
-
-TEST_CASE("Sinkhorn finds one value for a wild cloud in every form", "[sinkhorn][fuzz]") {
-  const int seed = GENERATE(from_range(fuzz_seeds(0, 120)));
+void check_every_form(int seed, RuleKind kind) {
   Generator generator(seed);
-  const WildCloud wild = draw_wild_cloud(generator, seed % 8 < 2 ? 200 : 70, rule_for(seed));
+  const WildCloud wild = draw_wild_cloud(generator, seed % 8 < 2 ? 200 : 70, kind);
   const Instance& instance = wild.instance;
   const kantor::Sinkhorn method{.epsilon = wild.epsilon};
-  CAPTURE(seed, rule_for(seed), wild.wildness, instance.a.size(), instance.b.size(), wild.epsilon);
+  CAPTURE(seed, kind, wild.wildness, instance.a.size(), instance.b.size(), wild.epsilon);
   const Answer dense = solve(instance, method);
   REQUIRE(faults(instance, method, dense) == no_faults);
   check_against_simplex(instance, dense, wild.epsilon);
@@ -70,6 +67,19 @@ TEST_CASE("Sinkhorn finds one value for a wild cloud in every form", "[sinkhorn]
   const Form form = all_forms.at(static_cast<std::size_t>(generator.integer(0, 4)));
   CAPTURE(form);
   check_same_value(instance, method, solve(instance, method, form), dense);
+}
+
+}  // namespace
+
+TEST_CASE("Sinkhorn finds one value for a wild cloud in every form", "[sinkhorn][fuzz]") {
+  const int seed = GENERATE(from_range(fuzz_seeds(0, 120)));
+  check_every_form(seed, rule_for(seed));
+}
+
+TEST_CASE("under TV, far points neither hide an error of the value nor stall Sinkhorn",
+          "[sinkhorn]") {
+  // In the first, a far source overloads a light target. In the others, the charge dwarfs the cost.
+  check_every_form(GENERATE(775, 10749, 100119, 100909), RuleKind::tv);
 }
 
 TEST_CASE("Sinkhorn finds one value for wild weights on a grid and on its matrix",

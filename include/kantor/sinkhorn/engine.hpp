@@ -188,7 +188,22 @@ class SinkhornEngine {
     const double suspicion =
         std::max(price / suspicious_over_range, std::min(price, range_.gap) / suspicious_over_gap);
     if (here.violation * suspicion <= allowed) return 0;
-    return imbalance_.cost(dual_, here, price) / allowed;
+    return (imbalance_.cost(dual_, here, price) + overload() * std::min(price, range_.usable)) /
+           allowed;
+  }
+
+  /// The surplus of the targets that hold over twice what they call for. Their potentials may have
+  /// any distance to fall, so that the first order says nothing about them.
+  [[nodiscard]] double overload() {
+    const Iterate& here = scaling_.here();
+    double surplus = 0;
+    for (int j = 0; j < here.targets(); ++j) {
+      const double p = here.actual[j];
+      const bool free = !dual_.dormant(here, j) && !rule_.target.held(j, here.x[j], p);
+      if (free && here.called_for[j] > 0 && p > 2 * here.called_for[j])
+        surplus += p - here.called_for[j];
+    }
+    return surplus;
   }
 
   /// A stop lets a plan that is stored be written to its end, since nothing else can fill it.
