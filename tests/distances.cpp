@@ -4,9 +4,13 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdint>
 #include <type_traits>
+#include <utility>
+#include <vector>
 
 #include "support/checks.hpp"
+#include "support/stops.hpp"
 
 namespace testing {
 namespace {
@@ -24,6 +28,33 @@ MatrixXd floyd_warshall(MatrixXd lengths) {
     }
   }
   return lengths;
+}
+
+/// About three edges at each node, so that paths are long and some nodes are cut off.
+MatrixXd thin_graph(Generator& generator, int n, bool undirected) {
+  const MatrixXd lengths = generator.matrix(n, n);
+  const double share = (undirected ? 1.5 : 3) / n;
+  const MatrixXd graph = (generator.matrix(n, n).array() < share).select(lengths, inf);
+  return undirected ? MatrixXd(graph.cwiseMin(graph.transpose())) : graph;
+}
+
+/// They may repeat, and may outnumber the nodes.
+std::vector<int> some_nodes(Generator& generator, int n) {
+  std::vector<int> nodes(static_cast<std::size_t>(generator.integer(1, 30)));
+  for (int& node : nodes) node = generator.integer(0, n - 1);
+  return nodes;
+}
+
+/// Node i is joined to the next, and the last to the first, by edges of length 1 and 2 in turn.
+Eigen::SparseMatrix<double> uneven_ring(int n) {
+  std::vector<Eigen::Triplet<double>> edges;
+  for (int i = 0; i < n; ++i) {
+    edges.emplace_back(i, (i + 1) % n, 1 + i % 2);
+    edges.emplace_back((i + 1) % n, i, 1 + i % 2);
+  }
+  Eigen::SparseMatrix<double> ring(n, n);
+  ring.setFromTriplets(edges.begin(), edges.end());
+  return ring;
 }
 
 }  // namespace
@@ -106,6 +137,119 @@ TEST_CASE("the builders name what they refuse", "[distances]") {
 
 TEST_CASE("a stored zero is an edge, even where every entry is stored", "[distances]") {
   CHECK(shortest_paths(allowed_pairs(MatrixXd{{0, 0}, {5, 0}})) == MatrixXd{{0, 0}, {5, 0}});
+}
+
+TEST_CASE("paths from some sources are those rows of all the paths", "[distances]") {
+  using Eigen::indexing::all;
+  for (int seed = 0; seed < 40; ++seed) {
+    CAPTURE(seed);
+    Generator generator(seed);
+    const int n = generator.integer(1, 60);
+    const bool undirected = seed % 2 == 0;
+    const MatrixXd graph = thin_graph(generator, n, undirected);
+    const std::vector<int> sources = some_nodes(generator, n);
+    const MatrixXd expected = floyd_warshall(graph).cwiseMin(1000);
+
+    const MatrixXd paths = shortest_paths(graph, sources, {.unreachable = 1000});
+
+    REQUIRE((std::cmp_equal(paths.rows(), sources.size()) && paths.cols() == n));
+    CHECK((paths - expected(sources, all)).cwiseAbs().maxCoeff() <= 1e-13);
+    const Eigen::SparseMatrix<double, Eigen::RowMajor> sparse = allowed_pairs(graph);
+    CHECK(shortest_paths(sparse, sources, {.unreachable = 1000}) == paths);
+    const kantor::PathOptions hops{.hops = true, .unreachable = 1000};
+    CHECK(shortest_paths(graph, sources, hops) == shortest_paths(graph, hops)(sources, all));
+    if (undirected) {
+      const MatrixXd block = paths(all, sources);
+      CHECK(block == block.transpose());
+      CHECK(block == shortest_paths(graph, {.unreachable = 1000})(sources, sources));
+    }
+  }
+}
+
+TEST_CASE("shuffling the nodes shuffles the shortest paths bit for bit", "[distances]") {
+  for (int seed = 0; seed < 20; ++seed) {
+    CAPTURE(seed);
+    Generator generator(seed);
+    constexpr int n = 50;
+    const MatrixXd graph = thin_graph(generator, n, seed % 2 == 0);
+    Eigen::VectorXi order = Eigen::VectorXi::LinSpaced(n, 0, n - 1);
+    for (int i = 1; i < n; ++i) std::swap(order[i], order[generator.integer(0, i)]);
+    const MatrixXd shuffled = graph(order, order);
+    const std::vector<int> sources = some_nodes(generator, n);
+
+    CHECK(shortest_paths(shuffled) == shortest_paths(graph)(order, order));
+    CHECK(shortest_paths(shuffled, sources) ==
+          shortest_paths(graph, order(sources))(Eigen::indexing::all, order));
+  }
+}
+
+TEST_CASE("braces hold sources if they hold integers, and options otherwise", "[distances]") {
+  const MatrixXd graph{{0, 2, 0}, {2, 0, 3}, {0, 3, 0}};
+  const MatrixXd lengths{{0, 2, 5}, {2, 0, 3}, {5, 3, 0}};
+  const MatrixXd hops{{0, 1, 2}, {1, 0, 1}, {2, 1, 0}};
+
+  CHECK(shortest_paths(graph, {}) == lengths);
+  CHECK(shortest_paths(graph, {.threads = 1}) == lengths);
+  CHECK(shortest_paths(graph, {.hops = true}) == hops);
+  CHECK(shortest_paths(graph, {true}) == hops);
+  CHECK(shortest_paths(graph, {true, 9, 1}) == hops);
+  CHECK(shortest_paths(graph, {0}) == lengths.row(0));
+  CHECK(shortest_paths(graph, {1, graph.rows() - 1}) == lengths.bottomRows(2));
+  CHECK(shortest_paths(graph, {0, 1}, {.hops = true}) == hops.topRows(2));
+  CHECK(shortest_paths(graph, std::vector<std::size_t>{2}) == lengths.row(2));
+  CHECK(shortest_paths(graph, Eigen::VectorXi::LinSpaced(3, 0, 2)) == lengths);
+  const MatrixXd none = shortest_paths(graph, std::vector<int>{});
+  CHECK((none.rows() == 0 && none.cols() == 3));
+}
+
+TEST_CASE("what no source reaches is at twice the longest path from a source", "[distances]") {
+  const MatrixXd one_way{{0, 10, 0}, {0, 0, 3}, {0, 0, 0}};
+  CHECK(shortest_paths(one_way, {1}) == MatrixXd{{6, 0, 3}});
+  CHECK(shortest_paths(one_way, {2}) == MatrixXd{{1, 1, 0}});
+}
+
+TEST_CASE("a few sources need no matrix over all the nodes", "[distances][threads]") {
+  constexpr int n = 100000;
+  const Eigen::SparseMatrix<double> ring = uneven_ring(n);
+
+  const MatrixXd paths = shortest_paths(ring, {0, 10, n - 2}, {.threads = 3});
+
+  CHECK(paths.col(n / 2) == Eigen::Vector3d(75000, 74985, 74997));
+  CHECK(paths == shortest_paths(ring, {0, 10, n - 2}, {.threads = 1}));
+}
+
+TEST_CASE("paths from sources can be stopped, even within one search", "[distances][control]") {
+  const MatrixXd graph = Generator(1).matrix(12, 12);
+  const auto refuse = [](const kantor::Progress& /*progress*/) { return false; };
+  CHECK(shortest_paths(graph, {3, 4}, {.on_progress = refuse}).cols() == 0);
+  CHECK(shortest_paths(graph, {3, 4}, {.time_limit = 0}).cols() == 0);
+  for (std::int64_t last = 1;; ++last) {
+    const StopAtCheckpoint stop(last);
+    const MatrixXd lengths = shortest_paths(graph, {3, 4});
+    REQUIRE(lengths.cols() == (stop.checkpoints() < last ? 12 : 0));
+    if (lengths.cols() > 0) break;
+  }
+
+  const Eigen::SparseMatrix<double> ring = uneven_ring(30000);
+  const auto checkpoints = [&](const std::vector<int>& sources, bool hops) {
+    const StopAtCheckpoint never;
+    (void)shortest_paths(ring, sources, {.hops = hops, .threads = 1});
+    return never.checkpoints();
+  };
+  for (const bool hops : {false, true})
+    CHECK(checkpoints({0, 1}, hops) > checkpoints({0}, hops) + 1);
+}
+
+TEST_CASE("a source that is no node is refused", "[invalid]") {
+  const auto message = [](const MatrixXd& graph, const std::vector<std::int64_t>& sources) {
+    return rejection([&] { (void)shortest_paths(graph, sources); });
+  };
+  const MatrixXd graph = MatrixXd::Ones(3, 3);
+  CHECK_THAT(message(graph, {0, 3}), ContainsSubstring("sources[1] is 3, but graph has 3 nodes"));
+  CHECK_THAT(message(graph, {-1}), ContainsSubstring("sources[0] is -1"));
+  CHECK_THAT(message(graph, {4294967296}), ContainsSubstring("sources[0] is 4294967296"));
+  CHECK_THAT(message(MatrixXd::Ones(2, 3), {0}), ContainsSubstring("2 x 3"));
+  CHECK_THAT(message(MatrixXd{{0, -1}, {1, 0}}, {0}), ContainsSubstring("graph(0, 1) is -1"));
 }
 
 }  // namespace testing

@@ -126,6 +126,7 @@ TEST_CASE("a grid refuses bad shapes, naming them", "[invalid]") {
   CHECK_THAT(message({4}, -1), ContainsSubstring("spacing is -1"));
   CHECK_THAT(message({4}, NAN), ContainsSubstring("spacing is nan"));
   CHECK_THAT(message({4}, 1, Metric::cosine), ContainsSubstring("cosine"));
+  CHECK_THAT(message({4, 4}, 1, Metric::correlation), ContainsSubstring("correlation is no"));
   CHECK_THAT(rejection([] {
                (void)Grid({2, 2, 2}, {1.0, 1.0});
              }),

@@ -20,6 +20,7 @@ inline RowMajorMatrix grid_points(const std::vector<Eigen::Index>& shape,
   if (spacing.size() != shape.size())
     reject("Grid: shape has ", shape.size(), " axes, but spacing has ", spacing.size());
   if (metric == Metric::cosine) reject("Grid: the cosine is no distance on a grid");
+  if (metric == Metric::correlation) reject("Grid: the correlation is no distance on a grid");
   Eigen::Index count = 1;
   for (std::size_t d = 0; d < shape.size(); ++d) {
     if (shape[d] < 1) reject("Grid: shape[", d, "] is ", shape[d], ", but must be positive");
@@ -78,7 +79,8 @@ class Grid : public PointCloud<Real> {
 
   /// `spacing` is the distance between neighbours.
   ///
-  /// @throws InvalidInput for a size or spacing that is not positive, and for `Metric::cosine`.
+  /// @throws InvalidInput for a size or spacing that is not positive, and for `Metric::cosine`
+  /// and `Metric::correlation`.
   /// @throws OutOfMemory if the coordinates of the points would not fit.
   explicit Grid(const Shape& shape, double spacing = 1, Metric metric = Metric::squared_euclidean,
                 double offset = 0)

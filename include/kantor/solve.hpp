@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "kantor/cost/types.hpp"
+#include "kantor/front/best_targets.hpp"
 #include "kantor/front/entropic.hpp"
 #include "kantor/front/exact.hpp"
 #include "kantor/version.hpp"

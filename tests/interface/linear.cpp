@@ -126,4 +126,13 @@ TEST_CASE_METHOD(Given, "time limits, stalls and a lack of memory") {
   CHECK_THROWS_AS(PointCloud(points, points).to_dense(), InvalidInput);
 }
 
+TEST_CASE_METHOD(Given, "the correlation and best targets") {
+  const MatrixXd rows{{1, 2, 3}, {3, 2, 1}};
+  CHECK_THAT(PointCloud(rows, rows, Metric::correlation)(0, 1), near(2));
+  const Eigen::VectorXi partner = best_targets(solve(cost, a, a).plan);
+  CHECK(partner == Eigen::VectorXi{{0, 1, 2}});
+  CHECK(best_targets(diagonal) == partner);
+  CHECK(best_targets(solve(PointCloud(x, y), a, a, Sinkhorn{.epsilon = 0.05}).plan) == partner);
+}
+
 }  // namespace released

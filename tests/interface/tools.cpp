@@ -117,4 +117,14 @@ TEST_CASE_METHOD(Given, "barycenters of clouds and graphs") {
   CHECK_THAT(fused.objective, near(1.125));
 }
 
+TEST_CASE("shortest paths from some nodes") {
+  const MatrixXd chain{{0, 2, 0}, {2, 0, 3}, {0, 3, 0}};
+  const MatrixXd from_ends{{5, 3, 0}, {0, 2, 5}};
+  CHECK(shortest_paths(chain, {2, 0}) == from_ends);
+  CHECK(shortest_paths(chain, std::vector<int>{2, 0}) == from_ends);
+  CHECK(shortest_paths(chain, Eigen::VectorXi{{2, 0}}, PathOptions{}) == from_ends);
+  CHECK(shortest_paths(chain, {0}, {.hops = true}) == MatrixXd{{0, 1, 2}});
+  CHECK(shortest_paths(chain, {}).rows() == 3);
+}
+
 }  // namespace released

@@ -178,6 +178,7 @@ TEST_CASE("bad input to kantor-align exits with 2, names the cause and changes n
       {"flat.csv plan.csv", "is an input"},
       {"flat.csv huge.csv", "huge.csv: values as large as"},
       {"flat.csv line.csv --metric cosine", "flat.csv: point 0"},
+      {"near.csv gap4.csv --metric correlation", "gap4.csv: point 0, counting from 0, is 0 in"},
       {"flat.csv line_d.csv --distances", "flat.csv: is 3 x 2"},
       {"cut.csv line_d.csv --distances", "distances must be finite"},
       {"flat_d.csv line_d.csv --distances --metric cosine", "--metric applies to points"},

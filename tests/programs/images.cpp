@@ -148,6 +148,7 @@ TEST_CASE("a bad image exits with 2, names the cause and changes no file") {
       {"--cost a.png", "a.png: is an image, but a table"},
       {"a.png b.PNG --target-weights points.csv", "images are weights"},
       {"a.png b.PNG --metric cosine", "no distance between pixels"},
+      {"a.png b.PNG --metric correlation", "correlation is no distance between pixels"},
       {"a.png black.png", "black.png: has no mass"},
       {"a.png absent.jpg", "absent.jpg: cannot be opened"},
       {"a.png cut.png", "cut.png: is damaged, cut short"},

@@ -56,6 +56,7 @@ TEST_CASE("each option reaches the solver") {
       {"x.csv y.NPY --metric MANHATTAN --threads 2", "cost", 4},
       {"x.csv y.NPY --metric squared_euclidean --offset -3", "cost", 10},
       {"swap.csv y.NPY --metric cosine", "cost", (0.2 + 1 - 10 / std::sqrt(101)) / 2},
+      {"swap.csv signed.csv --metric correlation", "cost", 1},
       {"x.csv y.NPY --rule Partial --mass 0.6", "cost", 0.5 + 2.5},
       {"x.csv y.NPY --rule elastic --offset -5", "cost", -2},
       {"x.csv y.NPY --rule unbalanced --tau inf", "cost", 13},

@@ -42,6 +42,11 @@ Eigen::MatrixXd pairwise(const Eigen::MatrixXd& x, const Eigen::MatrixXd& y, Met
   return Eigen::MatrixXd::NullaryExpr(x.rows(), y.rows(), [&](Eigen::Index i, Eigen::Index j) {
     if (metric == Metric::cosine)
       return 1 - x.row(i).dot(y.row(j)) / (x.row(i).norm() * y.row(j).norm());
+    if (metric == Metric::correlation) {
+      const Eigen::RowVectorXd u = x.row(i).array() - x.row(i).mean();
+      const Eigen::RowVectorXd v = y.row(j).array() - y.row(j).mean();
+      return 1 - u.dot(v) / (u.norm() * v.norm());
+    }
     const auto step = x.row(i) - y.row(j);
     if (metric == Metric::manhattan) return step.lpNorm<1>();
     return metric == Metric::euclidean ? step.norm() : step.squaredNorm();

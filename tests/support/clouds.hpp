@@ -11,6 +11,7 @@ namespace testing {
 
 using kantor::Metric;
 
+/// Those that take points of any dimension, which the correlation does not.
 inline constexpr std::array all_metrics{Metric::squared_euclidean, Metric::euclidean,
                                         Metric::manhattan, Metric::cosine};
 
@@ -42,4 +43,4 @@ Instance instance_on(Generator& generator, Eigen::MatrixXd cost, RuleKind kind);
 CATCH_REGISTER_ENUM(testing::Layout, testing::Layout::blob, testing::Layout::duplicates,
                     testing::Layout::far_clusters, testing::Layout::line, testing::Layout::lattice)
 CATCH_REGISTER_ENUM(kantor::Metric, kantor::Metric::squared_euclidean, kantor::Metric::euclidean,
-                    kantor::Metric::manhattan, kantor::Metric::cosine)
+                    kantor::Metric::manhattan, kantor::Metric::cosine, kantor::Metric::correlation)

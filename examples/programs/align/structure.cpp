@@ -31,6 +31,16 @@ void check_directions(const Matrix& points) {
   }
 }
 
+void check_variation(const Matrix& points) {
+  for (Index i = 0; i < points.rows(); ++i) {
+    if (points.row(i).minCoeff() == points.row(i).maxCoeff()) {
+      throw UserError(
+          "point {}, counting from 0, is {} in every column, which --metric correlation cannot use",
+          i, points(i, 0));
+    }
+  }
+}
+
 Graph graph_of_nearest(const Matrix& distances, int neighbours) {
   if (distances.minCoeff() < 0) {
     throw UserError("holds {}, but --neighbours needs distances of 0 or more",
@@ -61,6 +71,7 @@ Eigen::MatrixXd distances_in(const Matrix& table, const std::string& path,
   check_size(table.cwiseAbs().maxCoeff());
   const Metric metric = options.metric.value_or(Metric::euclidean);
   if (metric == Metric::cosine) check_directions(table);
+  if (metric == Metric::correlation) check_variation(table);
   if (options.neighbours) {
     const Graph graph = options.distances ? graph_of_nearest(table, *options.neighbours)
                                           : neighbour_graph(table, *options.neighbours, metric);

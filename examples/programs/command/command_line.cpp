@@ -47,7 +47,8 @@ CLI::Option* add_metric(CLI::App& app, std::optional<Metric>& metric, const char
                     {{"squared-euclidean", Metric::squared_euclidean},
                      {"euclidean", Metric::euclidean},
                      {"manhattan", Metric::manhattan},
-                     {"cosine", Metric::cosine}},
+                     {"cosine", Metric::cosine},
+                     {"correlation", Metric::correlation}},
                     description);
 }
 

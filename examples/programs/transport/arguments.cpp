@@ -35,8 +35,9 @@ void check_image_arguments(const Arguments& arguments) {
   if (!arguments.common.source_weights.empty() || !arguments.common.target_weights.empty()) {
     throw UserError("--source-weights and --target-weights apply to points; images are weights");
   }
-  if (arguments.metric == Metric::cosine) {
-    throw UserError("--metric cosine is no distance between pixels; choose another for images");
+  if (arguments.metric == Metric::cosine || arguments.metric == Metric::correlation) {
+    throw UserError("--metric {} is no distance between pixels; choose another for images",
+                    arguments.metric == Metric::cosine ? "cosine" : "correlation");
   }
 }
 

@@ -40,10 +40,8 @@ Matrix read_cells(const std::filesystem::path& path) {
 
 /// Hops in the graph that joins each cell to the best correlated others, scaled to at most 1.
 Eigen::MatrixXd structure_of(const Matrix& cells) {
-  // The cosine of centred rows is their correlation.
-  const Matrix centred = cells.colwise() - cells.rowwise().mean();
   const Eigen::MatrixXd hops =
-      shortest_paths(neighbour_graph(centred, neighbours, Metric::cosine), {.hops = true});
+      shortest_paths(neighbour_graph(cells, neighbours, Metric::correlation), {.hops = true});
   return hops / hops.maxCoeff();
 }
 

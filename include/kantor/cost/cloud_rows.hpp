@@ -22,6 +22,7 @@ enum class Metric {
   euclidean,          ///< its square root
   manhattan,          ///< sum |x - y|
   cosine,             ///< 1 - x . y / (|x| |y|); no point may be zero
+  correlation,        ///< 1 - Pearson's correlation of x and y; no point may be constant
 };
 
 namespace detail {
@@ -156,6 +157,7 @@ class CloudRows final : public CostRows {
       case Metric::manhattan:
         return {Geometry::Form::absolutes, dimension, 1, offset};
       case Metric::cosine:  // between unit vectors, 1 - x . y = |x - y|^2 / 2
+      case Metric::correlation:
         return {Geometry::Form::squares, dimension, 0.5, offset};
     }
     reject("PointCloud: metric is ", static_cast<int>(metric), ", not a Metric");
@@ -172,7 +174,37 @@ class CloudRows final : public CostRows {
     for (Eigen::Index d = 0; d < dimension; ++d) point[d] /= length;
   }
 
-  /// Checks the points, scales them for the cosine, and returns the largest coordinate.
+  /// Replaces a point that is not constant by a multiple of its deviations from their mean, and
+  /// returns the largest of those. Scaling by a power of two and subtracting the first coordinate
+  /// are both exact where the coordinates are close, so a common offset costs no digits.
+  static double centre(double* point, Eigen::Index dimension, double largest) {
+    const int exponent = std::ilogb(largest);
+    const double first = std::scalbn(point[0], -exponent);
+    double sum = 0;
+    for (Eigen::Index d = 0; d < dimension; ++d) {
+      point[d] = std::scalbn(point[d], -exponent) - first;
+      sum += point[d];
+    }
+    const double mean = sum / static_cast<double>(dimension);
+    double deviation = 0;
+    for (Eigen::Index d = 0; d < dimension; ++d) {
+      point[d] -= mean;
+      deviation = std::max(deviation, std::abs(point[d]));
+    }
+    return deviation;
+  }
+
+  static void check_varies(const char* name, const PointTable& points, Eigen::Index i) {
+    const double* point = points.row(i);
+    for (Eigen::Index d = 1; d < points.cols(); ++d) {
+      if (point[d] != point[0]) return;
+    }
+    reject("PointCloud: row ", i, " of ", name, " is ", points.cols() > 0 ? point[0] : 0.0,
+           " in every column, so it has no correlation");
+  }
+
+  /// Checks the points, makes them unit vectors for the cosine and centred ones for the
+  /// correlation, and returns the largest coordinate.
   static double prepare(const char* name, PointTable& points, Metric metric) {
     double reach = 0;
     for (Eigen::Index i = 0; i < points.rows(); ++i) {
@@ -184,7 +216,11 @@ class CloudRows final : public CostRows {
         }
         largest = std::max(largest, std::abs(points.row(i)[d]));
       }
-      if (metric == Metric::cosine) {
+      if (metric == Metric::correlation) {
+        check_varies(name, points, i);
+        largest = centre(points.row(i), points.cols(), largest);
+      }
+      if (metric == Metric::cosine || metric == Metric::correlation) {
         if (largest == 0) {
           reject("PointCloud: row ", i, " of ", name, " is 0, which has no cosine distance");
         }

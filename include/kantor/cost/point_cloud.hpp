@@ -31,7 +31,8 @@ class PointCloud {
  public:
   using Scalar = Real;
 
-  /// @throws InvalidInput if the dimensions differ or a coordinate is not finite.
+  /// @throws InvalidInput if the dimensions differ or a coordinate is not finite, for a row of
+  /// zeros under `Metric::cosine`, and for a constant row under `Metric::correlation`.
   template <class X, class Y>
   PointCloud(const Eigen::DenseBase<X>& x, const Eigen::DenseBase<Y>& y,
              Metric metric = Metric::squared_euclidean, double offset = 0)

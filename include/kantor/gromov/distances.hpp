@@ -7,8 +7,10 @@
 #include <algorithm>
 #include <atomic>
 #include <cmath>
+#include <concepts>
 #include <cstdint>
 #include <functional>
+#include <initializer_list>
 #include <optional>
 #include <type_traits>
 #include <utility>
@@ -24,12 +26,13 @@ struct PathOptions {
   /// Counts edges instead of adding their lengths.
   bool hops = false;
   /// The distance between nodes that no path joins. When unset, twice the longest of the other
-  /// distances, or 1 if they are all 0.
+  /// distances in the result, or 1 if they are all 0.
   std::optional<double> unreachable = {};
   /// 0 is OpenMP's maximum.
   int threads = 0;
   /// Called on the caller's thread, at least every 0.2 s; return false to stop. `iterations` counts
-  /// the nodes that have all their distances, and `marginal_error` is the share of the others.
+  /// the nodes or sources that have all their distances, and `marginal_error` is the share of the
+  /// others.
   std::function<bool(const Progress&)> on_progress = {};
   /// Seconds after which the call stops. When unset, there is no limit.
   std::optional<double> time_limit = {};
@@ -106,47 +109,178 @@ inline EdgeLists reversed_graph(const CostRows& columns, bool hops) {
   return graph;
 }
 
-/// The same edges, added in the opposite order, may round differently. Makes such pairs of lengths
-/// equal, and returns the longest finite length.
+/// The same edges, added in the opposite order, may round differently. Returns the smaller of
+/// `length` and that of the way `back` if rounding can explain their difference, and else `length`.
+inline double evened_out(double length, double back, int nodes) {
+  return back < length && length - back <= nodes * machine_epsilon * back ? back : length;
+}
+
+inline double longer_if_finite(double longest, double length) {
+  return length < infinity ? std::max(longest, length) : longest;
+}
+
+/// Evens out the lengths between all nodes, and returns the longest finite one.
 inline double even_out_rounding(Eigen::MatrixXd& lengths) {
-  const Eigen::Index n = lengths.rows();
-  const double rounding = static_cast<double>(n) * machine_epsilon;
+  const auto n = static_cast<int>(lengths.rows());
   double longest = 0;
-  for (Eigen::Index j = 0; j < n; ++j) {
+  for (int j = 0; j < n; ++j) {
     checkpoint();
-    for (Eigen::Index i = 0; i < n; ++i) {
-      double& length = lengths(i, j);
-      if (i < j && std::abs(length - lengths(j, i)) <= rounding * std::min(length, lengths(j, i)))
-        length = lengths(j, i);
-      if (length < infinity) longest = std::max(longest, length);
+    for (int i = 0; i < j; ++i) {
+      const double there = lengths(i, j);
+      const double back = lengths(j, i);
+      lengths(i, j) = evened_out(there, back, n);
+      lengths(j, i) = evened_out(back, there, n);
+      longest = longer_if_finite(longer_if_finite(longest, lengths(i, j)), lengths(j, i));
     }
   }
   return longest;
 }
 
-/// A stop throws `Interrupted`.
+/// The same with a row for each of `sources`. Only between two of them is the way back known.
+inline double even_out_rounding(Eigen::MatrixXd& lengths, const Array<int>& sources) {
+  const auto n = static_cast<int>(lengths.cols());
+  Array<int> row_of;
+  row_of.assign(n, -1);
+  for (int s = 0; s < sources.size(); ++s) row_of[sources[s]] = s;
+  double longest = 0;
+  for (int j = 0; j < n; ++j) {
+    checkpoint();
+    for (int s = 0; s < sources.size(); ++s) {
+      double& length = lengths(s, j);
+      if (row_of[j] >= 0) length = evened_out(length, lengths(row_of[j], sources[s]), n);
+      longest = longer_if_finite(longest, length);
+    }
+  }
+  return longest;
+}
+
+inline void fill_unreachable(Eigen::MatrixXd& lengths, std::optional<double> unreachable,
+                             double longest) {
+  const double far = unreachable.value_or(longest > 0 ? 2 * longest : 1);
+  for (Eigen::Index j = 0; j < lengths.cols(); ++j) {
+    checkpoint();
+    double* const column = lengths.data() + j * lengths.rows();
+    std::replace(column, column + lengths.rows(), infinity, far);
+  }
+}
+
+/// Calls `search(k, worker)` for each k below `count`, and tells `watch` how many are done.
+inline void run_searches(int count, int threads, Watch<Progress>& watch,
+                         FunctionView<void(int, int)> search) {
+  std::atomic<int> finished = 0;
+  parallel_for(count, threads, [&](int k, int worker) {
+    search(k, worker);
+    const int done = ++finished;
+    if (worker == 0) watch.note({.iterations = done, .marginal_error = 1 - 1.0 * done / count});
+  });
+  watch.note({.iterations = count});
+}
+
+/// Column j holds the lengths from node j along the edges of `graph`. A stop throws `Interrupted`.
 inline Eigen::MatrixXd shortest_paths(const EdgeLists& graph, std::optional<double> unreachable,
                                       int threads, Watch<Progress>& watch) {
   const int n = graph.nodes();
   threads = threads_for(graph.edges() * n, threads);
   Eigen::MatrixXd lengths(n, n);
-  const auto column = [&](int j) { return lengths.data() + std::int64_t{j} * n; };
   Array<EdgeLists::Frontier> frontiers;
   frontiers.resize(threads);
-  std::atomic<int> finished = 0;
-  parallel_for(n, threads, [&](int j, int worker) {
-    graph.measure_from(j, column(j), frontiers[worker]);
-    const int done = ++finished;
-    if (worker == 0) watch.note({.iterations = done, .marginal_error = 1 - 1.0 * done / n});
+  run_searches(n, threads, watch, [&](int j, int worker) {
+    graph.measure_from(j, lengths.data() + std::int64_t{j} * n, frontiers[worker]);
   });
-  watch.note({.iterations = n});
-  const double longest = even_out_rounding(lengths);
-  const double far = unreachable.value_or(longest > 0 ? 2 * longest : 1);
-  for (int j = 0; j < n; ++j) {
-    checkpoint();
-    std::replace(column(j), column(j + 1), infinity, far);
-  }
+  fill_unreachable(lengths, unreachable, even_out_rounding(lengths));
   return lengths;
+}
+
+/// Row s holds the lengths from `sources[s]` along the edges of `graph`. A stop throws
+/// `Interrupted`.
+inline Eigen::MatrixXd paths_from(const EdgeLists& graph, const Array<int>& sources,
+                                  std::optional<double> unreachable, int threads,
+                                  Watch<Progress>& watch) {
+  const int n = graph.nodes();
+  const auto count = static_cast<int>(sources.size());
+  threads = threads_for(graph.edges() * count, threads);
+  Eigen::MatrixXd lengths(count, n);
+  Array<EdgeLists::Frontier> frontiers;
+  frontiers.resize(threads);
+  Array<Array<double>> rows;
+  rows.resize(threads);
+  run_searches(count, threads, watch, [&](int s, int worker) {
+    Array<double>& row = rows[worker];
+    row.resize(n);
+    graph.measure_from(sources[s], row.data(), frontiers[worker]);
+    for (int j = 0; j < n; ++j) lengths(s, j) = row[j];
+  });
+  fill_unreachable(lengths, unreachable, even_out_rounding(lengths, sources));
+  return lengths;
+}
+
+/// What both forms of `shortest_paths` share. Checks the arguments, and returns the `rows` x n
+/// matrix `measure(reversed edges, threads, watch)`, or a 0 x 0 one after a stop.
+template <class Adjacency, class Measure>
+Eigen::MatrixXd watched_paths(const Adjacency& graph, std::int64_t rows, const char* alternative,
+                              const PathOptions& options, const Measure& measure) {
+  check_indices(graph);
+  if (!(options.unreachable.value_or(0) >= 0)) {
+    reject("PathOptions::unreachable is ", *options.unreachable,
+           ", but must not be negative or NaN");
+  }
+  const int threads = thread_count("PathOptions::threads", options.threads);
+  const auto n = static_cast<int>(graph.rows());
+  require_memory("shortest_paths: a result", rows, n, sizeof(double), alternative);
+  Watch<Progress> watch("PathOptions::time_limit", options.time_limit, options.on_progress);
+  Eigen::MatrixXd lengths;
+  const auto work = [&] {
+    using Columns =
+        std::conditional_t<SparseCost<Adjacency>, Eigen::SparseMatrix<double>, Eigen::MatrixXd>;
+    const Columns& columns = graph.template cast<double>();
+    CostStore unused;
+    EdgeLists edges;
+    with_rows(columns, n, n, 1, unused,
+              [&](const CostRows& lines) { edges = reversed_graph(lines, options.hops); });
+    lengths = measure(edges, threads, watch);
+  };
+  if (!watch.report({.marginal_error = 1}) || !completes(work)) return {};
+  return lengths;
+}
+
+template <class Number>
+concept NodeNumber = std::integral<Number> && !std::same_as<Number, bool>;
+
+template <class List>
+concept NodeList = requires(const List& list) {
+  requires NodeNumber<std::remove_cvref_t<decltype(*list.begin())>>;
+};
+
+/// An entry of a braced list of nodes. It takes integers of any type, so `{0, graph.rows() - 1}` is
+/// such a list, but no `bool`, so `{true, 9}` is a `PathOptions`.
+class ListedNode {
+ public:
+  template <NodeNumber Number>
+  ListedNode(Number node) : node_(static_cast<std::int64_t>(node)) {}
+  explicit operator std::int64_t() const { return node_; }
+
+ private:
+  std::int64_t node_;
+};
+
+template <class Adjacency, class List>
+Eigen::MatrixXd paths_from_list(const Adjacency& graph, const List& list,
+                                const PathOptions& options) {
+  check_square("graph", graph);
+  Array<int> sources;
+  for (const auto& entry : list) {
+    const auto node = static_cast<std::int64_t>(entry);
+    if (node < 0 || node >= graph.rows()) {
+      reject("sources[", sources.size(), "] is ", node, ", but graph has ", graph.rows(),
+             " nodes, numbered from 0");
+    }
+    sources.push_back(static_cast<int>(node));
+  }
+  return watched_paths(graph, sources.size(), "use fewer sources", options,
+                       [&](EdgeLists& edges, int threads, Watch<Progress>& watch) {
+                         edges = edges.reversed();
+                         return paths_from(edges, sources, options.unreachable, threads, watch);
+                       });
 }
 
 }  // namespace detail
@@ -198,34 +332,51 @@ template <class Distances>
 /// of an edge from i to j. +inf is no edge, nor is an absent entry of a sparse matrix or a 0 of a
 /// dense one. A call that is stopped, by `on_progress` or `time_limit`, returns a 0 x 0 matrix.
 ///
+/// Where the lengths there and back differ only by rounding, both are the smaller. So an undirected
+/// graph's result is exactly symmetric, and renumbering the nodes permutes any result bit for bit.
+///
 /// @throws InvalidInput if the matrix is not square, or a length is negative or NaN.
 template <detail::MatrixCost Adjacency>
 [[nodiscard]] Eigen::MatrixXd shortest_paths(const Adjacency& graph,
                                              const PathOptions& options = {}) {
   detail::check_square("graph", graph);
-  detail::check_indices(graph);
-  if (!(options.unreachable.value_or(0) >= 0)) {
-    detail::reject("PathOptions::unreachable is ", *options.unreachable,
-                   ", but must not be negative or NaN");
-  }
-  const int threads = detail::thread_count("PathOptions::threads", options.threads);
-  const auto n = static_cast<int>(graph.rows());
-  detail::require_memory("shortest_paths: a result", n, n, sizeof(double), detail::use_a_sample);
-  detail::Watch<Progress> watch("PathOptions::time_limit", options.time_limit, options.on_progress);
-  Eigen::MatrixXd lengths;
-  const auto measure = [&] {
-    using Columns = std::conditional_t<detail::SparseCost<Adjacency>, Eigen::SparseMatrix<double>,
-                                       Eigen::MatrixXd>;
-    const Columns& columns = graph.template cast<double>();
-    detail::CostStore unused;
-    detail::EdgeLists edges;
-    detail::with_rows(columns, n, n, 1, unused, [&](const detail::CostRows& rows) {
-      edges = detail::reversed_graph(rows, options.hops);
-    });
-    lengths = detail::shortest_paths(edges, options.unreachable, threads, watch);
-  };
-  if (!watch.report({.marginal_error = 1}) || !detail::completes(measure)) return {};
-  return lengths;
+  return detail::watched_paths(
+      graph, graph.rows(), detail::use_a_sample, options,
+      [&](const detail::EdgeLists& edges, int threads, detail::Watch<Progress>& watch) {
+        return detail::shortest_paths(edges, options.unreachable, threads, watch);
+      });
+}
+
+/// The lengths from some nodes only: row s holds those from node `sources[s]` to each node.
+/// `sources` is a `std::vector`, an Eigen vector or another range of integers, which may repeat.
+/// The call makes one search for each source, and needs memory only for the edges and the result.
+///
+/// For an undirected graph, the columns of the sources form an exactly symmetric matrix. The rows
+/// are those of the call without `sources` up to rounding, except that the default of `unreachable`
+/// comes from these rows alone.
+///
+/// @throws InvalidInput as that call does, and for a source that is no node.
+template <detail::MatrixCost Adjacency, detail::NodeList Sources>
+[[nodiscard]] Eigen::MatrixXd shortest_paths(const Adjacency& graph, const Sources& sources,
+                                             const PathOptions& options = {}) {
+  return detail::paths_from_list(graph, sources, options);
+}
+
+/// The same for a braced list of sources, such as `{0, 5, 7}`.
+template <detail::MatrixCost Adjacency>
+[[nodiscard]] Eigen::MatrixXd shortest_paths(const Adjacency& graph,
+                                             std::initializer_list<detail::ListedNode> sources,
+                                             const PathOptions& options) {
+  return detail::paths_from_list(graph, sources, options);
+}
+
+/// The same with the default options. In `shortest_paths(graph, {})` the braces stand for those
+/// options, so that call gives the lengths from all nodes.
+template <detail::MatrixCost Adjacency>
+[[nodiscard]] Eigen::MatrixXd shortest_paths(const Adjacency& graph,
+                                             std::initializer_list<detail::ListedNode> sources) {
+  if (sources.size() == 0) return shortest_paths(graph, PathOptions{});
+  return detail::paths_from_list(graph, sources, PathOptions{});
 }
 
 }  // namespace kantor

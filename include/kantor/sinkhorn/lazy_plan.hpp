@@ -13,6 +13,10 @@
 
 namespace kantor {
 
+namespace detail {
+struct PlanAccess;
+}  // namespace detail
+
 /// Sinkhorn's plan for a point cloud or a callable. It owns a copy of the cost and O(n + m)
 /// numbers, and computes its rows when they are needed.
 template <class Real>
@@ -132,6 +136,7 @@ class LazyPlan {
   }
 
  private:
+  friend struct detail::PlanAccess;
   using RowView = Eigen::Map<Eigen::VectorXd>;
 
   static Vector vector_of(const detail::Array<double>& values) {
@@ -177,4 +182,19 @@ class LazyPlan {
   detail::PlanFactors factors_;
 };
 
+namespace detail {
+
+struct PlanAccess {
+  /// Only for a plan that came from a solve.
+  template <class Real>
+  static const CostRows& cost(const LazyPlan<Real>& plan) {
+    return *plan.cost_;
+  }
+  template <class Real>
+  static const PlanFactors& factors(const LazyPlan<Real>& plan) {
+    return plan.factors_;
+  }
+};
+
+}  // namespace detail
 }  // namespace kantor
