@@ -12,7 +12,7 @@
 
 namespace bridge {
 
-/// A balanced problem between uniform weights, and its answer. Matrices are stored by rows.
+/// A problem between uniform weights, and its answer. Matrices are stored by rows.
 struct GromovJob {
   std::int64_t rows;
   std::int64_t cols;
@@ -20,8 +20,10 @@ struct GromovJob {
   const double* c2;
   const double* cost;  ///< Null for plain Gromov-Wasserstein.
   double alpha;
+  double mass;  ///< Of a partial plan; zero selects `Balanced`.
   double* plan;
   double objective;
+  double lower_bound;
   std::int64_t iterations;
   bool converged;
 };
@@ -31,6 +33,7 @@ struct GromovSettings {
   std::int32_t loss;
   std::int32_t restarts;
   std::int32_t threads;
+  bool quick;
 };
 
 namespace {
@@ -43,11 +46,15 @@ void run(auto& solver, GromovJob& job) {
   const View c2(job.c2, job.cols, job.cols);
   const Eigen::VectorXd a = kantor::uniform(job.rows);
   const Eigen::VectorXd b = kantor::uniform(job.cols);
-  const auto& result = job.cost == nullptr ? solver.solve(c1, c2, a, b)
-                                           : solver.solve_fused(View(job.cost, job.rows, job.cols),
-                                                                c1, c2, a, b, job.alpha);
+  const auto solve_under = [&](auto rule) -> const auto& {
+    if (job.cost == nullptr) return solver.solve(c1, c2, a, b, rule);
+    return solver.solve_fused(View(job.cost, job.rows, job.cols), c1, c2, a, b, job.alpha, rule);
+  };
+  const auto& result =
+      job.mass > 0 ? solve_under(kantor::Partial{job.mass}) : solve_under(kantor::Balanced{});
   Eigen::Map<RowMajorMatrix>(job.plan, job.rows, job.cols) = result.plan;
   job.objective = result.objective;
+  job.lower_bound = result.lower_bound;
   job.iterations = result.iterations;
   job.converged = result.status == kantor::Status::converged;
 }
@@ -66,8 +73,10 @@ void run_all(std::span<GromovJob> jobs, const kantor::GromovOptions& options, co
 /// Returns the seconds taken, or -1 after printing an error.
 extern "C" [[gnu::visibility("default")]] double kantor_gromov(GromovJob* jobs, std::size_t count,
                                                                const GromovSettings* settings) {
-  const kantor::GromovOptions options{.loss = static_cast<kantor::Loss>(settings->loss),
-                                      .restarts = settings->restarts};
+  const kantor::GromovOptions options{
+      .loss = static_cast<kantor::Loss>(settings->loss),
+      .restarts = settings->restarts,
+      .search = settings->quick ? kantor::Search::quick : kantor::Search::thorough};
   const auto start = std::chrono::steady_clock::now();
   try {
     if (settings->epsilon == 0) {

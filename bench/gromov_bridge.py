@@ -21,8 +21,10 @@ class _Job(ctypes.Structure):
         ("c2", ctypes.c_void_p),
         ("cost", ctypes.c_void_p),
         ("alpha", ctypes.c_double),
+        ("mass", ctypes.c_double),
         ("plan", ctypes.c_void_p),
         ("objective", ctypes.c_double),
+        ("lower_bound", ctypes.c_double),
         ("iterations", ctypes.c_int64),
         ("converged", ctypes.c_bool),
     )
@@ -34,6 +36,7 @@ class _Settings(ctypes.Structure):
         ("loss", ctypes.c_int32),
         ("restarts", ctypes.c_int32),
         ("threads", ctypes.c_int32),
+        ("quick", ctypes.c_bool),
     )
 
 
@@ -42,6 +45,7 @@ class Batch:
     seconds: float
     plans: list[Array]
     objectives: list[float]
+    lower_bounds: list[float]
     iterations: int
 
 
@@ -51,7 +55,9 @@ def solve_pairs(
     loss: str,
     epsilon: float,
     threads: int,
+    *,
     restarts: int = 0,
+    quick: bool = False,
 ) -> Batch:
     """Raises RuntimeError unless every pair converges."""
     plans = [np.zeros((len(pair.c1), len(pair.c2))) for pair in pairs]
@@ -60,14 +66,18 @@ def solve_pairs(
         job.rows, job.cols = plan.shape
         job.c1, job.c2, job.plan = (address(array) for array in (pair.c1, pair.c2, plan))
         job.cost = None if pair.cost is None else address(pair.cost)
-        job.alpha = pair.alpha
-    settings = _Settings(epsilon, LOSSES.index(loss), restarts, threads)
+        job.alpha, job.mass = pair.alpha, pair.mass or 0
+    settings = _Settings(epsilon, LOSSES.index(loss), restarts, threads, quick)
     kantor.library.kantor_gromov.restype = ctypes.c_double
     seconds = kantor.library.kantor_gromov(jobs, ctypes.c_size_t(len(jobs)), ctypes.byref(settings))
     if seconds < 0 or not all(job.converged for job in jobs):
         raise RuntimeError("kantor did not converge")
     return Batch(
-        seconds, plans, [job.objective for job in jobs], sum(job.iterations for job in jobs)
+        seconds,
+        plans,
+        [job.objective for job in jobs],
+        [job.lower_bound for job in jobs],
+        sum(job.iterations for job in jobs),
     )
 
 

@@ -18,6 +18,7 @@ class Pair:
     c2: Array
     cost: Array | None = None
     alpha: float = 1.0
+    mass: float | None = None  # Of a partial plan.
 
     def objective(self, plan: Array, loss: str) -> float:
         """Without the entropy. The absolute loss needs a sparse plan."""

@@ -21,7 +21,7 @@ int main() {
     std::cout << name << ": " << std::lround(size * plan.rowwise().reverse().trace()) << " of "
               << size << " right\n";
   };
-  report("squared", {.restarts = 20});
+  report("squared", {});
   const auto capped = [](double x, double y) { return std::min((x - y) * (x - y), 25.0); };
-  report("capped", {.restarts = 20, .custom_loss = capped});
+  report("capped", {.custom_loss = capped});
 }

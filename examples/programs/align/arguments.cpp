@@ -13,7 +13,7 @@ namespace {
 constexpr const char* introduction =
     R"(Matches two sets that share no space, so that distances within them agree
 (Gromov-Wasserstein). With --cost, a cost between the sets counts too (fused).
-The answer is a local optimum; --restarts looks for a better one.
+The answer is the best of many local optima, and none is below lower_bound.
 )";
 
 constexpr const char* examples = R"(
@@ -58,7 +58,10 @@ void add_feature_options(CLI::App& app, AlignArguments& arguments) {
 }
 
 void add_start_options(CLI::App& app, AlignArguments& arguments) {
-  app.option_defaults()->group("Where the search starts");
+  app.option_defaults()->group("The search");
+  add_choice(app, "--search", arguments.search,
+             {{"thorough", Search::thorough}, {"quick", Search::quick}},
+             "Race many starts, or descend from one\n(default: thorough)");
   auto* const restarts = app.add_option("--restarts", arguments.restarts,
                                         "Further descents, from random starts (default: 0)")
                              ->type_name("N")
@@ -98,6 +101,7 @@ std::optional<AlignArguments> parse_align_arguments(int argc, const char* const*
 GromovOptions chosen_descent(const AlignArguments& arguments) {
   GromovOptions options{.restarts = arguments.restarts, .seed = arguments.seed};
   options.loss = arguments.loss.value_or(options.loss);
+  options.search = arguments.search.value_or(options.search);
   options.tolerance = arguments.common.limits.tolerance.value_or(options.tolerance);
   options.max_iterations = arguments.common.limits.max_iterations.value_or(options.max_iterations);
   return options;

@@ -31,6 +31,7 @@ struct AlignArguments {
   double alpha = 0.5;
   double offset = 0;
 
+  std::optional<Search> search = {};
   int restarts = 0;
   std::uint64_t seed = 0;
   CommonOptions common = {};

@@ -25,7 +25,9 @@ std::vector<Figure> figures_of(const GromovSummary& summary, double seconds) {
           {"gap", summary.gap},
           {"marginal_error", summary.marginal_error},
           {"iterations", summary.iterations},
-          {"seconds", seconds}};
+          {"seconds", seconds},
+          {"lower_bound", summary.lower_bound},
+          {"start_objectives", summary.start_objectives}};
 }
 
 std::string why_elastic_is_empty(const AlignProblem& problem, double offset) {

@@ -37,7 +37,7 @@ Eigen::MatrixXd distances_between(const std::vector<Molecule>& molecules) {
   Eigen::MatrixXd distances =
       Eigen::MatrixXd::Constant(count, count, std::numeric_limits<double>::infinity());
   std::atomic<int> unfinished = 0;
-  gromov_batch(static_cast<int>(pairs.size()), [&](GromovSolver<>& solver, int k) {
+  const auto solve_pair = [&](GromovSolver<>& solver, int k) {
     const auto [i, j] = pairs[static_cast<std::size_t>(k)];
     const Eigen::VectorXi& x = molecules[i].atoms;
     const Eigen::VectorXi& y = molecules[j].atoms;
@@ -48,7 +48,8 @@ Eigen::MatrixXd distances_between(const std::vector<Molecule>& molecules) {
                                             uniform(y.size()), /*alpha=*/0.5);
     distances(i, j) = distances(j, i) = result.objective;
     if (result.status != Status::converged) ++unfinished;
-  });
+  };
+  gromov_batch(static_cast<int>(pairs.size()), solve_pair, {.search = Search::quick});
   if (unfinished > 0) std::cerr << unfinished << " distances did not converge, and may be high\n";
   return distances;
 }

@@ -71,7 +71,7 @@ int run(const std::filesystem::path& folder) {
 
   const auto seconds = stopwatch();
   const auto result = gromov_wasserstein(structure_of(atac), structure_of(shuffled), uniform(n),
-                                         uniform(n), {}, Balanced{}, Sinkhorn{.epsilon = epsilon});
+                                         uniform(n), Sinkhorn{.epsilon = epsilon});
   fmt::print("{} cells, {} after {} iterations in {:.2f} s\n", n, to_string(result.status),
              result.iterations, seconds());
 

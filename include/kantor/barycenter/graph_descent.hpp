@@ -91,15 +91,15 @@ class GraphDescent {
   /// `result` always holds the last graph whose plans were all found.
   template <class Real>
   Status iterate(Watch<Progress>& watch, GraphBarycenter<Real>& result) {
-    keep(match_all(true), result);
+    keep(match_all(options_.search), result);
     while (result.iterations < options_.max_iterations) {
       if (!watch.report({.iterations = result.iterations})) return Status::stopped;
       update();
       const double enough = (1 - options_.tolerance) * result.objective;
-      keep(match_all(false), result);
+      keep(match_all(std::nullopt), result);
       ++result.iterations;
       // A plan may be caught in a minimum that suited an earlier graph.
-      if (result.objective >= enough) keep(match_all(true), result);
+      if (result.objective >= enough) keep(match_all(Search::quick), result);
       if (result.objective < enough) continue;
       Status status = Status::converged;
       for (const Match& match : matches_) status = worse(status, match.status);
@@ -157,10 +157,13 @@ class GraphDescent {
     return mass * (alpha * mass * structure + (1 - alpha) * features);
   }
 
-  /// Descends from the last plan or, `anew`, replaces it if the default start improves on it.
-  void match_one(const CheckedGraph& graph, bool anew, PlanSolver& solver, Match& match) const {
-    solver.options() = {
-        .loss = options_.loss, .restarts = anew ? options_.restarts : 0, .seed = options_.seed};
+  /// Descends from the last plan or replaces it if the search `anew` improves on it.
+  void match_one(const CheckedGraph& graph, std::optional<Search> anew, PlanSolver& solver,
+                 Match& match) const {
+    solver.options() = {.loss = options_.loss,
+                        .restarts = anew ? options_.restarts : 0,
+                        .seed = options_.seed,
+                        .search = anew.value_or(Search::quick)};
     if (!anew) solver.options().start = match.plan;
     const auto b = mean_.nodes.weights.vector();
     const auto a = graph.nodes.weights.vector();
@@ -174,7 +177,7 @@ class GraphDescent {
   }
 
   /// Returns the objective.
-  double match_all(bool anew) {
+  double match_all(std::optional<Search> anew) {
     parallel_for(static_cast<int>(matches_.size()), static_cast<int>(solvers_.size()),
                  [&](int k, int worker) {
                    match_one(graphs_.data()[k], anew, solvers_[worker], matches_[k]);

@@ -44,6 +44,8 @@ struct GraphBarycenterOptions {
   std::function<bool(const Progress&)> on_progress = {};
   /// Seconds after which the call ends as `Status::stopped`. When unset, there is no limit.
   std::optional<double> time_limit = {};
+  /// How to find the first plans, on which the mean's shape depends most.
+  Search search = Search::thorough;
 };
 
 template <class Real = double>

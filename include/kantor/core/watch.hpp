@@ -16,6 +16,7 @@
 
 #include "kantor/core/error.hpp"
 #include "kantor/core/numeric.hpp"
+#include "kantor/core/status.hpp"
 
 namespace kantor::detail {
 
@@ -93,6 +94,11 @@ class UnderWatch {
 /// To be called at least every 20 ms of work. Under a watch it reads the clock, in about 30 ns.
 inline void checkpoint() {
   if (stop_requested()) throw Interrupted{};  // NOLINT(*-exception-baseclass)
+}
+
+/// A solve that is stopped returns, whereas its caller has to unwind.
+inline void unwind_if_stopped(Status status) {
+  if (status == Status::stopped) throw Interrupted{};  // NOLINT(*-exception-baseclass)
 }
 
 /// Returns false if `work` was cut short by a stop.

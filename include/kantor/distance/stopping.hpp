@@ -35,11 +35,6 @@ inline Status worse(Status first, Status second) {
   return Status::converged;
 }
 
-/// A solve that is stopped returns, whereas its caller has to unwind.
-inline void unwind_if_stopped(Status status) {
-  if (status == Status::stopped) throw Interrupted{};  // NOLINT(*-exception-baseclass)
-}
-
 /// Lets the callbacks be heard while arguments are read. It never unwinds, so that a stop cannot
 /// hide a caller's mistake.
 inline void heartbeat() { (void)stop_requested(); }

@@ -2,83 +2,49 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstddef>
 #include <cstdint>
-#include <limits>
 
 #include "kantor/core/memory.hpp"
 #include "kantor/core/watch.hpp"
 #include "kantor/cost/dense.hpp"
 #include "kantor/gromov/model.hpp"
-#include "kantor/gromov/starts.hpp"
 
 namespace kantor::detail {
 
-/// The conditional-gradient loop, run from each start. `Path` is `ExactPath` or `EntropicPath`.
+/// Where a descent stands.
+struct Standing {
+  Status status = Status::infeasible;
+  double objective = infinity;
+  Tally tally = {.features = infinity, .structure = infinity};
+  double mass = 0;
+  double gap = infinity;
+  double marginal_error = infinity;
+  /// Objectives closer than this to its own are equal.
+  double margin = 0;
+  std::int64_t steps = 0;
+};
+
+/// The conditional-gradient loop, from one start at a time. `Path` is `ExactPath` or
+/// `EntropicPath`. A stop throws `Interrupted`.
 template <class Path>
 class Descent {
  public:
   Path path;
+  GromovProgress progress;
 
-  /// `path` must be bound to the model, whose structures are not needed yet.
-  void open(GromovModel& model, const GromovOptions& options, Watch<GromovProgress>& watch) {
-    model_ = &model;
-    options_ = &options;
+  void open(Watch<GromovProgress>& watch) {
     watch_ = &watch;
-    progress_ = {};
+    progress = {};
+  }
+
+  /// The model's structures are not needed yet.
+  void bind(GromovModel& model) {
+    model_ = &model;
+    path.bind(model);
     has_plan_ = false;
-    best_ = {.status = Status::infeasible,
-             .objective = infinity,
-             .structure_cost = infinity,
-             .feature_cost = infinity,
-             .gap = infinity,
-             .marginal_error = infinity};
   }
 
-  /// Leaves the best plan in `plan`. A stop throws `Interrupted`.
-  template <class Plan>
-  void run(Plan& plan) {
-    if (admissible()) search([&] { write(plan); });
-  }
-
-  /// Completes the result whose plan `run` was given. After a stop that is the best plan so far, or
-  /// the empty one.
-  template <class Plan>
-  void close(bool stopped, GromovResult<Plan>& result) {
-    bool found = best_.status != Status::infeasible;
-    if (stopped && has_plan_ && (!found || objective() < best_.objective)) {
-      best_ = summarise(Status::stopped, gap_);
-      write(result.plan);
-      found = true;
-    }
-    if (!found) {
-      if (stopped) best_ = summarise_empty_plan();
-      shape(result.plan);
-      result.plan.setZero();
-    } else if (!std::isfinite(best_.objective) ||
-               best_.mass > std::numeric_limits<typename Plan::Scalar>::max()) {
-      reject_overflow();
-    }
-    static_cast<GromovSummary&>(result) = best_;
-    if (stopped) result.status = Status::stopped;
-    result.iterations = progress_.iterations;
-  }
-
- private:
-  template <class Plan>
-  void shape(Plan& plan) const {
-    plan.resize(model_->n(), model_->m());
-    // Faulting in small pages would be most of the time that a stopped solve takes to return.
-    if constexpr (requires { plan.array(); })
-      prefer_huge_pages(plan.data(), static_cast<std::size_t>(plan.size()) * sizeof(*plan.data()));
-  }
-
-  template <class Plan>
-  void write(Plan& plan) {
-    shape(plan);
-    path.write(plan);
-  }
-
+  /// False if no plan can exist.
   bool admissible() {
     const int n = model_->n();
     const int m = model_->m();
@@ -88,62 +54,16 @@ class Descent {
                : path.admits(DenseRows<double>(&zero, n, m, 0, 0));
   }
 
-  /// Calls `keep()` whenever the path's plan is the best so far.
-  template <class Keep>
-  void search(const Keep& keep) {
-    const bool given = options_->start.size() > 0;
-    if (!given || options_->restarts > 0) starts_.bind(*model_, options_->seed);
-    if (!given) starts_.by_means(path.field());
-    const Status begun = given ? begin_at(options_->start) : begin();
-    if (begun == Status::infeasible) return;
-    const double first_objective = objective();
-    best_ = begun == Status::converged ? descend() : summarise(begun, infinity);
-    margin_ = threshold_;
-    keep();
-    if (begun != Status::converged) return;
-
-    // Anchors belong to the default start. Under Balanced, where mean entries are a good guide,
-    // they are followed up only if they look better, or if the first plan was stationary, as a
-    // saddle is.
-    const bool doubtful =
-        !model_->problem.balanced() || first_objective <= best_.objective + margin_;
-    for (int start = given ? 1 : 0; start <= options_->restarts && may_improve(); ++start) {
-      start == 0 ? starts_.by_anchors(path.field()) : starts_.at_random(path.field());
-      const Status status = begin();
-      if (status != Status::converged ||
-          (start == 0 && !doubtful && objective() >= best_.objective - margin_))
-        continue;
-      ++progress_.start;
-      const GromovSummary found = descend();
-      if (found.objective < best_.objective - std::min(margin_, threshold_)) {
-        best_ = found;
-        margin_ = threshold_;
-        keep();
-      }
-    }
+  /// Starts at the back end's answer to `path.field()`.
+  Beginning begin() {
+    ++progress.iterations;
+    const Beginning beginning = path.begin();
+    note_beginning(beginning.status, 0);
+    return beginning;
   }
 
-  [[nodiscard]] bool may_improve() const {
-    const bool floor_is_zero =
-        path.has_positive_terms() && (model_->alpha == 1 || model_->features.least() >= 0);
-    return model_->alpha > 0 && model_->n() > 0 && model_->m() > 0 &&
-           !(floor_is_zero && best_.objective <= margin_);
-  }
-
-  [[nodiscard]] double objective() const { return model_->objective(path.tally()); }
-
-  Status begin() {
-    ++progress_.iterations;
-    return note_beginning(path.begin());
-  }
-
-  Status note_beginning(Status status) {
-    has_plan_ = status == Status::converged;
-    gap_ = infinity;
-    return status;
-  }
-
-  Status begin_at(const Eigen::MatrixXd& plan) {
+  /// Starts at a plan or, if it breaks the rule, at the answer to its gradient.
+  Beginning begin_at(const Eigen::MatrixXd& plan) {
     const int n = model_->n();
     const int m = model_->m();
     const auto may_carry = [&](const Side& side, int i) {
@@ -163,69 +83,83 @@ class Descent {
     marginals_.read(by_rows, n, m);
     if (allowed && model_->penalty.marginal_error(marginals_) <= path.accuracy()) {
       path.begin_at(by_rows);
-      return note_beginning(Status::converged);
+      note_beginning(Status::converged, 0);
+      return {};
     }
     path.field().clear(n, m);
     if (marginals_.mass() > 0) model_->tensor.add(by_rows, path.field());
     return begin();
   }
 
-  GromovSummary descend() {
+  /// Goes back to the plan that `path` has saved, which stood thus.
+  void resume(const Standing& saved) {
+    path.resume();
+    note_beginning(Status::converged, saved.steps);
+  }
+
+  /// Steps until the gap closes or the start has had `most_steps`.
+  Standing descend(std::int64_t most_steps) {
     // Rounding may keep a gap open that no step can use.
     constexpr int patience = 20;
-    int idle = 0;
-    threshold_ = 0;
-    for (std::int64_t steps = 0;; ++steps) {
-      ++progress_.iterations;
+    for (int idle = 0;; ++steps_) {
+      ++progress.iterations;
       const Probe probe = path.probe();
-      if (probe.status != Status::converged) return summarise(probe.status, infinity);
+      if (probe.status != Status::converged) return standing(probe.status);
       if (!std::isfinite(probe.gap)) reject_overflow();
-      threshold_ = probe.threshold;
-      progress_.objective = objective();
-      progress_.gap = gap_ = probe.exact ? std::max(probe.gap + probe.doubt, 0.0) : infinity;
-      if (!watch_->report(progress_)) throw Interrupted{};  // NOLINT(*-exception-baseclass)
+      margin_ = probe.threshold;
+      progress.objective = objective();
+      progress.gap = gap_ = probe.exact ? std::max(probe.gap + probe.doubt, 0.0) : infinity;
+      if (!watch_->report(progress)) throw Interrupted{};  // NOLINT(*-exception-baseclass)
       const bool closed = gap_ <= probe.threshold;
-      const bool ends = steps == options_->max_iterations || idle == patience;
-      if (closed && (ends || !probe.leads_lower)) return summarise(Status::converged, gap_);
-      if (ends)
-        return summarise(idle == patience ? Status::stalled : Status::iteration_limit, gap_);
+      const bool ends = steps_ >= most_steps || idle == patience;
+      if (closed && (ends || !probe.leads_lower)) return standing(Status::converged);
+      if (ends) return standing(idle == patience ? Status::stalled : Status::iteration_limit);
       path.step(probe);
       gap_ = infinity;
-      idle = objective() < progress_.objective ? 0 : idle + 1;
+      idle = objective() < progress.objective ? 0 : idle + 1;
     }
   }
 
-  GromovSummary summarise_empty_plan() {
+  /// Whether the path's plan obeys the rule.
+  [[nodiscard]] bool has_plan() const { return has_plan_; }
+
+  [[nodiscard]] Standing standing(Status status) const {
+    return {.status = status,
+            .objective = objective(),
+            .tally = path.tally(),
+            .mass = path.marginals().mass(),
+            .gap = gap_,
+            .marginal_error = model_->penalty.marginal_error(path.marginals()),
+            .margin = margin_,
+            .steps = steps_};
+  }
+
+  Standing standing_of_empty_plan() {
     marginals_.clear(model_->n(), model_->m());
     Marginals loads;
     model_->penalty.read_loads(marginals_, nullptr, loads);
     return {.objective = model_->penalty.value(loads) + path.entropy_of_nothing(marginals_),
-            .gap = infinity,
+            .tally = {},
             .marginal_error = model_->penalty.marginal_error(marginals_)};
   }
 
-  [[nodiscard]] GromovSummary summarise(Status status, double gap) const {
-    return {.status = status,
-            .objective = objective(),
-            .structure_cost = path.tally().structure,
-            .feature_cost = path.tally().features,
-            .mass = path.marginals().mass(),
-            .gap = gap,
-            .marginal_error = model_->penalty.marginal_error(path.marginals())};
+ private:
+  [[nodiscard]] double objective() const { return model_->objective(path.tally()); }
+
+  void note_beginning(Status status, std::int64_t steps) {
+    has_plan_ = status == Status::converged;
+    gap_ = infinity;
+    margin_ = 0;
+    steps_ = steps;
   }
 
   GromovModel* model_ = nullptr;
-  const GromovOptions* options_ = nullptr;
   Watch<GromovProgress>* watch_ = nullptr;
-  Starts starts_;
-  /// Whether the path's plan obeys the rule; and its gap, infinite until that has been measured.
   bool has_plan_ = false;
+  /// Infinite until it has been measured at the path's plan.
   double gap_ = infinity;
-  GromovProgress progress_;
-  GromovSummary best_;
-  /// Objectives closer than these are equal: at the current plan, and at the best one.
-  double threshold_ = 0;
   double margin_ = 0;
+  std::int64_t steps_ = 0;
   Buffer start_;
   Marginals marginals_;
 };

@@ -8,9 +8,9 @@
 
 #include "kantor/core/watch.hpp"
 #include "kantor/cost/types.hpp"
-#include "kantor/gromov/descent.hpp"
 #include "kantor/gromov/entropic_path.hpp"
 #include "kantor/gromov/exact_path.hpp"
+#include "kantor/gromov/search/multistart.hpp"
 
 namespace kantor::detail {
 
@@ -28,6 +28,9 @@ inline void check_options(const GromovOptions& options, double alpha, int n, int
   if (options.custom_loss && options.loss != Loss::squared) {
     reject(
         "GromovOptions::loss and GromovOptions::custom_loss are both set, but there is one loss");
+  }
+  if (options.search != Search::thorough && options.search != Search::quick) {
+    reject("GromovOptions::search is ", static_cast<int>(options.search), ", not a Search");
   }
   if (options.restarts < 0) {
     reject("GromovOptions::restarts is ", options.restarts, ", but must not be negative");
@@ -78,7 +81,7 @@ void with_structure(const char* name, const Matrix& matrix, Structure& structure
   }
 }
 
-/// Takes a caller's arguments through the descent to a result.
+/// Takes a caller's arguments through the search to a result.
 template <class Method>
 class GromovDriver {
  public:
@@ -87,7 +90,9 @@ class GromovDriver {
 
   template <class Source, class Target, class Rule>
   void read_rule(const Source& source, const Target& target, const Rule& rule) {
-    read_weights(source, target, model_.problem);
+    read_weights(source, target, masses_.weights);
+    masses_.rule = rule;
+    model_.problem = masses_.weights;
     apply_rule(rule, model_.problem);
   }
 
@@ -100,7 +105,7 @@ class GromovDriver {
     check_structure_shape("c1", c1, "source", n);
     check_structure_shape("c2", c2, "target", m);
     if constexpr (!std::is_same_v<C, NoFeatures>) check_shape(cost, n, m);
-    const std::size_t buffers = entropic ? 6 : 2;
+    const std::size_t buffers = (entropic ? 6U : 2U) + (searches(options) ? 4U : 0U);
     require_memory("a Gromov problem", n, m, buffers * sizeof(double), use_a_sample);
 
     const Watch<Progress>::Callback nobody;
@@ -114,20 +119,20 @@ class GromovDriver {
     watched.time_limit.reset();
 
     const int threads =
-        descent_.path.bind(model_, watched, std::is_same_v<typename Plan::Scalar, float>);
+        search_.path().configure(watched, std::is_same_v<typename Plan::Scalar, float>);
     read_options(alpha, options);
-    descent_.open(model_, options, watch);
+    search_.open(model_, options, watch, threads);
     const bool finished = completes([&] {
       read_features(cost, threads);
       with_structure("c1", c1, model_.structures.first, [&] {
         with_structure("c2", c2, model_.structures.second, [&] {
           model_.structures.check_domain();
           model_.tensor.bind(model_.structures, threads);
-          descent_.run(result.plan);
+          search_.run(masses_, result.plan);
         });
       });
     });
-    descent_.close(!finished, result);
+    search_.close(!finished, result);
   }
 
  private:
@@ -157,7 +162,8 @@ class GromovDriver {
 
   CostStore stored_cost_;
   GromovModel model_;
-  Descent<PathOf<Method>> descent_;
+  GivenMasses masses_;
+  Multistart<PathOf<Method>> search_;
 };
 
 }  // namespace kantor::detail

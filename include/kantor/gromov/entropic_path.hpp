@@ -22,13 +22,15 @@ class EntropicPath {
   template <class Scalar>
   using Plan = Eigen::Matrix<Scalar, Eigen::Dynamic, Eigen::Dynamic>;
 
-  int bind(GromovModel& model, const Sinkhorn& options, bool single_precision) {
-    model_ = &model;
+  int configure(const Sinkhorn& options, bool single_precision) {
     options_ = &options;
     accuracy_ = checked_tolerance(options, single_precision);
     threads_ = thread_count("Sinkhorn::threads", options.threads);
     return threads_;
   }
+  void bind(GromovModel& model) { model_ = &model; }
+
+  [[nodiscard]] double epsilon() const { return options_->epsilon; }
 
   bool admits(const CostRows& features) {
     return feasibility_.check(features, model_->problem, *options_, false);
@@ -42,12 +44,14 @@ class EntropicPath {
   }
   [[nodiscard]] Field& field() { return here_.field; }
 
-  Status begin() {
+  Beginning begin() {
     engine_.reset();
-    const Status status = find_answer(0, accuracy_).status;
+    Probe probe = find_answer(0, accuracy_);
+    probe.doubt += accuracy_ * leverage_;
+    const double guessed = here_.field.inner(answer_.plan);
     measure(answer_);
     std::swap(here_, answer_);
-    return status;
+    return model_->beginning(probe, here_.tally, guessed, probe.exact);
   }
 
   void begin_at(const double* plan) {
@@ -58,6 +62,24 @@ class EntropicPath {
     here_.marginals.read(here_.plan, model_->n(), model_->m());
     model_->penalty.read_loads(here_.marginals, nullptr, here_.loads);
     measure(here_);
+    leverage_ = 2 * model_->size(here_.tally);
+  }
+
+  void save() {
+    saved_.plan = saved_.storage.reserve(here_.field.entries());
+    for (std::int64_t first = 0; first < here_.field.entries(); first += model_->m()) {
+      checkpoint();
+      std::copy_n(here_.plan + first, model_->m(), saved_.plan + first);
+    }
+    saved_.marginals = here_.marginals;
+    saved_.loads = here_.loads;
+  }
+  void resume() {
+    engine_.reset();
+    std::swap(saved_.field, answer_.field);
+    measure(saved_);
+    std::swap(here_, saved_);
+    std::swap(saved_.field, answer_.field);
     leverage_ = 2 * model_->size(here_.tally);
   }
 
@@ -98,14 +120,20 @@ class EntropicPath {
   }
 
   template <class Scalar>
-  void write(Plan<Scalar>& plan) const {
+  void write(Plan<Scalar>& plan) {
     // A band of rows at a time, so that each line of the cache is read and written once.
     constexpr int band = 32;
     const std::int64_t m = model_->m();
+    const Numbering& numbering = model_->numbering;
+    rows_.resize(model_->n());
+    for (int i = 0; i < model_->n(); ++i)
+      rows_[numbering.sources.empty() ? i : numbering.sources[i]] = i;
     for (int first = 0; first < model_->n(); first += band) {
       for (int j = 0; j < m; ++j) {
-        for (int i = first; i < std::min(first + band, model_->n()); ++i)
-          plan(i, j) = static_cast<Scalar>(here_.plan[i * m + j]);
+        for (int k = first; k < std::min(first + band, model_->n()); ++k) {
+          const auto [row, column] = numbering.entry(rows_[k], j);
+          plan(row, column) = static_cast<Scalar>(here_.plan[rows_[k] * m + j]);
+        }
       }
     }
   }
@@ -134,7 +162,7 @@ class EntropicPath {
                    {.doubles = {answer_.plan, static_cast<std::size_t>(entries)}});
       const Summary summary =
           engine_.solve(gradient.rows(), kernel_, model_->problem, *options_, tolerance, nullptr);
-      if (summary.status == Status::stopped) throw Interrupted{};  // NOLINT(*-exception-baseclass)
+      unwind_if_stopped(summary.status);
       // An answer that misses the tightened tolerance is still a plan, and `doubt` says how good.
       probe.status = summary.marginal_error <= accuracy_ ? Status::converged : summary.status;
       probe.doubt = summary.duality_gap;
@@ -217,6 +245,10 @@ class EntropicPath {
   /// The current plan, and Sinkhorn's answer to its gradient, whose field holds that gradient
   /// first.
   Point here_, answer_;
+  /// Borrows its field from the answer.
+  Point saved_;
+  /// The rows of the plan in the caller's order.
+  Array<int> rows_;
   /// <answer, field here>.
   double overlap_ = 0;
   /// How far the objective moves for a marginal error of 1.

@@ -4,6 +4,8 @@
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
+#include <tuple>
+#include <utility>
 
 #include "kantor/cost/inspect.hpp"
 #include "kantor/gromov/gradient.hpp"
@@ -21,11 +23,14 @@ class ExactPath {
   using Plan = Eigen::SparseMatrix<Scalar>;
 
   /// Checks the options and returns the number of threads.
-  int bind(GromovModel& model, const NetworkSimplex& options, bool /*single_precision*/) {
-    model_ = &model;
+  int configure(const NetworkSimplex& options, bool /*single_precision*/) {
     options_ = &options;
     return checked_threads(options);
   }
+  void bind(GromovModel& model) { model_ = &model; }
+
+  /// The weight of the entropy term.
+  [[nodiscard]] static double epsilon() { return 0; }
 
   /// False if no plan can exist. A shortage that takes a flow to see is found by `begin`.
   bool admits(const CostRows& features) {
@@ -47,11 +52,13 @@ class ExactPath {
   [[nodiscard]] Field& field() { return field_; }
 
   /// Starts at the answer to `field()`.
-  Status begin() {
+  Beginning begin() {
     engine_.reset();
-    const Status status = find_vertex(0).status;
-    if (status != Status::infeasible) begin_at_vertex();
-    return status;
+    const Probe probe = find_vertex(0);
+    if (probe.status == Status::infeasible) return {probe.status};
+    const double guessed = field_.inner(vertex_.links);
+    begin_at_vertex();
+    return model_->beginning(probe, tally_, guessed, probe.exact && rays_.empty());
   }
 
   /// Starts at a feasible row-major plan.
@@ -65,6 +72,17 @@ class ExactPath {
       }
     }
     read_loads(nullptr);
+    begin_at_vertex();
+  }
+
+  /// Keeps a copy of the plan for `resume`.
+  void save() {
+    combine(1, plan_, 0, {}, saved_.links);  // a copy with checkpoints
+    hull_.mix_loads(hull_.weights, saved_.loads);
+  }
+  void resume() {
+    engine_.reset();
+    std::swap(vertex_, saved_);
     begin_at_vertex();
   }
 
@@ -109,14 +127,18 @@ class ExactPath {
 
   template <class Scalar>
   void write(Plan<Scalar>& plan) {
-    plan.resizeNonZeros(plan_.size());
+    written_ = plan_;
+    for (Link& link : written_)
+      std::tie(link.source, link.target) = model_->numbering.entry(link.source, link.target);
+    if (!std::is_sorted(written_.begin(), written_.end(), precedes)) put_in_order(written_);
+    plan.resizeNonZeros(written_.size());
     int* const starts = plan.outerIndexPtr();
-    for (const Link& link : plan_) ++starts[link.target];
-    for (int j = 0; j < model_->m(); ++j) starts[j + 1] += starts[j];
-    for (std::ptrdiff_t k = plan_.size() - 1; k >= 0; --k) {
-      const int place = --starts[plan_[k].target];
-      plan.innerIndexPtr()[place] = plan_[k].source;
-      plan.valuePtr()[place] = static_cast<Scalar>(plan_[k].mass);
+    for (const Link& link : written_) ++starts[link.target];
+    for (int j = 0; j < plan.cols(); ++j) starts[j + 1] += starts[j];
+    for (std::ptrdiff_t k = written_.size() - 1; k >= 0; --k) {
+      const int place = --starts[written_[k].target];
+      plan.innerIndexPtr()[place] = written_[k].source;
+      plan.valuePtr()[place] = static_cast<Scalar>(written_[k].mass);
     }
   }
 
@@ -164,7 +186,7 @@ class ExactPath {
     Probe probe;
     probe.exact = gradient.solve_lifted(plan_mass, [&] {
       const Summary summary = engine_.solve(gradient.rows(), model_->problem, *options_, nullptr);
-      if (summary.status == Status::stopped) throw Interrupted{};  // NOLINT(*-exception-baseclass)
+      unwind_if_stopped(summary.status);
       probe.status = summary.status;
       return summary.status == Status::converged ? summary.mass : infinity;
     });
@@ -232,6 +254,9 @@ class ExactPath {
   Links plan_;
   Tally tally_;
   Marginals marginals_;
+  Atom saved_;
+  /// The plan in the caller's numbering.
+  Links written_;
 
   /// The field of `field_plan_`, if `has_field_`.
   Field field_;

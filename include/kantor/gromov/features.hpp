@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 
+#include "kantor/core/function_view.hpp"
 #include "kantor/core/memory.hpp"
 #include "kantor/core/pace.hpp"
 #include "kantor/cost/rows.hpp"
@@ -31,6 +32,18 @@ class FeatureCost {
         values_[transposed ? row.column(k) * m_ + r : r * m_ + row.column(k)] = row.values[k];
         least_ = std::min(least_, row.values[k]);
       }
+    }
+  }
+
+  /// `fill(i, values)` writes row i.
+  void write(int n, int m, FunctionView<void(int, double*)> fill) {
+    m_ = m;
+    values_ = storage_.reserve(n * m_);
+    least_ = infinity;
+    for (int i = 0; i < n; ++i) {
+      checkpoint();
+      fill(i, values_ + i * m_);
+      least_ = std::min(least_, *std::min_element(row(i), row(i) + m));
     }
   }
 

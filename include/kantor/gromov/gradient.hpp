@@ -45,8 +45,9 @@ class Gradient {
         if (!(gain > 0)) continue;
         const double stiffness = alpha * model_->structures.self_loss(i, j);
         if (stiffness == 0) {
-          reject("the optimum is unbounded: (1 - alpha) cost(", i, ", ", j, ") is ", -price_ - gain,
-                 ", below -(tau_source + tau_target) = ", -price_ + 0.0);
+          const auto [source, target] = model_->numbering.entry(i, j);
+          reject("the optimum is unbounded: (1 - alpha) cost(", source, ", ", target, ") is ",
+                 -price_ - gain, ", below -(tau_source + tau_target) = ", -price_ + 0.0);
         }
         if (row(i)[j] >= -price_) continue;
         row(i)[j] = -price_;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cmath>
+#include <utility>
 
 #include "kantor/core/problem.hpp"
 #include "kantor/gromov/features.hpp"
@@ -33,8 +34,45 @@ inline Tally mix_tallies(const Tally& p, const Tally& r, double overlap, double 
               mix(mix(p.structure, overlap / 2, step), mix(overlap / 2, r.structure, step), step)};
 }
 
+/// What the back end's answer to the gradient at a plan shows.
+struct Probe {
+  Status status = Status::converged;
+  /// The Frank-Wolfe gap.
+  double gap = 0;
+  /// A gap this small is closed.
+  double threshold = 0;
+  /// False if the gradient was altered for the back end, so that the true gap may be larger.
+  bool exact = true;
+  /// By how much the back end's answer may miss the optimum, and so the gap its true value.
+  double doubt = 0;
+  /// A step would lower the objective even if the gap is closed.
+  bool leads_lower = false;
+};
+
+/// What the back end's answer to a start's guess at the field shows.
+struct Beginning {
+  Status status = Status::converged;
+  /// No plan has a lower objective with the guess for a linear cost in place of the structures.
+  double least = -infinity;
+};
+
+/// The caller's numbers for the points of a problem that was restated in another order.
+struct Numbering {
+  /// Empty for the caller's own order.
+  Array<int> sources, targets;
+  /// Whether the sources are the caller's targets.
+  bool swapped = false;
+
+  /// The caller's row and column for the pair (i, j).
+  [[nodiscard]] std::pair<int, int> entry(int i, int j) const {
+    if (sources.empty()) return {i, j};
+    return swapped ? std::pair{targets[j], sources[i]} : std::pair{sources[i], targets[j]};
+  }
+};
+
 /// A stated Gromov problem.
 struct GromovModel {
+  Numbering numbering;
   Problem problem;
   StructurePair structures;
   FeatureCost features;
@@ -71,27 +109,20 @@ struct GromovModel {
     return alpha * (p.structure + r.structure - overlap);
   }
 
+  /// For the answer R to a guess, with `guessed` = <R, guess>. `exact` is false if the back end was
+  /// given another problem.
+  [[nodiscard]] Beginning beginning(const Probe& probe, const Tally& r, double guessed,
+                                    bool exact) const {
+    if (!exact || probe.status != Status::converged) return {probe.status};
+    return {probe.status, convex_part(r) + alpha * guessed - probe.doubt};
+  }
+
   /// The error to expect in the objective, or in a gap, at a plan with this field.
   [[nodiscard]] double rounding(const Tally& tally, const Marginals& plan,
                                 const Field& field) const {
     return 64 * machine_epsilon * size(tally) + alpha * field.rounding(plan) +
            penalty.rounding(plan);
   }
-};
-
-/// What the back end's answer to the gradient at a plan shows.
-struct Probe {
-  Status status = Status::converged;
-  /// The Frank-Wolfe gap.
-  double gap = 0;
-  /// A gap this small is closed.
-  double threshold = 0;
-  /// False if the gradient was altered for the back end, so that the true gap may be larger.
-  bool exact = true;
-  /// By how much the back end's answer may miss the optimum, and so the gap its true value.
-  double doubt = 0;
-  /// A step would lower the objective even if the gap is closed.
-  bool leads_lower = false;
 };
 
 /// The t in [0, 1] that minimises -t gap + t^2 curvature. An end is preferred within rounding.

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <vector>
 
 #include "kantor/core/alignment.hpp"
 #include "kantor/core/status.hpp"
@@ -16,6 +17,15 @@ enum class Loss {
   squared,   ///< (x - y)^2
   absolute,  ///< |x - y|
   kl,        ///< x log(x / y) - x + y, which needs x >= 0 and y > 0
+};
+
+/// How hard a Gromov solve looks for the best of its many local optima.
+enum class Search {
+  /// Races many starts and finishes the best. The result does not depend on the order of the
+  /// points.
+  thorough,
+  /// One descent, for inner loops and large batches.
+  quick,
 };
 
 /// What a Gromov solve tells its progress callback at each linearisation, and repeats while one
@@ -33,15 +43,15 @@ struct GromovProgress {
 
 struct GromovOptions {
   Loss loss = Loss::squared;
-  /// Further descents, from random starts. The best plan is kept.
+  /// Descents from random starts, after the search. The best plan is kept.
   int restarts = 0;
-  /// Fixes the random starts.
+  /// Fixes the starts of the restarts.
   std::uint64_t seed = 0;
   /// Accepted Frank-Wolfe gap, as a fraction of the summed sizes of the objective's terms.
   double tolerance = 1e-6;
   /// The most steps to take from each start.
   std::int64_t max_iterations = 10000;
-  /// An n x m plan to descend from, in place of the default start. If it breaks the rule, the
+  /// An n x m plan to descend from, in place of the search. If it breaks the rule, the
   /// descent begins with the back end's answer to the gradient there.
   Eigen::MatrixXd start = {};
   /// Called on the caller's thread, at least every 0.2 s; return false to stop.
@@ -52,6 +62,8 @@ struct GromovOptions {
   /// Seconds after which the solve ends as `Status::stopped`, with the best plan so far. When
   /// unset, there is no limit.
   std::optional<double> time_limit = {};
+  /// How to find a start, unless `start` gives one.
+  Search search = Search::thorough;
 };
 
 /// The members of a Gromov result that do not depend on the type of the plan.
@@ -73,6 +85,12 @@ struct GromovSummary {
   double marginal_error = 0;
   /// Linearisations, over all starts.
   std::int64_t iterations = 0;
+  /// No plan has a lower objective, so a plan that meets this bound is a global optimum. It is -inf
+  /// if none is known.
+  double lower_bound = 0;
+  /// The objective that each start had reached when it ended or was given up, by
+  /// `GromovProgress::start`.
+  std::vector<double> start_objectives = {};
 };
 
 template <class Plan>

@@ -20,12 +20,12 @@ template <class First, class Second, Backend Method = NetworkSimplex>
 using GromovResultOf = GromovResult<typename detail::PathOf<Method>::template Plan<
     std::common_type_t<ScalarOf<First>, ScalarOf<Second>>>>;
 
-/// Finds a local minimum, over the plans P that `rule` allows, of
+/// Searches for the minimum, over the plans P that `rule` allows, of
 ///
 ///   sum over i, j, k, l of L(c1(i, k), c2(j, l)) P(i, j) P(k, l),
 ///
 /// where c1 (n x n) relates the sources to each other and c2 (m x m) the targets. They need not be
-/// symmetric.
+/// symmetric. The result is a local minimum, and a global one if it meets its `lower_bound`.
 ///
 /// @throws InvalidInput for an entry that is not finite or is outside the loss's domain, and for
 ///     all that `solve` refuses.
@@ -49,6 +49,17 @@ template <class First, class Second, class Source, class Target, Backend Method>
     const Eigen::DenseBase<Source>& source, const Eigen::DenseBase<Target>& target,
     const GromovOptions& options, const Method& method) {
   return kantor::gromov_wasserstein(c1, c2, source, target, options, Balanced{}, method);
+}
+
+/// The same with the default options, and a rule, a back end or both.
+template <class First, class Second, class Source, class Target, class... Choices>
+requires(sizeof...(Choices) > 0 && ((MassRule<Choices> || Backend<Choices>)&&...))
+    [[nodiscard]] auto gromov_wasserstein(const Eigen::DenseBase<First>& c1,
+                                          const Eigen::DenseBase<Second>& c2,
+                                          const Eigen::DenseBase<Source>& source,
+                                          const Eigen::DenseBase<Target>& target,
+                                          const Choices&... choices) {
+  return kantor::gromov_wasserstein(c1, c2, source, target, GromovOptions{}, choices...);
 }
 
 /// As `gromov_wasserstein`, for (1 - alpha) <P, cost> + alpha times its sum. A cost of +inf forbids
@@ -75,6 +86,18 @@ template <Cost C, class First, class Second, class Source, class Target, Backend
     const GromovOptions& options, const Method& method) {
   return kantor::fused_gromov_wasserstein(cost, c1, c2, source, target, alpha, options, Balanced{},
                                           method);
+}
+
+/// The same with the default options, and a rule, a back end or both.
+template <Cost C, class First, class Second, class Source, class Target, class... Choices>
+requires(sizeof...(Choices) > 0 && ((MassRule<Choices> || Backend<Choices>)&&...))
+    [[nodiscard]] auto fused_gromov_wasserstein(const C& cost, const Eigen::DenseBase<First>& c1,
+                                                const Eigen::DenseBase<Second>& c2,
+                                                const Eigen::DenseBase<Source>& source,
+                                                const Eigen::DenseBase<Target>& target,
+                                                double alpha, const Choices&... choices) {
+  return kantor::fused_gromov_wasserstein(cost, c1, c2, source, target, alpha, GromovOptions{},
+                                          choices...);
 }
 
 namespace detail {

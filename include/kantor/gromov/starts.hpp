@@ -84,12 +84,8 @@ class Starts {
         for (const double second : y) *out++ += weight * loss(first, second);
       }
     };
-    if (pair().custom != nullptr) {
-      return add([&](double a, double b) {
-        return pair().loss_at(std::clamp(a, pair().first.least(), pair().first.greatest()),
-                              std::clamp(b, pair().second.least(), pair().second.greatest()));
-      });
-    }
+    if (pair().custom != nullptr)
+      return add([&](double a, double b) { return pair().loss_near(a, b); });
     if (pair().loss == Loss::squared)
       return add([](double a, double b) { return (a - b) * (a - b); });
     if (pair().loss == Loss::kl) return add([](double a, double b) { return kl_divergence(a, b); });

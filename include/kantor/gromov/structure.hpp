@@ -117,6 +117,12 @@ struct StructurePair {
     return custom != nullptr ? (*custom)(x, y) : loss_between(loss, x, y);
   }
 
+  /// For numbers that may have left the ranges of the structures, as sums of entries can.
+  [[nodiscard]] double loss_near(double x, double y) const {
+    return loss_at(std::clamp(x, first.least(), first.greatest()),
+                   std::clamp(y, second.least(), second.greatest()));
+  }
+
   /// A gradient has a term along the rows of both structures and one along their columns. They are
   /// equal, and computed once, when both are symmetric.
   [[nodiscard]] int directions() const { return first.symmetric() && second.symmetric() ? 1 : 2; }

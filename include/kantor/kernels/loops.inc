@@ -115,6 +115,10 @@ inline constexpr ProductKernels product_table{
     .multiply_doubles = multiply_matrices<double>,
     .multiply_floats = multiply_matrices<float>,
     .descend = descend,
+    .widen_onto = widen_onto,
+    .combine_floats = combine_floats,
+    .dot_floats = dot_floats,
+    .sum_rows = sum_rows,
 };
 inline constexpr AllKernels all_tables{table, distance_table, scaling_table, gaussian_table,
                                        product_table};

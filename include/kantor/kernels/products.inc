@@ -163,3 +163,55 @@ inline void add_elementwise(const double* x, const double* y, int n, double* sum
   for (int j = 0; j < n; j += width)
     store(sum + j, multiply_add(load(x + j), load(y + j), load(sum + j)));
 }
+
+inline void widen_onto(const float* x, double scale, double shift, const double* y, int n,
+                       double* out) {
+  int j = 0;
+  for (; j + width <= n; j += width)
+    store(out + j, multiply_add(splat(scale), load(x + j), splat(shift) + load(y + j)));
+  for (; j < n; ++j) out[j] = scale * x[j] + (shift + y[j]);
+}
+
+inline void combine_floats(float s, const float* x, const float* w, float t, const float* y, int n,
+                           float* out) {
+  for (int j = 0; j < n; j += float_width) {
+    store_floats(out + j, multiply_add(splat_floats(s) * load_floats(x + j), load_floats(w + j),
+                                       splat_floats(t) * load_floats(y + j)));
+  }
+}
+
+inline float dot_floats(const float* x, const float* y, int n) {
+  Floats even = splat_floats(0);
+  Floats odd = even;
+  int j = 0;
+  for (; j + 2 * float_width <= n; j += 2 * float_width) {
+    even = multiply_add(load_floats(x + j), load_floats(y + j), even);
+    odd = multiply_add(load_floats(x + j + float_width), load_floats(y + j + float_width), odd);
+  }
+  if (j < n) even = multiply_add(load_floats(x + j), load_floats(y + j), even);
+  return sum_of_lanes(even + odd);
+}
+
+/// `sum_rows` for `Vectors` vectors of columns, whose sums stay in registers.
+template <int Vectors>
+void sum_strip(const float* weights, const int* rows, int count, const float* strip,
+               std::ptrdiff_t stride, float* out) {
+  Floats sums[Vectors] = {};  // NOLINT(*-avoid-c-arrays): std::array drops vector attributes
+  for (int k = 0; k < count; ++k) {
+    const float* row = strip + rows[k] * stride;
+    KANTOR_UNROLL
+    for (std::ptrdiff_t s = 0; s < Vectors; ++s)
+      sums[s] = multiply_add(splat_floats(weights[k]), load_floats(row + s * float_width), sums[s]);
+  }
+  KANTOR_UNROLL
+  for (std::ptrdiff_t s = 0; s < Vectors; ++s) store_floats(out + s * float_width, sums[s]);
+}
+
+inline void sum_rows(const float* weights, const int* rows, int count, const float* matrix, int n,
+                     float* out) {
+  constexpr int vectors = 8;
+  int j = 0;
+  for (; j + vectors * float_width <= n; j += vectors * float_width)
+    sum_strip<vectors>(weights, rows, count, matrix + j, n, out + j);
+  for (; j < n; j += float_width) sum_strip<1>(weights, rows, count, matrix + j, n, out + j);
+}

@@ -280,6 +280,17 @@ struct ProductKernels {
   /// velocity += decay * weights, then weights -= rate * velocity. n is a multiple of
   /// `panel_width`.
   void (*descend)(float* weights, float* velocity, float decay, float rate, std::ptrdiff_t n);
+  /// out = scale x + shift + y.
+  void (*widen_onto)(const float* x, double scale, double shift, const double* y, int n,
+                     double* out);
+  // In these three also, n is a multiple of `panel_width`.
+  /// out = s x w + t y, entry by entry. `out` may be any of the others.
+  void (*combine_floats)(float s, const float* x, const float* w, float t, const float* y, int n,
+                         float* out);
+  float (*dot_floats)(const float* x, const float* y, int n);
+  /// out = the sum over k < count of weights[k] times row rows[k] of a matrix with n columns.
+  void (*sum_rows)(const float* weights, const int* rows, int count, const float* matrix, int n,
+                   float* out);
 };
 
 /// For the tests.
