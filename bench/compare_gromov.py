@@ -34,6 +34,7 @@ class Row:
     loss: str = "squared"
     epsilon: float = 0
     needs_data: bool = False
+    quick: bool = False
 
 
 def draw_shapes(n: int, count: int) -> Callable[[Path, int], Calls]:
@@ -42,9 +43,17 @@ def draw_shapes(n: int, count: int) -> Callable[[Path, int], Calls]:
 
 ROWS = {
     "small": Row("GW, `shapes`, n = 120", draw_shapes(120, 100)),
+    "small-quick": Row("GW, `shapes`, n = 120, quick", draw_shapes(120, 100), quick=True),
     "squared": Row("GW, `shapes`, n = 1024", draw_shapes(1024, 5)),
+    "quick": Row("GW, `shapes`, n = 1024, quick", draw_shapes(1024, 5), quick=True),
     "absolute": Row("GW, absolute loss, `shapes`, n = 1024", draw_shapes(1024, 5), "absolute"),
     "mutag": Row("FGW, all pairs of MUTAG", lambda data, _seed: [mutag(data)], needs_data=True),
+    "mutag-quick": Row(
+        "FGW, all pairs of MUTAG, quick",
+        lambda data, _seed: [mutag(data)],
+        needs_data=True,
+        quick=True,
+    ),
     "snare-seq": Row(
         "Entropic GW, SNARE-seq",
         lambda data, seed: [[snare_seq(data, seed)]],
@@ -58,6 +67,8 @@ def solve_with_pot(pair: Pair, epsilon: float) -> Array:
     a, b = ot.unif(len(pair.c1)), ot.unif(len(pair.c2))
     if epsilon > 0:
         plan = ot.gromov.entropic_gromov_wasserstein(pair.c1, pair.c2, a, b, epsilon=epsilon)
+    elif pair.mass is not None:
+        plan = ot.gromov.partial_gromov_wasserstein(pair.c1, pair.c2, a, b, m=pair.mass)
     elif pair.cost is None:
         plan = ot.gromov.gromov_wasserstein(pair.c1, pair.c2, a, b)
     else:
@@ -90,7 +101,10 @@ def run_kantor(kantor: Kantor, row: Row, calls: Calls, threads: int) -> tuple[fl
     """The mean time of a call, and every pair's objective."""
     times, objectives = [], []
     for pairs in calls:
-        batches = [solve_pairs(kantor, pairs, row.loss, row.epsilon, threads) for _ in range(3)]
+        batches = [
+            solve_pairs(kantor, pairs, row.loss, row.epsilon, threads, quick=row.quick)
+            for _ in range(3)
+        ]
         check(row, pairs, batches[0])
         times.append(statistics.median(batch.seconds for batch in batches))
         objectives += batches[0].objectives
@@ -141,7 +155,7 @@ def main() -> None:
     parser.add_argument("--rows", nargs="+", choices=ROWS, help="workloads (default: all)")
     args = parser.parse_args()
     if args.data is None and any(ROWS[name].needs_data for name in args.rows or ()):
-        parser.error("the rows mutag and snare-seq need a data folder")
+        parser.error("the rows of real data need a data folder")
     print_setting(args)
     print_table(args, args.rows or list(ROWS))
 

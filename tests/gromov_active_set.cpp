@@ -119,7 +119,8 @@ TEST_CASE("the active set closes a tight gap inside a face in few steps", "[grom
   Generator generator(GENERATE(1, 2, 3));
   const GromovInstance instance =
       between(draw_structure(generator, 9, true), -draw_structure(generator, 8, true));
-  const GromovAnswer answer = solve(instance, {}, {.tolerance = 1e-10});
+  const GromovAnswer answer =
+      solve(instance, {}, {.tolerance = 1e-10, .search = kantor::Search::quick});
 
   CHECK(faults(instance, {}, answer) == no_faults);
   CHECK((answer.plan.array() > 0).count() > 9 + 8);

@@ -2,6 +2,7 @@
 #include <vector>
 
 #include "kantor/barycenter/graphs.hpp"
+#include "support/gromov.hpp"
 #include "support/measures.hpp"
 
 namespace testing {
@@ -59,6 +60,21 @@ TEST_CASE("the mean of scaled and renumbered copies is the graph at the mean sca
   const auto second = kantor::gromov_barycenter(copies, VectorXd{{0, 1}});
   CHECK(second.status == Status::converged);
   CHECK(second.structure.isApprox(copies[1].structure));
+}
+
+TEST_CASE("the mean of shuffled rings is a ring", "[barycenter]") {
+  constexpr int n = 20;
+  Generator generator(5);
+  MatrixXd ring = MatrixXd::Zero(n, n);
+  for (int i = 0; i < n; ++i) ring(i, (i + 1) % n) = ring((i + 1) % n, i) = 1;
+  std::vector<kantor::Graph<>> copies(4);
+  for (kantor::Graph<>& copy : copies) {
+    const Eigen::VectorXi order = draw_order(generator, n);
+    copy.structure = ring(order, order);
+  }
+  const auto mean = kantor::gromov_barycenter(copies, kantor::uniform(4));
+  CHECK_THAT(mean.objective, WithinAbs(0, 1e-12));
+  CHECK(mean.structure.isApprox(copies[0].structure));
 }
 
 TEST_CASE("no small change of a mean graph lowers its objective", "[barycenter]") {

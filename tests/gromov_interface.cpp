@@ -209,6 +209,8 @@ TEST_CASE("a Gromov solve names what it refuses", "[gromov]") {
   CHECK_THAT(message(enlarge), ContainsSubstring("overflow"));
 
   CHECK_THAT(refused_options({.restarts = -1}), ContainsSubstring("restarts is -1"));
+  const auto no_search = static_cast<kantor::Search>(2);  // NOLINT(*EnumCastOutOfRange)
+  CHECK_THAT(refused_options({.search = no_search}), ContainsSubstring("search is 2"));
   CHECK_THAT(refused_options({.tolerance = 0}), ContainsSubstring("tolerance is 0"));
   CHECK_THAT(refused_options({.max_iterations = -1}), ContainsSubstring("max_iterations is -1"));
   CHECK_THAT(refused_options({.start = MatrixXd::Ones(4, 3)}), ContainsSubstring("start is 4 x 3"));

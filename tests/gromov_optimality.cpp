@@ -3,11 +3,13 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <optional>
 #include <utility>
 #include <variant>
 
 #include "support/fuzz.hpp"
 #include "support/gromov.hpp"
+#include "support/large_search.hpp"
 
 namespace testing {
 namespace {
@@ -108,8 +110,12 @@ TEST_CASE("awkward features and rules, at any scale, descend to a closed gap", "
                             .tolerance = 1e-9};
   if (generator.chance(0.3)) sinkhorn.entropy = kantor::Entropy::plain;
 
-  CHECK(faults(instance, {}, solve_downhill(instance, {})) == no_faults);
-  CHECK(faults(instance, sinkhorn, solve(instance, sinkhorn)) == no_faults);
+  std::optional<SearchAsIfLarge> large;
+  if (generator.chance(0.3)) large.emplace();
+  for (const kantor::Search search : {kantor::Search::quick, kantor::Search::thorough}) {
+    CHECK(faults(instance, {}, solve_downhill(instance, {}, {.search = search})) == no_faults);
+    CHECK(faults(instance, sinkhorn, solve(instance, sinkhorn, {.search = search})) == no_faults);
+  }
 }
 
 TEST_CASE("an optimum inside a face is reached in few steps", "[gromov]") {

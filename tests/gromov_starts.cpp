@@ -42,7 +42,6 @@ TEST_CASE("a shuffled copy of a shape is at distance 0", "[gromov]") {
   const std::string shape = GENERATE("ring", "hop ring", "grid", "hop grid", "cloud");
   const Loss loss = GENERATE(from_range(all_losses));
   CAPTURE(shape, loss);
-  int found = 0;
   for (int seed = 0; seed < 100; ++seed) {
     Generator generator(seed);
     const MatrixXd structure = draw_shape(generator, shape).array() + (loss == Loss::kl ? 1 : 0);
@@ -51,12 +50,9 @@ TEST_CASE("a shuffled copy of a shape is at distance 0", "[gromov]") {
     REQUIRE(answer.status == Status::converged);
     // An isometry, judged from the plan: it carries one structure onto the other.
     const MatrixXd map = answer.plan * static_cast<double>(structure.rows());
-    const bool isometry = (map * instance.c2 * map.transpose()).isApprox(instance.c1, 1e-9);
-    REQUIRE(isometry == (std::abs(answer.objective) < 1e-12));
-    REQUIRE(answer.objective >= 0);
-    found += isometry ? 1 : 0;
+    CHECK((map * instance.c2 * map.transpose()).isApprox(instance.c1, 1e-9));
+    CHECK((answer.objective >= 0 && answer.objective < 1e-12));
   }
-  CHECK(found >= 97);
 }
 
 TEST_CASE("Sinkhorn leaves the saddle of a symmetric shape", "[gromov]") {
@@ -96,13 +92,17 @@ TEST_CASE("a seed fixes the result, and more restarts never make it worse", "[gr
   const GromovInstance instance =
       between(draw_structure(generator, 16, false), draw_structure(generator, 16, false));
   const Method method = method_of(back_end, 0.002);
-  const GromovAnswer one = solve(instance, method);
-  const GromovAnswer few = solve(instance, method, {.restarts = 3, .seed = 1});
-  const GromovAnswer many = solve(instance, method, {.restarts = 30, .seed = 1});
+  const auto with_restarts = [&](int count, kantor::Search search = kantor::Search::quick) {
+    return solve(instance, method, {.restarts = count, .seed = 1, .search = search});
+  };
+  const GromovAnswer one = with_restarts(0);
+  const GromovAnswer few = with_restarts(3);
+  const GromovAnswer many = with_restarts(30);
   CHECK(few.objective <= one.objective);
   CHECK(many.objective <= few.objective);
   CHECK(many.objective < one.objective);
-  CHECK(solve(instance, method, {.restarts = 3, .seed = 1}).plan == few.plan);
+  CHECK(with_restarts(3).plan == few.plan);
+  CHECK(with_restarts(3, kantor::Search::thorough).objective <= solve(instance, method).objective);
 
   const auto objectives_seen = [&](std::uint64_t seed) {
     std::vector<double> seen;

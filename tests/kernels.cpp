@@ -582,6 +582,40 @@ TEST_CASE("a listed row is multiplied and accumulated", "[kernels]") {
   });
 }
 
+TEST_CASE("floats are widened onto doubles", "[kernels]") {
+  for_each_set_and_length([](const Kernels& set, int n, Generator& generator) {
+    const Eigen::ArrayXf x = draw(generator, n).cast<float>();
+    const ArrayXd y = draw(generator, n);
+    Guarded<double> out(n);
+
+    set.widen_onto(x.data(), 0.3, -2, y.data(), n, out.data());
+
+    CHECK(((out.values() - (0.3 * x.cast<double>() - 2 + y)).abs() <= 2e-15).all());
+  });
+}
+
+TEST_CASE("panels of floats are combined, multiplied and summed", "[kernels]") {
+  for_each_set_and_length([](const Kernels& set, int panels, Generator& generator) {
+    const int n = panels * panel_width;
+    const Eigen::ArrayXXf rows = generator.matrix(n, 3).cast<float>();
+    const auto x = rows.col(0);
+    const auto w = rows.col(1);
+    const auto y = rows.col(2);
+    const std::array listed{2, 0, 2};
+    const std::array weights{0.5F, 2.0F, 1.0F};
+    Guarded<float> combined(y.eval());
+    Guarded<float> summed(n);
+
+    set.combine_floats(0.5F, x.data(), w.data(), -2, combined.data(), n, combined.data());
+    set.sum_rows(weights.data(), listed.data(), 3, rows.data(), n, summed.data());
+
+    CHECK(((combined.values() - (0.5F * x * w - 2 * y)).abs() <= 1e-6F).all());
+    CHECK(((summed.values() - (2 * x + 1.5F * y)).abs() <= 1e-6F).all());
+    CHECK_THAT(static_cast<double>(set.dot_floats(x.data(), y.data(), n)),
+               WithinRel((x * y).cast<double>().sum(), 1e-5));
+  });
+}
+
 TEST_CASE("the fused kernels multiply by rows of floats and of doubles", "[kernels]") {
   for_each_set_and_length([](const Kernels& set, int n, Generator& generator) {
     check_fused(set.fused_float, n, generator);

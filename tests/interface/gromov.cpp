@@ -83,4 +83,18 @@ TEST_CASE_METHOD(Given, "time limits on Gromov problems and path lengths") {
   CHECK(shortest_paths(c, PathOptions{false, 9, 1, go_on, 1e6}).isApprox(c));
 }
 
+TEST_CASE_METHOD(Given, "the search of a Gromov solve") {
+  const MatrixXd c = pairwise_distances(x);
+  const GromovSummary quick = gromov_wasserstein(c, c, a, a, {.search = Search::quick});
+  CHECK(quick.start_objectives.front() >= quick.lower_bound);
+  CHECK(GromovOptions{}.search == Search::thorough);
+  CHECK(GraphBarycenterOptions{}.search == Search::thorough);
+
+  const Sinkhorn sinkhorn{.epsilon = 0.01};
+  CHECK(gromov_wasserstein(c, c, a, a, sinkhorn).plan.isApprox(diagonal, 1e-3));
+  CHECK_THAT(gromov_wasserstein(c, c, a, a, Partial{0.5}).mass, near(0.5));
+  CHECK_THAT(fused_gromov_wasserstein(cost, c, c, a, a, 0.5, Balanced{}, sinkhorn).feature_cost,
+             near(9));
+}
+
 }  // namespace released

@@ -51,7 +51,7 @@ class AlignFolder : public ProgramFolder {
 TEST_CASE("the JSON of an alignment has every scalar of the result") {
   const auto result = AlignFolder().solve("gap1.csv gap4.csv --cost costs.csv --alpha 0.25");
 
-  CHECK(result.size() == 9);
+  CHECK(result.size() == 11);
   CHECK(result.at("status") == "converged");
   CHECK(result.at("structure_cost") == 4.5);
   CHECK(result.at("feature_cost") == 3.0);
@@ -61,6 +61,8 @@ TEST_CASE("the JSON of an alignment has every scalar of the result") {
   CHECK(result.at("marginal_error") < 1e-12);
   CHECK(result.at("iterations").is_number_integer());
   CHECK(result.at("seconds") >= 0);
+  CHECK((result.at("lower_bound") > 3.37 && result.at("lower_bound") <= result.at("objective")));
+  CHECK(result.at("start_objectives").at(0) >= result.at("objective"));
 }
 
 TEST_CASE("a shape is matched with its shuffled copy in another space") {
@@ -108,7 +110,7 @@ TEST_CASE("each option of kantor-align reaches the solver") {
   CHECK_THAT(AlignFolder().get(member.c_str(), arguments), WithinAbs(expected, 1e-4));
 }
 
-TEST_CASE("restarts improve on one descent, and a seed fixes them") {
+TEST_CASE("the search and restarts improve on one descent, and a seed fixes them") {
   const AlignFolder space;
   space.write_cloud("a.csv", 40, 1);
   space.write_cloud("b.csv", 30, 2);
@@ -117,8 +119,10 @@ TEST_CASE("restarts improve on one descent, and a seed fixes them") {
     return space.read("plan.csv");
   };
 
-  CHECK(space.get("objective", "a.csv b.csv --rule partial --mass 0.5 --restarts 30") <
-        space.get("objective", "a.csv b.csv --rule partial --mass 0.5"));
+  const std::string half = "a.csv b.csv --rule partial --mass 0.5";
+  const double one_descent = space.get("objective", half + " --search quick");
+  CHECK(space.get("objective", half) < one_descent);
+  CHECK(space.get("objective", half + " --search quick --restarts 30") < one_descent);
   CHECK(plan("--seed 5 --threads 1") == plan("--seed 5 --threads 2"));
   CHECK(space.get("iterations", "a.csv b.csv --restarts 30 --seed 5") !=
         space.get("iterations", "a.csv b.csv --restarts 30 --seed 6"));

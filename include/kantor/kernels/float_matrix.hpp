@@ -23,13 +23,12 @@ class FloatMatrix {
     constexpr int cache_period = 128;
     if (stride_ % cache_period == 0) stride_ += panel_width;
     values_.clear();
-    const std::int64_t groups = (rows + fused_rows - 1) / fused_rows;
-    paced_resize(values_, groups * fused_rows * stride_);
+    paced_resize(values_, padded_size());
   }
 
   /// For a matrix whose entries are about to be written.
   void shape(int rows, int cols) {
-    const bool whole = values_.size() >= std::int64_t{rows_} * stride_;  // unless a stop came
+    const bool whole = values_.size() == padded_size();  // unless a stop came
     if (rows != rows_ || cols != cols_ || !whole) clear(rows, cols);
   }
 
@@ -43,6 +42,11 @@ class FloatMatrix {
   }
 
  private:
+  [[nodiscard]] std::int64_t padded_size() const {
+    const std::int64_t groups = (rows_ + fused_rows - 1) / fused_rows;
+    return groups * fused_rows * stride_;
+  }
+
   int rows_ = 0;
   int cols_ = 0;
   int stride_ = 0;

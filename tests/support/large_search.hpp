@@ -1,0 +1,15 @@
+#pragma once
+
+#include "kantor/gromov/solve.hpp"
+#include "support/thresholds.hpp"
+
+namespace testing {
+
+/// While it lives, the Gromov search takes small problems down the paths of large ones.
+struct SearchAsIfLarge {
+  Lowered<int> compress{kantor::detail::fewest_points_to_compress, 4};
+  Lowered<int> anneal{kantor::detail::fewest_points_to_anneal, 4};
+  Lowered<double> trial{kantor::detail::work_of_a_trial, 0};
+};
+
+}  // namespace testing
