@@ -119,6 +119,67 @@ TEST_CASE("a turned copy of a ring is at distance 0, though its distances round 
   }
 }
 
+TEST_CASE("a huge entry does not hide the others from the matching of a copy", "[gromov]") {
+  const double huge = GENERATE(1e9, 1e30, -1e9);
+  CAPTURE(huge);
+  Generator generator(1);
+  MatrixXd c = draw_structure(generator, 40, true);
+  c.row(0).tail(39).setConstant(huge);
+  c.col(0).tail(39).setConstant(huge);
+  const GromovInstance p = with_second_shuffled(generator, c, c);
+  const MatrixXd map = (40 * solve(p).plan).array().round();
+  CHECK((map * p.c2 * map.transpose() == p.c1));
+}
+
+TEST_CASE("a shuffled copy of a large regular graph is at distance 0", "[gromov]") {
+  constexpr int n = 240;
+  Generator generator(GENERATE(1, 2, 3));
+  MatrixXd c = MatrixXd::Zero(n, n);
+  const auto add_ring = [&](int first, int size) {
+    c.block(first, first, size, size) = draw_network(generator, "ring", size);
+  };
+  SECTION("cubic") { c = draw_network(generator, "cubic", n); }
+  SECTION("short rings, a few of them shorter, and all joined to a hub") {
+    for (int first = 0; first < n - 6; first += 6) add_ring(first, 6);
+    add_ring(n - 6, 5);
+    c.row(n - 1).setOnes();
+    c.col(n - 1).setOnes();
+  }
+  SECTION("long rings of nearly one length") {
+    add_ring(0, n / 2 - 1);
+    add_ring(n / 2 - 1, n / 2 + 1);
+  }
+  const GromovAnswer answer = solve(with_second_shuffled(generator, c, c));
+  CHECK_THAT(answer.objective, WithinAbs(0, 1e-12));
+  CHECK(answer.start_objectives.size() == 1);
+}
+
+TEST_CASE("the order does not matter between rings with two equally common labels", "[gromov]") {
+  Generator generator(GENERATE(1, 2, 3));
+  const MatrixXd c1 = draw_network(generator, "ring", 20);
+  GromovInstance p = between(c1, draw_network(generator, "ring", 26));
+  const VectorXi first = draw_order(generator, 20);
+  const VectorXi second = draw_order(generator, 26);
+  p.cost = MatrixXd::NullaryExpr(
+      20, 26, [&](Eigen::Index i, Eigen::Index j) { return 1.0 * ((first[i] + second[j]) % 2); });
+  p.alpha = 0.5;
+  const double objective = solve(p).objective;
+  for (int k = 0; k < 4; ++k) CHECK(solve(renumbered(generator, p)).objective == objective);
+}
+
+TEST_CASE("swapping the sides and the arguments of a custom loss changes nothing", "[gromov]") {
+  Generator generator(GENERATE(1, 2, 3));
+  const MatrixXd c1 = draw_network(generator, "tree", 14);
+  const GromovInstance p = between(c1, draw_network(generator, "grid", 12));
+  const auto loss = [](double x, double y) { return x > y ? 3 * (x - y) : y - x; };
+  const GromovAnswer answer = solve(p, {}, {.custom_loss = loss});
+  const auto reversed = [&](double y, double x) { return loss(x, y); };
+  CHECK(solve(with_sides_swapped(p), {}, {.custom_loss = reversed}).objective == answer.objective);
+  // The entries are 0 and 1, so each edge that is lost costs 3 and each that is gained costs 1.
+  const double kept = (p.c1 * answer.plan).cwiseProduct(answer.plan * p.c2).sum();
+  CHECK_THAT(answer.objective, WithinRel(3 * (p.c1.mean() - kept) + p.c2.mean() - kept, 1e-12));
+}
+
 TEST_CASE("the order of the points and of the sides does not change the result", "[gromov]") {
   const BackEnd back_end = GENERATE(from_range(all_back_ends));
   const RuleKind rule = GENERATE(from_range(all_rules));

@@ -31,13 +31,15 @@ class CustomLoss {
       (!std::same_as<Function, CustomLoss>)
       // NOLINTNEXTLINE(*-explicit-constructor): a lambda is to be written where the option stands.
       CustomLoss(Function function)
-      : add_row_([loss = std::move(function)](double x, const double* y, int count, double mass,
-                                              double* out) {
+      : add_row_([loss = std::move(function)](bool reversed, double x, const double* y, int count,
+                                              double mass, double* out) {
           double greatest = 0;
           detail::CallPace().each(count, [&](int j) {
-            const auto value = static_cast<double>(loss(x, y[j]));
+            const double first = reversed ? y[j] : x;
+            const double second = reversed ? x : y[j];
+            const auto value = static_cast<double>(loss(first, second));
             if (!(value >= 0 && value < detail::infinity)) {
-              detail::reject("custom_loss(", x, ", ", y[j], ") is ", value,
+              detail::reject("custom_loss(", first, ", ", second, ") is ", value,
                              ", but must be finite and not negative");
             }
             out[j] += mass * value;
@@ -51,22 +53,22 @@ class CustomLoss {
   /// @throws InvalidInput if the value is negative or not finite.
   double operator()(double x, double y) const {
     double value = 0;
-    add_row_(x, &y, 1, 1, &value);
+    add_row_(false, x, &y, 1, 1, &value);
     return value;
   }
 
  private:
   friend struct detail::LossAccess;
-  std::function<double(double, const double*, int, double, double*)> add_row_;
+  std::function<double(bool, double, const double*, int, double, double*)> add_row_;
 };
 
 namespace detail {
 
 struct LossAccess {
-  /// out[j] += mass L(x, y[j]). Returns the greatest of those losses.
-  static double add_row(const CustomLoss& loss, double x, const double* y, int count, double mass,
-                        double* out) {
-    return loss.add_row_(x, y, count, mass, out);
+  /// out[j] += mass L(x, y[j]), or if `reversed` L(y[j], x). Returns the greatest of those losses.
+  static double add_row(const CustomLoss& loss, bool reversed, double x, const double* y, int count,
+                        double mass, double* out) {
+    return loss.add_row_(reversed, x, y, count, mass, out);
   }
 };
 

@@ -19,7 +19,7 @@ struct Standing {
   double mass = 0;
   double gap = infinity;
   double marginal_error = infinity;
-  /// Objectives closer than this to its own are equal.
+  /// A gap this small is closed. It allows for rounding, and is 0 before the first linearisation.
   double margin = 0;
   std::int64_t steps = 0;
 };
@@ -63,13 +63,14 @@ class Descent {
   }
 
   /// Starts at a plan or, if it breaks the rule, at the answer to its gradient.
-  Beginning begin_at(const Eigen::MatrixXd& plan) {
+  template <class Entries>
+  Beginning begin_at(const Entries& plan) {
     const int n = model_->n();
     const int m = model_->m();
     const auto may_carry = [&](const Side& side, int i) {
       return side.weights[i] > 0 || (side.creates_mass() && path.empty_points_carry());
     };
-    double* const by_rows = start_.reserve(plan.size());
+    double* const by_rows = start_.reserve(std::int64_t{n} * m);
     bool allowed = true;
     for (int i = 0; i < n; ++i) {
       checkpoint();

@@ -35,7 +35,8 @@ class PlainTensor {
           const double mass = pair_->direction_weight() * link.mass;
           for (int i = block * block_rows; i < std::min((block + 1) * block_rows, n); ++i) {
             double* const row = field.joint() + std::int64_t{i} * m;
-            const double greatest = LossAccess::add_row(*pair_->custom, x[i], y, m, mass, row);
+            const double greatest =
+                LossAccess::add_row(*pair_->custom, pair_->reversed, x[i], y, m, mass, row);
             field.source.blur[i] += std::abs(mass) * greatest;
           }
         }

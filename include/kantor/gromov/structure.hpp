@@ -112,9 +112,12 @@ struct StructurePair {
   Loss loss = Loss::squared;
   /// If not null, the loss.
   const CustomLoss* custom = nullptr;
+  /// Whether `custom` takes the entry of `second` first.
+  bool reversed = false;
 
   [[nodiscard]] double loss_at(double x, double y) const {
-    return custom != nullptr ? (*custom)(x, y) : loss_between(loss, x, y);
+    if (custom == nullptr) return loss_between(loss, x, y);
+    return reversed ? (*custom)(y, x) : (*custom)(x, y);
   }
 
   /// For numbers that may have left the ranges of the structures, as sums of entries can.

@@ -44,6 +44,7 @@ class CanonicalForm {
     restated_.state(
         given, [&](double* values) { copy(first, numbering.sources, values); },
         [&](double* values) { copy(second, numbering.targets, values); }, threads);
+    model.structures.reversed = numbering.swapped;
     return model;
   }
 
@@ -65,29 +66,41 @@ class CanonicalForm {
         if (features.row(i)[j] < infinity) greatest = std::max(greatest, features.row(i)[j]);
       }
     }
-    const Quantiser quantise(features.least(), greatest);
-    for (int cells = 0; cells < first_.cells() + second_.cells();) {
+    quantise_ = {features.least(), greatest};
+    const auto discrete = [&] { return first_.discrete() && second_.discrete(); };
+    if (discrete()) return;
+    // Points with the same costs are of one kind, as are the nodes that have one label.
+    const auto number = [](int point) { return Random(static_cast<Hash>(point)).next(); };
+    sum_costs(number, number);
+    first_.group(source_marks_);
+    second_.group(target_marks_);
+    for (int cells = 0; cells < first_.cells() + second_.cells() && !discrete();) {
       cells = first_.cells() + second_.cells();
-      source_marks_.assign(n, 0);
-      target_marks_.assign(m, 0);
-      for (int i = 0; i < n; ++i) {
-        checkpoint();
-        for (int j = 0; j < m; ++j) {
-          const Hash label = Random(quantise(features.row(i)[j])).next();
-          source_marks_[i] += label * second_.colour(j);
-          target_marks_[j] += label * first_.colour(i);
-        }
-      }
+      sum_costs([&](int i) { return first_.colour(i); }, [&](int j) { return second_.colour(j); });
       first_.distinguish(source_marks_);
       second_.distinguish(target_marks_);
-      if (first_.discrete() && second_.discrete()) return;
     }
   }
 
-  /// Only a loss that treats its arguments alike lets the sides change places.
+  /// Marks each point with a sum of the hashes of its costs, each times the partner's factor.
+  template <class SourceFactor, class TargetFactor>
+  void sum_costs(const SourceFactor& of_source, const TargetFactor& of_target) {
+    source_marks_.assign(given_->n(), 0);
+    target_marks_.assign(given_->m(), 0);
+    for (int i = 0; i < given_->n(); ++i) {
+      checkpoint();
+      for (int j = 0; j < given_->m(); ++j) {
+        const Hash label = Random(quantise_(given_->features.row(i)[j])).next();
+        source_marks_[i] += label * of_target(j);
+        target_marks_[j] += label * of_source(i);
+      }
+    }
+  }
+
+  /// The KL loss has no form with its arguments reversed, so its sides keep their places.
   [[nodiscard]] bool second_leads(const GivenMasses& masses) const {
     const StructurePair& pair = given_->structures;
-    if (pair.custom != nullptr || pair.loss == Loss::kl) return false;
+    if (pair.loss == Loss::kl) return false;
     const auto key = [](const CanonicalOrder& order, const Structure& structure,
                         const Side& weights, const Side& ruled) {
       return std::tuple(structure.size(), order.total(), order.fingerprint(), structure.greatest(),
@@ -136,6 +149,7 @@ class CanonicalForm {
   const GromovModel* given_ = nullptr;
   CanonicalOrder first_, second_;
   Restatement restated_;
+  Quantiser quantise_;
   Array<Hash> source_marks_, target_marks_;
   Array<double> buffer_;
 };

@@ -6,45 +6,17 @@
 // refinement cannot tell points apart even after one is singled out, as in strongly regular graphs.
 
 #include <algorithm>
-#include <cmath>
 #include <cstdint>
+#include <limits>
 #include <numeric>
 #include <tuple>
 #include <utility>
 
 #include "kantor/core/pace.hpp"
+#include "kantor/gromov/search/quantiser.hpp"
 #include "kantor/gromov/structure.hpp"
 
 namespace kantor::detail {
-
-using Hash = std::uint64_t;
-
-inline Hash hash_of(Hash first, Hash second) {
-  return Random(Random(first).next() + second).next();
-}
-
-/// Numbers in a range as integers, whose sums do not depend on their order. It hides differences in
-/// the last digits, and the unit and origin of the numbers.
-class Quantiser {
- public:
-  Quantiser() = default;
-  Quantiser(double least, double greatest) : least_(least / 2) {
-    const double half_range = greatest / 2 - least / 2;
-    scale_ = half_range > 0 ? std::min(levels / half_range, far_away) : 0;
-  }
-
-  /// +inf is one level above the range.
-  [[nodiscard]] Hash operator()(double x) const {
-    const double level = x < infinity ? (x / 2 - least_) * scale_ + 0.5 : levels + 1;
-    return static_cast<Hash>(static_cast<std::int64_t>(level));
-  }
-
- private:
-  static constexpr double levels = 0x1p28;
-
-  double least_ = 0;
-  double scale_ = 0;
-};
 
 class CanonicalOrder {
  public:
@@ -54,6 +26,7 @@ class CanonicalOrder {
     n_ = structure.size();
     quantise_ = {structure.least(), structure.greatest()};
     has_labels_ = false;
+    kinds_.assign(n_, 0);
     const Quantiser quantise_weight(0, *std::max_element(weights.begin(), weights.end()));
     total_ = 0;
     now_.clear(n_);
@@ -63,7 +36,7 @@ class CanonicalOrder {
       for (int k = 0; k < n_; ++k) sum += quantise_(line[k]);
       total_ += sum;
       // The sum leads, so that a change in the last digit of an entry seldom changes the order.
-      constexpr unsigned low_bits = 16;
+      constexpr unsigned low_bits = 12;
       const Hash own = hash_of(quantise_(line[i]), quantise_weight(weights[i]));
       now_.signatures[i] = (sum << low_bits) + (own >> (64 - low_bits));
     }
@@ -81,8 +54,18 @@ class CanonicalOrder {
     refine();
   }
 
+  /// Also tells points apart by which others are of their kind. The kinds' numbers mean nothing.
+  void group(const Array<Hash>& kinds) {
+    kinds_ = kinds;
+    has_labels_ = false;
+    now_.heard.assign(n_, 0);
+    refine();
+  }
+
   /// Breaks the remaining ties.
   void complete() {
+    if (!discrete()) mark_components();
+    if (!discrete()) mark_surroundings();
     spent_ = 0;
     for (int first = 0; !discrete(); ++first) {
       while (now_.ends[first] - first > 1) single_out(choose_in(first));
@@ -93,7 +76,7 @@ class CanonicalOrder {
   [[nodiscard]] const Array<int>& points() const { return now_.points; }
   /// Equal for two numberings of one structure, and as a rule different for two structures.
   [[nodiscard]] Hash fingerprint() const { return now_.trace; }
-  /// Grows with the sum of the entries, on the scale of their range.
+  /// A sum over the entries, which seldom changes much with their last digits.
   [[nodiscard]] Hash total() const { return total_; }
 
  private:
@@ -123,26 +106,32 @@ class CanonicalOrder {
     }
   };
 
-  /// Splits cells until the points of each have equal entries to every cell.
-  void refine() {
+  /// Splits cells until the points of each have equal entries to every cell, or until that would
+  /// take more than about `passes` passes over the points.
+  void refine(std::int64_t passes = std::numeric_limits<std::int64_t>::max()) {
+    constexpr int passes_to_split = 4;
     split_cells();
-    while (!discrete() && spread_colours()) split_cells();
+    while (!discrete()) {
+      int changed = 0;
+      for (int k = 0; k < n_; ++k) changed += now_.colours[k] != now_.heard[k] ? 1 : 0;
+      passes -= changed + passes_to_split;
+      if (changed == 0 || passes < 0) return;
+      spread_colours();
+      split_cells();
+    }
   }
 
-  /// Brings the signatures up to date, and returns whether any colour had changed.
-  bool spread_colours() {
+  /// Brings the signatures up to date.
+  void spread_colours() {
     if (!has_labels_) make_labels();
-    bool changed = false;
     Hash* const signatures = now_.signatures.data();
     for (int k = 0; k < n_; ++k) {
       const Hash change = now_.colours[k] - std::exchange(now_.heard[k], now_.colours[k]);
       if (change == 0) continue;
-      changed = true;
       spend(n_);
       const std::uint32_t* labels = labels_.data() + std::int64_t{k} * n_;
       for (int i = 0, n = n_; i < n; ++i) signatures[i] += labels[i] * change;
     }
-    return changed;
   }
 
   void make_labels() {
@@ -152,8 +141,8 @@ class CanonicalOrder {
       const double* row = line_of(structure_->lines(0), k, buffer_);
       const double* column = line_of(structure_->lines(1), k, other_buffer_);
       for (int i = 0; i < n_; ++i) {
-        const Hash entries = quantise_(row[i]) << 32U | quantise_(column[i]);
-        *label++ = static_cast<std::uint32_t>(Random(entries).next());
+        const Hash second = 2 * quantise_(column[i]) + (kinds_[i] == kinds_[k] ? 1 : 0);
+        *label++ = static_cast<std::uint32_t>(hash_of(quantise_(row[i]), second));
       }
     }
     has_labels_ = true;
@@ -174,9 +163,7 @@ class CanonicalOrder {
   /// (Hopcroft's rule).
   void split(int first, int end) {
     const auto signature = [&](int place) { return now_.signatures[now_.points[place]]; };
-    std::sort(now_.points.begin() + first, now_.points.begin() + end, [&](int i, int k) {
-      return std::tie(now_.signatures[i], i) < std::tie(now_.signatures[k], k);
-    });
+    sort_by_signature(now_.points.data() + first, now_.points.data() + end);
     int largest = first;
     for (int part = first, next = first; part < end; part = next) {
       while (next < end && signature(next) == signature(part)) ++next;
@@ -190,6 +177,61 @@ class CanonicalOrder {
       for (int place = part; place < now_.ends[part]; ++place)
         now_.colours[now_.points[place]] = colour;
     }
+  }
+
+  /// Most of a large cell often stays together, and then needs no sorting.
+  void sort_by_signature(int* first, int* end) const {
+    const Hash* const signatures = now_.signatures.data();
+    const Hash pivot = signatures[first[(end - first) / 2]];
+    int* const equal = std::partition(first, end, [&](int i) { return signatures[i] < pivot; });
+    int* const above = std::partition(equal, end, [&](int i) { return signatures[i] == pivot; });
+    const auto less = [&](int i, int k) { return signatures[i] < signatures[k]; };
+    std::sort(first, equal, less);
+    std::sort(above, end, less);
+  }
+
+  /// Marks each point with the size of its component, where any entry but the least is an edge.
+  /// Refinement cannot tell a long ring from a longer one.
+  void mark_components() {
+    marks_.assign(n_, 0);
+    for (int root = 0; root < n_; ++root) {
+      if (marks_[root] > 0) continue;
+      reached_.assign(1, root);
+      marks_[root] = 1;
+      for (int next = 0; next < reached_.size(); ++next) {
+        const double* row = line_of(structure_->lines(0), reached_[next], buffer_);
+        const double* column = line_of(structure_->lines(1), reached_[next], other_buffer_);
+        for (int k = 0; k < n_; ++k) {
+          if (marks_[k] > 0 || std::max(row[k], column[k]) == structure_->least()) continue;
+          marks_[k] = 1;
+          reached_.push_back(k);
+        }
+      }
+      for (const int point : reached_) marks_[point] = static_cast<Hash>(reached_.size());
+    }
+    distinguish(marks_);
+  }
+
+  /// Marks each tied point with the trace that its singling out begins to leave. That parts the
+  /// nodes of a regular graph, which lie differently on its short cycles.
+  void mark_surroundings() {
+    constexpr std::int64_t work = std::int64_t{1} << 27;
+    constexpr std::int64_t fewest_passes = 48;
+    reached_.clear();
+    for (int first = 0; first < n_; first = now_.ends[first]) {
+      for (int place = first; place < now_.ends[first] && now_.ends[first] > first + 1; ++place)
+        reached_.push_back(now_.points[place]);
+    }
+    const std::int64_t passes = std::max(work / n_ / reached_.size(), fewest_passes);
+    marks_.assign(n_, 0);
+    before_ = now_;
+    for (const int point : reached_) {
+      --now_.signatures[point];
+      refine(passes);
+      marks_[point] = now_.trace;
+      now_ = before_;
+    }
+    distinguish(marks_);
   }
 
   void single_out(int point) {
@@ -231,6 +273,8 @@ class CanonicalOrder {
   Array<std::uint32_t> labels_;
   bool has_labels_ = false;
   Partition now_, before_;
+  Array<Hash> kinds_, marks_;
+  Array<int> reached_;
   std::int64_t spent_ = 0;
   Pace pace_;
   Array<double> buffer_, other_buffer_;

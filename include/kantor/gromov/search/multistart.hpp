@@ -46,7 +46,7 @@ class Multistart {
     best_ = {};
     bound_ = -infinity;
     reached_.clear();
-    has_starts_ = hopeless_ = suspended_ = false;
+    has_starts_ = settled_ = suspended_ = false;
   }
 
   /// Leaves the best plan in `plan`. A stop throws `Interrupted`.
@@ -115,8 +115,8 @@ class Multistart {
 
   /// Gives each start a few steps, and then lets the best go on.
   void search() {
-    most_steps_ = std::min(trial_steps(), options_->max_iterations);
     if (canonical_.sides_alike()) try_identity();
+    most_steps_ = std::min(trial_steps(), options_->max_iterations);
     try_bounds();
     // These two are poor until they have had some steps.
     if (trial_steps() > 1) {
@@ -142,6 +142,13 @@ class Multistart {
 
   void try_identity() {
     const Side& source = model_->problem.source;
+    most_steps_ = std::min(std::max<std::int64_t>(trial_steps(), 1), options_->max_iterations);
+    if (model_->problem.balanced() && path().epsilon() == 0) {
+      // The plan itself, since beside a huge entry its gradient would be mostly rounding.
+      follow(descent_.begin_at([&](int i, int j) { return i == j ? source.weights[i] : 0; }));
+      settled_ = settled_ || (found() && best_.objective <= bound_ + best_.margin);
+      return;
+    }
     links_.clear();
     for (int i = 0; i < source.size(); ++i)
       links_.push_back({i, i, source.weights[i] / source.total * expected_mass()});
@@ -208,7 +215,7 @@ class Multistart {
   void follow(const Beginning& beginning) {
     const bool begun = beginning.status == Status::converged;
     // A back end that fails on the first linear problem will not do better on others.
-    if (!begun && !found()) hopeless_ = true;
+    if (!begun && !found()) settled_ = true;
     if (!begun && (found() || beginning.status == Status::infeasible)) return;
     descent_.progress.start = static_cast<int>(reached_.size());
     const bool on_trial = most_steps_ < options_->max_iterations;
@@ -218,8 +225,7 @@ class Multistart {
                                   ? descent_.standing(Status::iteration_limit)
                                   : descent_.descend(most_steps_);
     note_reached(standing);
-    if (found() && standing.objective >= best_.objective - std::min(best_.margin, standing.margin))
-      return;
+    if (found() && standing.objective >= clearly_lower()) return;
     keep(standing);
     suspended_ = begun && on_trial && standing.status == Status::iteration_limit;
     if (suspended_) path().save();
@@ -253,7 +259,10 @@ class Multistart {
 
   [[nodiscard]] bool found() const { return best_.status != Status::infeasible; }
   [[nodiscard]] bool may_improve() const {
-    return !hopeless_ && !(found() && best_.objective <= bound_ + best_.margin);
+    return !settled_ && !(found() && clearly_lower() <= bound_);
+  }
+  [[nodiscard]] double clearly_lower() const {
+    return best_.objective - model_->tolerance * std::abs(best_.objective);
   }
 
   template <class Plan>
@@ -307,7 +316,8 @@ class Multistart {
   int best_start_ = 0;
   /// Whether the best plan's descent was cut short, and the path has saved it.
   bool suspended_ = false;
-  bool hopeless_ = false;
+  /// Whether further starts are of no use.
+  bool settled_ = false;
   double bound_ = -infinity;
   Array<double> reached_;
 };

@@ -25,6 +25,7 @@ class Restatement {
     model.tolerance = origin.tolerance;
     model.structures.loss = origin.structures.loss;
     model.structures.custom = origin.structures.custom;
+    model.structures.reversed = origin.structures.reversed;
     model.penalty.bind(model.problem);
     first_.write(model.n(), first, model.structures.first);
     second_.write(model.m(), second, model.structures.second);
