@@ -67,6 +67,12 @@ def share_right(draw: Draw) -> Trial:
     return trial
 
 
+def geodesic_error(data: Path, seed: int, solve: Solve) -> float:
+    case = two_poses(data, seed)
+    errors = case.pair.c2[solve(case.pair).argmax(axis=1), case.partners]
+    return float(errors.mean() / case.pair.c2.max())
+
+
 def ignores_order(_data: Path, seed: int, solve: Solve) -> float:
     pair = unrelated(seed)
     random = np.random.default_rng(seed)
@@ -102,7 +108,7 @@ ROWS = {
     "partial": cloud_row("Partial overlaps", partial_overlap, SMALL, 200),
     "partial-large": cloud_row("Partial overlaps", partial_overlap, LARGE, 20),
     "poses": Row("Two poses", "As planted", as_planted(two_poses), 18, 18, needs_data=True),
-    "vertices": Row("Two poses", "Vertices right", share_right(two_poses), 9, 9, needs_data=True),
+    "geodesics": Row("Two poses", "Geodesic error", geodesic_error, 9, 9, needs_data=True),
     "yeast-05": network_row("yeast_00", "yeast_05"),
     "yeast-15": network_row("yeast_00", "yeast_15"),
     "yeast-25": network_row("yeast_00", "yeast_25"),
