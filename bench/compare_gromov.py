@@ -24,6 +24,8 @@ from problem import Array
 from table import format_speed, format_time, print_line, print_setting
 from timing import TOLERANCE, timed
 
+LONG_SECONDS = 5  # A call that takes longer is timed once, and any other three times.
+
 Calls = list[list[Pair]]  # Each inner list is timed as one call.
 
 
@@ -101,10 +103,10 @@ def run_kantor(kantor: Kantor, row: Row, calls: Calls, threads: int) -> tuple[fl
     """The mean time of a call, and every pair's objective."""
     times, objectives = [], []
     for pairs in calls:
-        batches = [
-            solve_pairs(kantor, pairs, row.loss, row.epsilon, threads, quick=row.quick)
-            for _ in range(3)
-        ]
+        solve = partial(solve_pairs, kantor, pairs, row.loss, row.epsilon, threads, quick=row.quick)
+        batches = [solve()]
+        if batches[0].seconds < LONG_SECONDS:
+            batches += [solve(), solve()]
         check(row, pairs, batches[0])
         times.append(statistics.median(batch.seconds for batch in batches))
         objectives += batches[0].objectives

@@ -76,8 +76,8 @@ def geodesic_error(data: Path, seed: int, solve: Solve) -> float:
 def ignores_order(_data: Path, seed: int, solve: Solve) -> float:
     pair = unrelated(seed)
     random = np.random.default_rng(seed)
-    other = Pair(*(reordered(c, random.permutation(len(c))) for c in (pair.c2, pair.c1)))
-    objectives = [p.objective(solve(p), "squared") for p in (pair, other)]
+    c1, c2 = (reordered(c, random.permutation(len(c))) for c in (pair.c1, pair.c2))
+    objectives = [p.objective(solve(p), "squared") for p in (pair, Pair(c2, c1))]
     return float(np.ptp(objectives) <= ROUNDING * (1 + max(objectives)))
 
 
@@ -95,7 +95,7 @@ def cloud_row(
 
 def network_row(first: str, second: str) -> Row:
     trial = share_right(lambda data, seed: networks(data, first, second, seed))
-    return Row(f"`{first}` and `{second}`", "Nodes right", trial, 10, 1, needs_data=True)
+    return Row(f"`{first}` and `{second}`", "Nodes right", trial, 5, 1, needs_data=True)
 
 
 ROWS = {
@@ -107,7 +107,7 @@ ROWS = {
     "noisy-large": cloud_row("Noisy clouds", noisy_copy, LARGE, 40),
     "partial": cloud_row("Partial overlaps", partial_overlap, SMALL, 200),
     "partial-large": cloud_row("Partial overlaps", partial_overlap, LARGE, 20),
-    "poses": Row("Two poses", "As planted", as_planted(two_poses), 18, 18, needs_data=True),
+    "poses": Row("Two poses", "As planted", as_planted(two_poses), 18, 9, needs_data=True),
     "geodesics": Row("Two poses", "Geodesic error", geodesic_error, 9, 9, needs_data=True),
     "yeast-05": network_row("yeast_00", "yeast_05"),
     "yeast-15": network_row("yeast_00", "yeast_15"),

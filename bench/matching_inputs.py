@@ -1,6 +1,7 @@
 """Gromov problems whose right matching is known. The second side is always shuffled."""
 
 from dataclasses import dataclass
+from functools import cache
 from itertools import combinations
 from pathlib import Path
 
@@ -166,6 +167,7 @@ def geodesics(data: Path, animal: str, pose: str, samples: Indices) -> Array:
     return np.ascontiguousarray(np.minimum(paths, paths.T))
 
 
+@cache
 def two_poses(data: Path, seed: int) -> Planted:
     """Geodesics among the same 1000 random vertices of two poses of an animal."""
     random = np.random.default_rng(seed)

@@ -133,7 +133,8 @@ TEST_CASE("the limits of kantor-align are those of the descent") {
   space.write_cloud("a.csv", 40, 1);
   space.write_cloud("b.csv", 30, 2);
 
-  const Outcome outcome = space.run("a.csv b.csv --max-iterations 1 --json --plan plan.csv");
+  const Outcome outcome =
+      space.run("a.csv b.csv --search quick --max-iterations 1 --json --plan plan.csv");
 
   CHECK(outcome.status == 1);
   CHECK(nlohmann::json::parse(outcome.out).at("status") == "iteration_limit");
