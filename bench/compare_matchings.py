@@ -133,12 +133,20 @@ def run(
     return f"{score:{row.form}} in {len(seeds)}", format_time(statistics.fmean(times))
 
 
+def plan_of_pot(pair: Pair) -> Array:
+    """Its partial solver sometimes refuses a feasible problem, which counts as a miss."""
+    try:
+        return solve_with_pot(pair, 0)
+    except ValueError:
+        return np.full((len(pair.c1), len(pair.c2)), np.nan)
+
+
 def print_table(args: argparse.Namespace) -> None:
     def with_kantor(pair: Pair) -> tuple[float, Array]:
         batch = solve_pairs(args.kantor, [pair], "squared", 0, args.threads)
         return batch.seconds, batch.plans[0]
 
-    with_pot = partial(timed, partial(solve_with_pot, epsilon=0))
+    with_pot = partial(timed, plan_of_pot)
     print_line("Problem", "Measure", "kantor", "Its time", "POT", "Its time")
     print_line("---", "---", *["--:"] * 4)
     for row in (ROWS[name] for name in args.rows or ROWS):
