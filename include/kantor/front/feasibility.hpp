@@ -30,7 +30,7 @@ class EntropicFeasibility {
     if (findings.plainly_infeasible) return false;
     if (!findings.has_forbidden_pairs || !problem.closed()) return true;
     const Status status = max_flow_.solve(pattern, problem, {.threads = threads}, nullptr).status;
-    if (status == Status::stopped) throw Interrupted{};  // NOLINT(*-exception-baseclass)
+    unwind_if_stopped(status);
     return status != Status::infeasible;
   }
 

@@ -51,7 +51,7 @@ class EntropicPath {
     const double guessed = here_.field.inner(answer_.plan);
     measure(answer_);
     std::swap(here_, answer_);
-    return model_->beginning(probe, here_.tally, guessed, probe.exact);
+    return model_->beginning(probe, here_.tally, guessed);
   }
 
   void begin_at(const double* plan) {

@@ -54,11 +54,12 @@ class ExactPath {
   /// Starts at the answer to `field()`.
   Beginning begin() {
     engine_.reset();
-    const Probe probe = find_vertex(0);
+    Probe probe = find_vertex(0);
     if (probe.status == Status::infeasible) return {probe.status};
     const double guessed = field_.inner(vertex_.links);
     begin_at_vertex();
-    return model_->beginning(probe, tally_, guessed, probe.exact && rays_.empty());
+    probe.exact = probe.exact && rays_.empty();
+    return model_->beginning(probe, tally_, guessed);
   }
 
   /// Starts at a feasible row-major plan.

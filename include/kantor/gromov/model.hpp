@@ -109,11 +109,9 @@ struct GromovModel {
     return alpha * (p.structure + r.structure - overlap);
   }
 
-  /// For the answer R to a guess, with `guessed` = <R, guess>. `exact` is false if the back end was
-  /// given another problem.
-  [[nodiscard]] Beginning beginning(const Probe& probe, const Tally& r, double guessed,
-                                    bool exact) const {
-    if (!exact || probe.status != Status::converged) return {probe.status};
+  /// For the answer R to a guess, with `guessed` = <R, guess>.
+  [[nodiscard]] Beginning beginning(const Probe& probe, const Tally& r, double guessed) const {
+    if (!probe.exact || probe.status != Status::converged) return {probe.status};
     return {probe.status, convex_part(r) + alpha * guessed - probe.doubt};
   }
 

@@ -54,7 +54,7 @@ class MarginalSearch {
       simplex.restate(cost, transport_);
       simplex.has_basis() ? simplex.reuse_basis() : simplex.plant_basis(&guess);
       const Status status = simplex.optimise(Simplex::Goal::optimum);
-      if (status == Status::stopped) throw Interrupted{};  // NOLINT(*-exception-baseclass)
+      unwind_if_stopped(status);
       if (status != Status::converged) return false;
       solution_.read(simplex.network(), simplex.tree());
       solution_.attach_loose_points(simplex.network(), simplex.passes());

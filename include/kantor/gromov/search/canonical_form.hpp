@@ -56,6 +56,8 @@ class CanonicalForm {
  private:
   /// Refines the colours of each side by its costs to the colours of the other.
   void colour_by_features() {
+    const auto discrete = [&] { return first_.discrete() && second_.discrete(); };
+    if (discrete()) return;
     const int n = given_->n();
     const int m = given_->m();
     const FeatureCost& features = given_->features;
@@ -67,8 +69,6 @@ class CanonicalForm {
       }
     }
     quantise_ = {features.least(), greatest};
-    const auto discrete = [&] { return first_.discrete() && second_.discrete(); };
-    if (discrete()) return;
     // Points with the same costs are of one kind, as are the nodes that have one label.
     const auto number = [](int point) { return Random(static_cast<Hash>(point)).next(); };
     sum_costs(number, number);

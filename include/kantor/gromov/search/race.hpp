@@ -44,7 +44,6 @@ class Race {
     cold_ = annealing_.epsilon_at(cold);
     while (level_ > 0) refine();
     if (depth_ > 0 && setting.search == Search::thorough) relax();
-    bind_workers(surrogate().ruled);
   }
 
   [[nodiscard]] int finalists() const { return runners_; }
