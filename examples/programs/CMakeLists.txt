@@ -1,17 +1,11 @@
 find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
-find_package(JPEG REQUIRED)
 find_package(nlohmann_json REQUIRED)
-find_package(xtensor REQUIRED)
-# These have no CMake package, or not in every distribution.
-find_path(KANTOR_CSV_INCLUDE_DIR csv.h REQUIRED)
-find_library(KANTOR_CSV_LIBRARY csv REQUIRED)
-find_path(KANTOR_EXIF_INCLUDE_DIR libexif/exif-data.h REQUIRED)
-find_library(KANTOR_EXIF_LIBRARY exif REQUIRED)
-find_path(KANTOR_FAST_FLOAT_INCLUDE_DIR fast_float/fast_float.h REQUIRED)
-find_path(KANTOR_STB_INCLUDE_DIR stb_image_write.h PATH_SUFFIXES stb REQUIRED)
 
-# What the programs share.
+# What the programs share. Each of these builds on those before it.
+add_subdirectory(io)
+add_subdirectory(image)
+add_subdirectory(picture)
 add_library(
   kantor_programs STATIC
   command/command_line.cpp
@@ -21,39 +15,14 @@ add_library(
   command/monitor.cpp
   command/outputs.cpp
   command/report.cpp
-  io/delimited.cpp
-  io/fields.cpp
-  io/image_reader.cpp
-  io/image_writer.cpp
-  io/input.cpp
-  io/jpeg_reader.cpp
-  io/layout.cpp
-  io/npy.cpp
-  io/number.cpp
-  io/output_file.cpp
-  io/plan_file.cpp
-  io/table_file.cpp
-  picture/canvas.cpp
-  picture/cloud_picture.cpp
-  picture/embedding.cpp
-  picture/flow.cpp
-  picture/heat_map.cpp
-  picture/matching.cpp
-  picture/points.cpp
-  picture/projection.cpp
   transport/problem.cpp)
 # The solvers are apart, so that only the programs that call them link them.
 set_source_files_properties(transport/problem.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_compile_definitions(kantor_programs PRIVATE KANTOR_PROGRAMS_VERSION="${PROJECT_VERSION}")
-target_include_directories(kantor_programs PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_include_directories(
-  kantor_programs SYSTEM PRIVATE ${KANTOR_CSV_INCLUDE_DIR} ${KANTOR_EXIF_INCLUDE_DIR}
-                                 ${KANTOR_FAST_FLOAT_INCLUDE_DIR} ${KANTOR_STB_INCLUDE_DIR})
 target_link_libraries(
   kantor_programs
-  PUBLIC kantor::kantor fmt::fmt
-  PRIVATE CLI11::CLI11 JPEG::JPEG nlohmann_json::nlohmann_json xtensor ${KANTOR_CSV_LIBRARY}
-          ${KANTOR_EXIF_LIBRARY} kantor_warnings)
+  PUBLIC kantor_io kantor_image kantor_picture
+  PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json kantor_warnings)
 
 add_executable(kantor-transport transport/arguments.cpp transport/input.cpp transport/main.cpp
                                 transport/picture.cpp)

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "image/reader.hpp"
 #include "image_files.hpp"
-#include "io/image_reader.hpp"
 #include "program_folder.hpp"
 
 using namespace kantor::programs;

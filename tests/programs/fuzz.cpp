@@ -11,39 +11,17 @@
 #include <vector>
 
 #include "arrays.hpp"
-#include "folder.hpp"
-#include "image_files.hpp"
+#include "dice.hpp"
 #include "io/delimited.hpp"
 #include "io/error.hpp"
-#include "io/image_reader.hpp"
 #include "io/npy.hpp"
 #include "support/catch.hpp"
 #include "support/fuzz.hpp"
 
 using namespace kantor::programs;
 
-namespace {
 namespace fuzz {
-
-std::vector<int> seeds() { return testing::fuzz_seeds(0, 500); }
-
-/// The same on every platform, which the standard distributions are not.
-class Dice {
- public:
-  explicit Dice(int seed) : engine_(static_cast<unsigned>(seed)) {}
-
-  std::size_t below(std::size_t count) { return engine_() % count; }
-  int between(int low, int high) {
-    return low + static_cast<int>(engine_() % static_cast<unsigned>(high - low + 1));
-  }
-  bool one_in(std::size_t count) { return below(count) == 0; }
-  std::string pick(const std::vector<std::string>& options) {
-    return options[below(options.size())];
-  }
-
- private:
-  std::mt19937 engine_;
-};
+namespace {
 
 struct Sample {
   Matrix values = {};
@@ -199,8 +177,8 @@ bool is_noted_split(const Table& table, const Sample& sample) {
   return sample.values.cols() == 1 && std::any_of(table.notes.begin(), table.notes.end(), tells);
 }
 
-}  // namespace fuzz
 }  // namespace
+}  // namespace fuzz
 
 TEST_CASE("a random table in any style reads back, or its ambiguity is named", "[fuzz]") {
   unsigned exact = 0;
@@ -254,39 +232,4 @@ TEST_CASE("a mutated file is refused, or gives numbers that it has room for", "[
     CHECK(read->values.size() <= std::ssize(file));
     CHECK_FALSE(read->values.hasNaN());
   }
-}
-
-TEST_CASE("an image is refused wherever it is cut short", "[fuzz]") {
-  const Folder folder;
-  const Painter ramp = [](int x, int y) { return std::vector{20 * x + y}; };
-  const bool png = GENERATE(false, true);
-  const std::string file = png ? png_file(9, 9, PngKind::grey, ramp) : jpeg_file(9, 9, ramp, 6);
-  const std::size_t unread_checksum = png ? 4 : 0;
-  for (std::size_t size = 0; size < file.size() - unread_checksum; ++size) {
-    CAPTURE(png, size);
-    const std::string name = std::to_string(size);
-    folder.write(name, file.substr(0, size));
-    CHECK_THROWS_AS(read_image(folder / name), UserError);
-  }
-}
-
-TEST_CASE("a JPEG with a damaged byte is refused, or gives an image of its size", "[fuzz]") {
-  const Folder folder;
-  const std::string whole = jpeg_file(
-      9, 9, [](int x, int y) { return std::vector{20 * x + y}; }, 1);
-  unsigned refused = 0;
-  for (const int seed : fuzz::seeds()) {
-    fuzz::Dice dice(seed);
-    std::string file = whole;
-    file[dice.below(file.size())] = static_cast<char>(dice.below(256));
-    CAPTURE(seed);
-    folder.write("damaged", file);
-    try {
-      const Image image = read_image(folder / "damaged");
-      CHECK(image.pixels.cols() == Eigen::Index{image.width} * image.height);
-    } catch (const UserError&) {
-      ++refused;
-    }
-  }
-  CHECK(refused > 0);
 }

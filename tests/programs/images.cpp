@@ -3,8 +3,9 @@
 #include <string>
 #include <vector>
 
+#include "dice.hpp"
+#include "image/reader.hpp"
 #include "image_files.hpp"
-#include "io/image_reader.hpp"
 #include "program_folder.hpp"
 
 using namespace kantor::programs;
@@ -167,4 +168,39 @@ TEST_CASE("a bad image exits with 2, names the cause and changes no file") {
   CHECK(outcome.status == 2);
   CHECK_THAT(outcome.err, ContainsSubstring(cause));
   space.check_untouched();
+}
+
+TEST_CASE("an image is refused wherever it is cut short", "[fuzz]") {
+  const Folder folder;
+  const Painter ramp = [](int x, int y) { return std::vector{20 * x + y}; };
+  const bool png = GENERATE(false, true);
+  const std::string file = png ? png_file(9, 9, PngKind::grey, ramp) : jpeg_file(9, 9, ramp, 6);
+  const std::size_t unread_checksum = png ? 4 : 0;
+  for (std::size_t size = 0; size < file.size() - unread_checksum; ++size) {
+    CAPTURE(png, size);
+    const std::string name = std::to_string(size);
+    folder.write(name, file.substr(0, size));
+    CHECK_THROWS_AS(read_image(folder / name), UserError);
+  }
+}
+
+TEST_CASE("a JPEG with a damaged byte is refused, or gives an image of its size", "[fuzz]") {
+  const Folder folder;
+  const std::string whole = jpeg_file(
+      9, 9, [](int x, int y) { return std::vector{20 * x + y}; }, 1);
+  unsigned refused = 0;
+  for (const int seed : fuzz::seeds()) {
+    fuzz::Dice dice(seed);
+    std::string file = whole;
+    file[dice.below(file.size())] = static_cast<char>(dice.below(256));
+    CAPTURE(seed);
+    folder.write("damaged", file);
+    try {
+      const Image image = read_image(folder / "damaged");
+      CHECK(image.pixels.cols() == Eigen::Index{image.width} * image.height);
+    } catch (const UserError&) {
+      ++refused;
+    }
+  }
+  CHECK(refused > 0);
 }

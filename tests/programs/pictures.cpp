@@ -23,7 +23,7 @@ namespace {
 /// A pixel of the canvas, after a trip through its PNG file.
 Colour pixel(const Canvas& canvas, int x, int y) {
   std::ostringstream stream;
-  canvas.write_png(stream);
+  canvas.write(stream, "picture.png");
   const std::string png = stream.str();
   int width = 0;
   int height = 0;

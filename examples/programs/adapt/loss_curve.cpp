@@ -48,14 +48,14 @@ void LossCurve::add(const adapt::TrainingProgress& progress) {
 
 void LossCurve::write(std::ostream& stream, const std::string& name) const {
   const Matrix table = Matrix::Map(rows_.data(), std::ssize(rows_) / 3, 3);
-  if (!has_extension(name, ".png")) return write_table(stream, name, table);
+  if (!is_picture_name(name)) return write_table(stream, name, table);
   Canvas canvas(1000, 800);
   Box half = canvas.bounds();
   half.height /= 2;
   draw_series(canvas, half.inset(margin), "Loss", table.col(1), source_colour());
   half.top = half.height;
   draw_series(canvas, half.inset(margin), "Mass moved", table.col(2), target_colour());
-  canvas.write_png(stream);
+  canvas.write(stream, name);
 }
 
 }  // namespace kantor::programs

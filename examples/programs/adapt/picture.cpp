@@ -9,7 +9,8 @@
 namespace kantor::programs {
 
 Canvas draw_adaptation(const AdaptArguments& arguments, const adapt::Domains& domains,
-                       const Adaptation& result, const PlanRows& plan) {
+                       const Names& /*class_names*/, const Adaptation& result,
+                       const PlanRows& plan) {
   Canvas canvas(1000, 1000);
   const Box page = canvas.bounds().inset(margin);
   const std::string_view method = name_of(arguments.method);

@@ -81,7 +81,10 @@ int AdaptRun::finish(const AdaptProblem& problem, const std::optional<Truth>& tr
               << how_to_move_mass(arguments_) << '\n';
   }
   const auto draw = [&](const PlanRows& plan) {
-    return draw_adaptation(arguments_, problem.domains, result_, plan);
+    Names names;
+    for (int k = 0; k < problem.domains.labels().size(); ++k)
+      names.push_back(std::to_string(problem.domains.labels()[k]));
+    return draw_adaptation(arguments_, problem.domains, names, result_, plan);
   };
   return conclude(program_,
                   {.status = result_.status,

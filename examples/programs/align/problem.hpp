@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "align/arguments.hpp"
+#include "io/names.hpp"
 #include "io/table.hpp"
 
 namespace kantor::programs {
@@ -14,6 +15,10 @@ struct Shape {
   std::optional<Matrix> points = {};
   Eigen::MatrixXd structure = {};
   Eigen::VectorXd weights = {};
+  /// The headings of `points`.
+  Names columns = {};
+  /// Empty, or the class of each point, which is "" where it is not known.
+  Names labels = {};
 };
 
 struct AlignProblem {

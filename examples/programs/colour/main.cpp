@@ -11,9 +11,9 @@
 #include "command/conclusion.hpp"
 #include "command/exit_status.hpp"
 #include "command/monitor.hpp"
+#include "image/reader.hpp"
+#include "image/writer.hpp"
 #include "io/error.hpp"
-#include "io/image_reader.hpp"
-#include "io/image_writer.hpp"
 
 namespace kantor::programs {
 namespace {

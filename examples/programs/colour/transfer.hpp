@@ -3,7 +3,7 @@
 #include <kantor/core/result.hpp>
 #include <kantor/simplex/options.hpp>
 
-#include "io/image.hpp"
+#include "image/image.hpp"
 
 namespace kantor::programs {
 

@@ -5,8 +5,8 @@
 #include <system_error>
 
 #include "command/interrupt.hpp"
+#include "image/image.hpp"
 #include "io/error.hpp"
-#include "io/image.hpp"
 #include "io/plan_file.hpp"
 #include "io/text.hpp"
 
@@ -50,8 +50,8 @@ Outputs::Outputs(const std::string& plan, const std::string& picture,
     plan_.emplace(plan);
   }
   if (!picture.empty()) {
-    if (!has_extension(picture, ".png")) {
-      throw UserError("{}: the name of a picture must end in .png", picture);
+    if (!is_picture_name(picture)) {
+      throw UserError("{}: the name of a picture must end in .png, .svg or .pdf", picture);
     }
     claim(picture);
     picture_.emplace(picture);
@@ -105,7 +105,8 @@ void Outputs::write(const PlanRows& plan, const std::function<Canvas(const PlanR
                          }};
   const auto write_plan = dense_plan_ ? write_plan_npy : write_plan_csv;
   if (plan_) plan_->write([&](std::ostream& stream) { write_plan(stream, watched); });
-  if (picture_) picture_->write([&](std::ostream& stream) { draw(watched).write_png(stream); });
+  if (picture_)
+    picture_->write([&](std::ostream& stream) { draw(watched).write(stream, picture_->name()); });
   for (FurtherFile& further : further_) further.file.write(further.content);
   stop_if_interrupted();
 }

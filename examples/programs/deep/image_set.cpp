@@ -8,8 +8,8 @@
 #include <sstream>
 #include <string_view>
 
+#include "image/reader.hpp"
 #include "io/error.hpp"
-#include "io/image_reader.hpp"
 #include "io/input.hpp"
 #include "io/input_file.hpp"
 

@@ -7,8 +7,8 @@
 #include <cmath>
 
 #include "gallery/gallery.hpp"
+#include "image/reader.hpp"
 #include "io/error.hpp"
-#include "io/image_reader.hpp"
 #include "picture/style.hpp"
 
 namespace kantor::programs {

@@ -7,7 +7,6 @@
 
 #include "io/delimited.hpp"
 #include "io/error.hpp"
-#include "io/image.hpp"
 #include "io/input_file.hpp"
 #include "io/npy.hpp"
 #include "io/text.hpp"
@@ -20,7 +19,6 @@ using Eigen::Index;
 
 Table load(const fs::path& path) {
   std::ifstream stream = open_input(path);
-  if (is_image_name(path)) throw UserError("is an image, but a table of numbers is needed here");
   if (has_extension(path, ".npy")) return read_npy_table(stream);
   return read_delimited(std::string(std::istreambuf_iterator<char>(stream), {}));
 }

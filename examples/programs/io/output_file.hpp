@@ -20,6 +20,8 @@ class OutputFile {
   /// Refuses a size that the disk has no room for, with a message that ends in `alternative`.
   void check_room(double bytes, std::string_view alternative) const;
 
+  [[nodiscard]] const std::filesystem::path& name() const { return name_; }
+
   void write(const std::function<void(std::ostream&)>& content);
   void commit();
 

@@ -11,7 +11,7 @@
 #include <utility>
 #include <vector>
 
-#include "io/image_writer.hpp"
+#include "image/writer.hpp"
 
 namespace kantor::programs {
 namespace {
@@ -140,7 +140,9 @@ double Canvas::text(const Position& top_left, std::string_view text, int scale,
   return size * stb_easy_font_width(ascii.data());
 }
 
-void Canvas::write_png(std::ostream& stream) const {
+bool is_picture_name(const std::filesystem::path& name) { return has_extension(name, ".png"); }
+
+void Canvas::write(std::ostream& stream, const std::filesystem::path& /*name*/) const {
   Image image{.width = width_, .height = height_};
   image.pixels.setConstant(4, pixels_.cols(), UINT16_MAX);
   image.pixels.topRows<3>() = (pixels_.round() * (Image::full / 255)).cast<std::uint16_t>();

@@ -2,6 +2,7 @@
 
 #include <Eigen/Core>
 
+#include <filesystem>
 #include <iosfwd>
 #include <string_view>
 
@@ -24,6 +25,8 @@ struct Box {
   }
 };
 
+[[nodiscard]] bool is_picture_name(const std::filesystem::path& name);
+
 /// A white image to draw smooth shapes on. What falls outside it is clipped.
 class Canvas {
  public:
@@ -39,7 +42,8 @@ class Canvas {
   /// Writes one line of ASCII, about `8 * scale` pixels high, and returns its width.
   double text(const Position& top_left, std::string_view text, int scale, const Colour& colour);
 
-  void write_png(std::ostream& stream) const;
+  /// In the format that `name` ends in.
+  void write(std::ostream& stream, const std::filesystem::path& name) const;
 
  private:
   void blend(int x, int y, const Colour& colour, double opacity);

@@ -3,8 +3,8 @@
 #include <CLI/CLI.hpp>
 
 #include "command/command_line.hpp"
+#include "image/image.hpp"
 #include "io/error.hpp"
-#include "io/image.hpp"
 
 namespace kantor::programs {
 namespace {

@@ -5,8 +5,8 @@
 #include <cstdint>
 #include <string>
 
+#include "image/reader.hpp"
 #include "io/error.hpp"
-#include "io/image_reader.hpp"
 #include "io/input.hpp"
 
 namespace kantor::programs {

@@ -5,6 +5,7 @@
 #include <variant>
 
 #include "command/method.hpp"
+#include "io/names.hpp"
 #include "io/plan_rows.hpp"
 #include "io/table.hpp"
 
@@ -15,6 +16,7 @@ struct Clouds {
   Matrix target = {};
   Metric metric = Metric::squared_euclidean;
   double offset = 0;
+  Names columns = {};
 };
 
 /// The pixels that two images share, row by row and a unit apart.
@@ -29,6 +31,8 @@ struct Problem {
   std::variant<Clouds, Matrix, PixelGrid> cost = {};
   Eigen::VectorXd source_weights = {};
   Eigen::VectorXd target_weights = {};
+  Names source_names = {};
+  Names target_names = {};
 };
 
 /// The library's result, in one type for every cost and back end.

@@ -3,7 +3,7 @@
 #include <functional>
 #include <span>
 
-#include "io/image.hpp"
+#include "image/image.hpp"
 
 namespace kantor::programs {
 

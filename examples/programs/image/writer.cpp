@@ -1,4 +1,4 @@
-#include "io/image_writer.hpp"
+#include "image/writer.hpp"
 
 #define STB_IMAGE_WRITE_IMPLEMENTATION
 #define STB_IMAGE_WRITE_STATIC

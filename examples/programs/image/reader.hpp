@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <functional>
 
-#include "io/image.hpp"
+#include "image/image.hpp"
 
 namespace kantor::programs {
 

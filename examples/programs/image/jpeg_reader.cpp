@@ -1,4 +1,4 @@
-#include "io/jpeg_reader.hpp"
+#include "image/jpeg_reader.hpp"
 
 #include <array>
 #include <cstdio>

@@ -2,7 +2,7 @@
 
 #include <iosfwd>
 
-#include "io/image.hpp"
+#include "image/image.hpp"
 
 // Both formats get 8 bits a channel.
 namespace kantor::programs {

@@ -1,4 +1,4 @@
-#include "io/image_reader.hpp"
+#include "image/reader.hpp"
 
 #include <libexif/exif-data.h>
 
@@ -16,9 +16,9 @@
 #include <utility>
 #include <vector>
 
+#include "image/jpeg_reader.hpp"
 #include "io/error.hpp"
 #include "io/input_file.hpp"
-#include "io/jpeg_reader.hpp"
 
 namespace kantor::programs {
 namespace {
