@@ -11,10 +11,12 @@ add_library(
   command/command_line.cpp
   command/common_options.cpp
   command/conclusion.cpp
+  command/formats.cpp
   command/interrupt.cpp
   command/monitor.cpp
   command/outputs.cpp
   command/report.cpp
+  command/totals.cpp
   transport/problem.cpp)
 # The solvers are apart, so that only the programs that call them link them.
 set_source_files_properties(transport/problem.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
@@ -29,26 +31,29 @@ add_executable(kantor-transport transport/arguments.cpp transport/input.cpp tran
 target_link_libraries(kantor-transport PRIVATE kantor_programs CLI11::CLI11 kantor_warnings)
 
 add_executable(kantor-align align/arguments.cpp align/main.cpp align/picture.cpp align/problem.cpp
-                            align/solution.cpp align/structure.cpp)
+                            align/solution.cpp align/structure.cpp align/transfer.cpp)
 target_link_libraries(kantor-align PRIVATE kantor_programs CLI11::CLI11 kantor_warnings)
 
 # What kantor-adapt shares with kantor-adapt-deep.
 add_library(
   kantor_adaptation STATIC
   adapt/arguments.cpp
+  adapt/class_list.cpp
   adapt/class_map.cpp
   adapt/class_scatter.cpp
+  adapt/given_labels.cpp
+  adapt/labelling.cpp
   adapt/loss_curve.cpp
   adapt/picture.cpp
   adapt/problem.cpp
   adapt/run.cpp
-  adapt/training.cpp
-  adapt/truth.cpp)
+  adapt/training.cpp)
 target_link_libraries(kantor_adaptation PUBLIC kantor_programs CLI11::CLI11 PRIVATE kantor_warnings)
 
-add_executable(kantor-adapt adapt/main.cpp)
-target_link_libraries(kantor-adapt PRIVATE kantor_adaptation kantor_warnings)
-kantor_optimise_lightly(kantor-adapt -O0)
+add_executable(kantor-adapt adapt/main.cpp adapt/model_file.cpp)
+target_link_libraries(kantor-adapt PRIVATE kantor_adaptation nlohmann_json::nlohmann_json
+                                           kantor_warnings)
+kantor_optimise_lightly(kantor-adapt -O1)
 
 if(KANTOR_BUILD_DEEP)
   add_subdirectory(deep)
@@ -71,8 +76,8 @@ target_link_libraries(kantor-mutag PRIVATE kantor_programs kantor_warnings)
 add_executable(kantor-snareseq worked/snareseq.cpp)
 target_link_libraries(kantor-snareseq PRIVATE kantor_programs kantor_warnings)
 
-kantor_compile_whole(kantor_programs kantor-transport kantor-align kantor_adaptation kantor-colour
-                     kantor-gallery kantor-mutag)
+kantor_compile_whole(kantor_programs kantor-transport kantor-align kantor_adaptation kantor-adapt
+                     kantor-colour kantor-gallery kantor-mutag)
 set_target_properties(
   kantor-transport kantor-align kantor-adapt kantor-colour kantor-demo kantor-gallery kantor-mutag
   kantor-snareseq

@@ -7,7 +7,6 @@
 #include <chrono>
 #include <csignal>
 #include <cstdint>
-#include <sstream>
 #include <string>
 #include <thread>
 
@@ -85,8 +84,7 @@ class DeepFolder : public ProgramFolder {
   }
 
   [[nodiscard]] Matrix table(const std::string& name) const {
-    std::ostringstream notes;
-    return read_table(*this / name, notes);
+    return read_array(*this / name).values;
   }
 
   /// The target's embeddings after a run.

@@ -68,6 +68,26 @@ TEST_CASE_METHOD(TwoClasses, "domains, labels and scaling") {
   CHECK_THAT(Scaler(source)(source).sum(), near(0));
 }
 
+TEST_CASE_METHOD(TwoClasses, "a trained model is rebuilt from its parameters") {
+  const Trained<Perceptron> deep = train_source_only(domains, training, network);
+  const Scaler::Statistics& seen = deep.scaler.statistics();
+  const Scaler scaler = Scaler::from_statistics({.columns = seen.columns,
+                                                 .takes_roots = seen.takes_roots,
+                                                 .centre = seen.centre,
+                                                 .factors = seen.factors,
+                                                 .fences = seen.fences});
+  CHECK(Perceptron::from_layers(deep.model.layers()).scores(scaler(target)) == deep.scores(target));
+  const Trained<Ridge> linear = train_source_only(domains, training, Ridge());
+  CHECK(Ridge::from_coefficients(linear.model.coefficients()).scores(linear.scaler(target)) ==
+        linear.scores(target));
+  CHECK_THROWS_AS(Perceptron::from_layers({deep.model.layers()[0]}), InvalidInput);
+  CHECK_THROWS_AS(Perceptron::from_layers({deep.model.layers()[1], deep.model.layers()[1]}),
+                  InvalidInput);
+  CHECK_THROWS_AS(Scaler::from_statistics({.columns = seen.columns, .factors = seen.factors}),
+                  InvalidInput);
+  CHECK_THROWS_AS(Ridge::from_coefficients(Matrix(1, 2)), InvalidInput);
+}
+
 TEST_CASE_METHOD(TwoClasses, "the trainers of networks") {
   TrainingProgress last;
   const TrainingCallback watch = [&](const TrainingProgress& now) {

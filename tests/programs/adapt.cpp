@@ -19,12 +19,12 @@ using namespace kantor::programs;
 
 namespace {
 
-using Names = std::array<std::string, 3>;
+using ThreeLabels = std::array<std::string, 3>;
 constexpr std::size_t sources = 60;
 constexpr std::size_t targets = 45;
 
 /// Row k has class k % 3, and is unknown from row `known` on.
-std::string labels(std::size_t count, const Names& names = {"7", "-3", "100"},
+std::string labels(std::size_t count, const ThreeLabels& names = {"7", "-3", "100"},
                    std::size_t known = sources) {
   std::string text;
   for (std::size_t k = 0; k < count; ++k) text += (k < known ? names.at(k % 3) : "-1") + '\n';
@@ -65,8 +65,7 @@ class AdaptFolder : public ProgramFolder {
   }
 
   [[nodiscard]] Matrix table(const std::string& name) const {
-    std::ostringstream notes;
-    return read_table(*this / name, notes);
+    return read_array(*this / name).values;
   }
 
   void check_refused(const std::string& arguments, const std::string& message) const {
@@ -130,7 +129,7 @@ TEST_CASE("kantor-adapt scores the targets whose label was not given, and never 
 
 TEST_CASE("kantor-adapt keeps every digit of a 64-bit label") {
   const AdaptFolder space;
-  const Names names = {"9007199254740993", "9007199254740992", "-9223372036854775807"};
+  const ThreeLabels names = {"9007199254740993", "9007199254740992", "-9223372036854775807"};
   space.write("large.csv", labels(sources, names));
   std::vector<std::int64_t> values(sources);
   for (std::size_t k = 0; k < sources; ++k) values[k] = std::stoll(names.at(k % 3));
@@ -240,8 +239,6 @@ TEST_CASE("kantor-adapt warns of results that may mislead") {
   CHECK_THAT(warnings(task("source-only --model ridge", "b.csv", "ids.csv")),
              ContainsSubstring("row numbers"));
   space.write("signs.csv", labels(sources, {"7", "-1", "100"}));
-  CHECK_THAT(warnings(task("elot --steps 40 --target-labels none.csv", "b.csv", "signs.csv")),
-             ContainsSubstring("signs.csv has a class -1"));
   CHECK_THAT(warnings(task("elot --steps 40 --truth yb.csv", "b.csv", "signs.csv")),
              ContainsSubstring("yb.csv: 15 of its labels are not in signs.csv"));
 }
@@ -254,12 +251,13 @@ TEST_CASE("kantor-adapt refuses files that do not fit, and names them") {
                       "yb.csv: holds 45 labels for the 60 rows of a.csv");
   space.check_refused(task("elot --target-labels ya.csv"), "60 labels for the 45 rows of b.csv");
   space.check_refused(task("elot --truth ya.csv"), "60 labels for the 45 rows of b.csv");
-  space.check_refused(task("elot", "wide.csv"), "a.csv has 3 columns and wide.csv has 4");
+  space.check_refused(task("elot", "wide.csv"),
+                      "wide.csv has 4 columns for the 3 columns of a.csv");
   space.check_refused(task("elot --new-points wide.csv --new-predictions out.csv"),
                       "wide.csv has 4 columns");
   space.check_refused(task("fgw-jdot --target-labels other.csv"), "is 8, which ya.csv lacks");
   space.check_refused(task("elot", "b.csv", "half.csv"), "is 1.5; labels must be integers");
-  space.check_refused(task("elot", "b.csv", "a.csv"), "a.csv: is 60 x 3");
+  space.check_refused(task("elot", "b.csv", "a.csv"), "a.csv: has 3 columns");
   space.check_refused(task("target-only"), "give some with --target-labels");
   space.check_refused(task("deep-fgw-jdot --target-labels none.csv"), "none.csv holds only -1");
   space.check_refused(task("elot --truth yb.csv --target-embeddings yb.csv"), "is an input");
@@ -298,7 +296,7 @@ TEST_CASE("kantor-adapt shows progress, and Ctrl-C leaves files as they were") {
                   task("elot --as-published --steps 1000000000 --json --predictions plan.csv "
                        "--picture plan.png"),
                   space);
-  while (process.running() && process.err().empty()) {
+  while (process.running() && process.err().find(" s: ") == std::string::npos) {
     std::this_thread::sleep_for(std::chrono::milliseconds(20));
   }
   kill(process.id(), SIGINT);
@@ -309,4 +307,155 @@ TEST_CASE("kantor-adapt shows progress, and Ctrl-C leaves files as they were") {
   CHECK_THAT(outcome.err, ContainsSubstring("loss") && ContainsSubstring("mass moved") &&
                               ContainsSubstring("interrupted"));
   space.check_untouched();
+}
+
+namespace {
+
+/// `rows` under `header`, each after the name `prefix` + its number, and in reverse order if asked.
+std::string named(const std::string& header, const std::string& prefix, const std::string& rows,
+                  bool reversed = false) {
+  std::istringstream lines(rows);
+  std::string text;
+  int k = 0;
+  for (std::string line; std::getline(lines, line);)
+    text.insert(reversed ? 0 : text.size(), fmt::format("{}{},{}\n", prefix, k++, line));
+  return header + '\n' + text;
+}
+
+}  // namespace
+
+TEST_CASE("kantor-adapt pairs rows and columns by name, and answers in the user's words") {
+  const AdaptFolder space;
+  const ThreeLabels words = {"bike", "\"mug, tall\"", "=SUM(A1)"};
+  space.write("a.csv", named(",x,y,z", "s", points(sources, 3, 0)));
+  space.write("ya.csv", named("cell,label", "s", labels(sources, words), true));
+  // The target's first two columns are swapped, so its rows have the classes 1, 0, 2.
+  space.write("b.csv", named(",Y,X,Z", "t", points(targets, 3, 0.5)));
+  space.write("yb.csv", named(",label", "t", labels(targets, {words[1], "Bike", words[2]}), true));
+
+  REQUIRE(space.run(task("gw-otda --target-labels yb.csv --plan p.csv")).status == 0);
+  CHECK(space.read("p.csv").starts_with("source,target,mass\ns"));
+  CHECK(space.get(
+            "accuracy",
+            task("elot --steps 200 --truth yb.csv --predictions out.csv --probabilities p.tsv")) ==
+        1);
+  CHECK(space.read("out.csv") ==
+        named("name,label", "t", labels(targets, {words[1], words[0], "'=SUM(A1)"})));
+  CHECK(space.read("p.tsv").starts_with("name\t'=SUM(A1)\tbike\t\"mug, tall\"\nt0\t"));
+
+  space.write("b.csv", named(",x,y,w", "t", points(targets, 3, 0.5)));
+  space.check_refused(task("elot"), "match only 2 of the 3 columns of a.csv: \"z\"");
+  CHECK(space.run(task("elot --steps 5 --by-position=target")).status == 0);
+  space.write("ya.csv", named(",label", "other", labels(sources)));
+  space.check_refused(task("elot"), "--by-position=source-labels");
+}
+
+TEST_CASE("kantor-adapt takes points and labels from the columns of one file") {
+  const AdaptFolder space;
+  std::istringstream rows(points(sources, 3, 0));
+  std::string text = "x,y,z,kind\n";
+  int k = 0;
+  for (std::string row; std::getline(rows, row);) text += fmt::format("{},c{}\n", row, k++ % 3);
+  space.write("a.csv", text);
+  const std::string run = task("source-only --model ridge", "b.csv", "a.csv");
+
+  space.check_refused(run, "--columns source=");
+  space.check_refused(run + " --columns x:z", "--columns source-labels=");
+  space.check_refused(run + " --columns truth=1", "\"truth\" is none of this run's inputs");
+  REQUIRE(
+      space.run(run + " --columns source=x:z --columns source-labels=kind --predictions out.csv")
+          .status == 0);
+  CHECK(space.read("out.csv") == labels(targets, {"c0", "c1", "c2"}));
+}
+
+TEST_CASE("kantor-adapt does not guess whether -1 is a class") {
+  const AdaptFolder space;
+  const ThreeLabels signs = {"-1", "1", "2"};
+  space.write("ya.csv", labels(sources, signs));
+  space.write("yb.csv", labels(targets, signs));
+  const std::string run = task("target-only --truth yb.csv --target-labels few.csv");
+
+  space.write("few.csv", labels(targets, signs));
+  space.check_refused(run, "-1 may mean unknown, or the class -1 of ya.csv");
+  CHECK(space.get("accuracy", run + " --unknown blank") == 1);
+  CHECK(space.get("accuracy", run + " --unknown=-1") == 0);
+  space.write("few.csv", labels(6, signs) + labels(targets - 6, {"0", "0", "0"}));
+  CHECK(space.get("accuracy", run + " --unknown 0") == 1);
+  space.write("few.csv", labels(6, signs) + std::string(targets - 6, '\n'));
+  CHECK(space.get("accuracy", run) == 1);
+  space.write("ya.csv", labels(sources, {"1", "NA", "2"}));
+  space.check_refused(task("elot"), "is \"NA\", but every source needs one");
+}
+
+TEST_CASE("a saved model labels as it did in training, and its probabilities agree") {
+  const AdaptFolder space;
+  const ThreeLabels words = {"b", "Gr\xF6\xDF", "\u732B"};
+  space.write("ya.csv", labels(sources, words));
+  space.write("few.csv", labels(targets, words, 6));
+  space.write("yb.csv", labels(targets, words));
+  space.write("wider.csv", points(targets, 40, 0.5));
+  const auto [method, target] = GENERATE(table<std::string, std::string>({
+      {"elot --steps 200", "b.csv"},
+      {"source-only --model ridge --scaling none", "b.csv"},
+      {"fgw-jdot --target-labels few.csv", "wider.csv"},
+      {"deep-fgw-jdot --target-labels few.csv --steps 200", "wide.csv"},
+  }));
+  CAPTURE(method);
+
+  REQUIRE(
+      space.run(task(method, target) + " --save m.json --predictions out.csv --probabilities p.npy")
+          .status == 0);
+  const auto result = space.solve(
+      "--load m.json --truth yb.csv --predictions again.csv --probabilities q.npy --target " +
+      target);
+
+  CHECK(result.at("accuracy") > 0.8);
+  CHECK(space.read("again.csv") == space.read("out.csv"));
+  CHECK(space.read("q.npy") == space.read("p.npy"));
+  const Matrix p = space.table("p.npy");
+  CHECK((p.minCoeff() >= 0 && p.rowwise().sum().isOnes(1e-12)));
+  std::string likeliest;
+  for (const auto row : p.rowwise())
+    likeliest +=
+        words.at(static_cast<std::size_t>(std::max_element(row.begin(), row.end()) - row.begin())) +
+        '\n';
+  CHECK(likeliest == space.read("out.csv"));
+}
+
+TEST_CASE("stored models of format 1 keep opening, and damaged ones are refused") {
+  const AdaptFolder space;
+  const std::string kind = GENERATE(as<std::string>(), "ridge", "perceptron");
+  const auto stored = nlohmann::json::parse(
+      std::ifstream(std::filesystem::path(__FILE__).parent_path() / "saved" / (kind + "-1.json")));
+  space.write("b.csv", "z,y,x\n0,0,5\n0,5,0\n5,0,0\n");
+  const auto run_with = [&](const char* key, const nlohmann::json& value) {
+    nlohmann::json changed = stored;
+    changed[key] = value;
+    space.write("m.json", changed.dump());
+    return space.run("--load m.json --target b.csv --predictions plan.csv");
+  };
+
+  CHECK_THAT(run_with("format", 2).err, ContainsSubstring("later version"));
+  for (const char* key : {"kind", "layers", "scaler", "classes", "features"}) {
+    for (const nlohmann::json& value : {nlohmann::json(), nlohmann::json::array(),
+                                        nlohmann::json(7), nlohmann::json::parse("[[[1]]]")}) {
+      CAPTURE(key, value.dump());
+      CHECK_THAT(run_with(key, value).err, ContainsSubstring("m.json: is damaged"));
+    }
+  }
+  space.check_untouched();
+  CHECK(run_with("a later key", 1).status == 0);
+  CHECK(space.read("plan.csv") == "bike\nmug\npen\n");
+  CHECK_THAT(space.run("--load m.json --target wide.csv").err,
+             ContainsSubstring("3 columns of the model"));
+  CHECK_THAT(space.run("--load m.json --target b.csv --steps 5").err,
+             ContainsSubstring("trains nothing"));
+}
+
+TEST_CASE("counts are decimal, and a table is not written under another format's name") {
+  const AdaptFolder space;
+  CHECK(space.get("steps", task("elot --steps 010")) == 10);
+  CHECK(space.get("steps", task("elot --steps 2e1 --seed 018446744073709551615")) == 20);
+  for (const std::string name : {"q.xlsx", "q.H5AD", "q.csv.gz"})
+    space.check_refused(task("elot --probabilities " + name), "name it *.csv");
 }

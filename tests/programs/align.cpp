@@ -3,7 +3,6 @@
 #include <cmath>
 #include <csignal>
 #include <random>
-#include <sstream>
 #include <string>
 #include <thread>
 
@@ -76,9 +75,8 @@ TEST_CASE("a shape is matched with its shuffled copy in another space") {
 
   CHECK(space.get("structure_cost", problem + backend + " --plan P.NPY --picture plan.png") < 1e-4);
 
-  std::ostringstream notes;
   const Matrix expected = Matrix{{0, 1, 0}, {0, 0, 1}, {1, 0, 0}} / 3;
-  CHECK(read_table(space / "P.NPY", notes).isApprox(expected, 1e-5));
+  CHECK(read_array(space / "P.NPY").values.isApprox(expected, 1e-5));
   CHECK(space.read("plan.png").starts_with("\x89PNG"));
 }
 
@@ -221,7 +219,7 @@ TEST_CASE("a long alignment shows progress and stops at Ctrl-C") {
   space.write_cloud("b.csv", 50, 2);
 
   Process process(KANTOR_ALIGN, "a.csv b.csv --restarts 1000000 --json --plan plan.csv", space);
-  while (process.running() && process.err().empty()) {
+  while (process.running() && process.err().find(" s: ") == std::string::npos) {
     std::this_thread::sleep_for(std::chrono::milliseconds(20));
   }
   kill(process.id(), SIGINT);
@@ -231,4 +229,93 @@ TEST_CASE("a long alignment shows progress and stops at Ctrl-C") {
   CHECK(nlohmann::json::parse(outcome.out).at("status") == "stopped");
   CHECK_THAT(outcome.err, ContainsSubstring("iterations") && ContainsSubstring("interrupted"));
   space.check_untouched();
+}
+
+TEST_CASE("kantor-align carries names, labels and coordinates through the plan") {
+  const AlignFolder space;
+  space.write("a.csv", ",x,y\nA,0,0\nB,3,0\nC,0,4\n");
+  space.write("b.csv", ",u,v,w\nC,1,1,5\nA,1,1,1\nB,1,4,1\n");
+  space.write("ya.csv", "cell,type\nC,T cell\nB,\nA,B cell\n");
+  space.write("yb.csv", "T cell\nT cell\nB cell\n");
+
+  const auto result = space.solve(
+      "a.csv b.csv --source-labels ya.csv --target-labels yb.csv --paired --plan plan.csv "
+      "--picture plan.png "
+      "--target-predictions tb.csv --source-predictions ta.csv --source-projection pa.csv "
+      "--target-projection pb.npy");
+
+  CHECK_THAT(space.read("plan.csv"),
+             ContainsSubstring("\nA,A,0.33") && ContainsSubstring("\nC,C,0.33"));
+  CHECK(space.read("tb.csv") == "name,label\nC,T cell\nA,B cell\nB,\"\"\n");
+  CHECK(space.read("ta.csv") == "name,label\nA,T cell\nB,B cell\nC,T cell\n");
+  CHECK(space.read("pa.csv").starts_with("name,u,v,w\nA,1,1,1\n"));
+  CHECK(read_array(space / "pb.npy").values.isApprox(Matrix{{0, 4}, {0, 0}, {3, 0}}));
+  CHECK_THAT(result.at("label_agreement").get<double>(), WithinAbs(1.0 / 3, 1e-12));
+  CHECK(result.at("foscttm") == 0.0);
+  // In the order of the files, each is taken for the next corner.
+  CHECK_THAT(space.get("foscttm", "a.csv b.csv --paired --by-position"), WithinAbs(0.75, 1e-12));
+}
+
+TEST_CASE("kantor-align descends from a given plan") {
+  const AlignFolder space;
+  space.write("a.csv", ",x\nA,0\nB,1\n");
+  // Both matchings are optimal, so each start is also the answer.
+  for (const std::string pairs : {"A,0,0.5\nB,1,0.5\n", "A,1,0.5\nB,0,0.5\n"}) {
+    space.write("start.csv", "source,target,mass\n" + pairs);
+    REQUIRE(space.run("a.csv gap1.csv --start start.csv --plan p.npy").status == 0);
+    REQUIRE(space.run("a.csv gap1.csv --start p.npy --plan plan.csv").status == 0);
+    CHECK(space.read("plan.csv") == space.read("start.csv"));
+  }
+  space.write("start.csv", "source,target\nA,0\nZ,1\n");
+  CHECK_THAT(space.run("a.csv gap1.csv --start start.csv").err,
+             ContainsSubstring("line 3: \"Z\" is none of the 2 rows"));
+  CHECK_THAT(space.run("a.csv gap1.csv --start flat_d.csv").err,
+             ContainsSubstring("is 3 x 3, but needs"));
+}
+
+TEST_CASE("a graph reads the same as a list of edges or as a matrix") {
+  const AlignFolder space;
+  // A path with the lengths 1, 2 and 4, which has no symmetry.
+  space.write("a.txt", "from\tto\tlength\nP\tQ\t1\nQ\tR\t2\nR\tS\t4\n");
+  const auto [name, content, ends] = GENERATE(table<std::string, std::string, std::string>({
+      {"b.csv", "4,3,1\n3,2,2\n1,2,4\n2,3,2\n", "41"},
+      {"b.csv", ",source,target,weight\n0,w,x,1.0\n1,y,x,2.0\n2,y,z,4.0\n", "wz"},
+      {"b.csv", "0,1,0,0\n1,0,2,0\n0,2,0,4\n0,0,4,0\n", "03"},
+      {"b.mtx", "%%MatrixMarket matrix coordinate real symmetric\n4 4 3\n2 1 4\n3 2 2\n4 3 1\n",
+       "30"},
+      {"b.npy", npy_file("<i4", "(3, 3)", bytes_of<int>({5, 6, 1, 6, 7, 2, 7, 8, 4})), "58"},
+  }));
+  CAPTURE(content);
+  space.write(name, content);
+
+  for (const std::string structure : {"", " --adjacency"}) {
+    CHECK_THAT(space.get("objective", "a.txt " + name + " --graphs --plan plan.csv" + structure),
+               WithinAbs(0, 1e-12));
+    CHECK_THAT(space.read("plan.csv"), ContainsSubstring(fmt::format("P,{},0.25", ends[0])) &&
+                                           ContainsSubstring(fmt::format("S,{},0.25", ends[1])));
+  }
+}
+
+TEST_CASE("a graph's paths add lengths or count hops, and a doubtful list is refused") {
+  const AlignFolder space;
+  space.write("long.csv", "0 1 4\n");
+  space.write("short.csv", "0 1\n");
+  CHECK(space.get("objective", "long.csv short.csv --graphs") == 4.5);
+  CHECK(space.get("objective", "long.csv short.csv --graphs --hops") == 0.0);
+  const auto refusal = [&](const std::string& edges) {
+    space.write("bad.csv", edges);
+    return space.run("bad.csv short.csv --graphs").err;
+  };
+  CHECK_THAT(refusal("gene,partner\nA,B\nB,C\n"), ContainsSubstring("--header=source"));
+  CHECK_THAT(refusal("A,B,1\nB,A,2\n"), ContainsSubstring("a second length"));
+  CHECK_THAT(refusal("A,B,1\nB,C,-2\n"), ContainsSubstring("line 2"));
+  CHECK_THAT(refusal("A,B\nC\nB,C\n"), ContainsSubstring("line 2"));
+}
+
+TEST_CASE("named distances and costs are put in the order of their points") {
+  const AlignFolder space;
+  space.write("d.csv", ",C,A,B\nA,4,0,3\nB,5,3,0\nC,0,4,5\n");
+  space.write("c.csv", ",0,1,2\nC,0,9,9\nA,9,0,9\nB,9,9,0\n");
+  CHECK_THAT(space.get("objective", "d.csv solid_d.csv --distances --cost c.csv"),
+             WithinAbs(0, 1e-12));
 }

@@ -15,7 +15,7 @@ namespace {
 
 Matrix read(const std::string& file) {
   std::istringstream stream(file);
-  return read_npy(stream);
+  return read_npy(stream).values;
 }
 
 template <class T>
@@ -96,7 +96,7 @@ TEST_CASE("large integers keep their places in either storage order") {
   constexpr std::int64_t large = (std::int64_t{1} << 60) + 1;
   std::istringstream stream(
       npy_file("<i8", "(1, 2, 2)", bytes_of<std::int64_t>({0, large, 0, 0}), true));
-  CHECK(read_npy_table(stream).large_integers == decltype(Table::large_integers){{2, large}});
+  CHECK(read_npy(stream).large_integers == decltype(Table::large_integers){{2, large}});
 }
 
 TEST_CASE("a damaged NumPy header is refused") {

@@ -5,7 +5,7 @@
 #include <array>
 #include <cmath>
 #include <csignal>
-#include <sstream>
+#include <numeric>
 #include <string>
 #include <thread>
 
@@ -102,8 +102,7 @@ TEST_CASE("the plan and the picture are written for every kind of plan") {
 
   REQUIRE(space.run(problem + backend + " --plan Plan.NPY --picture plan.png").status == 0);
 
-  std::ostringstream notes;
-  CHECK(read_table(space / "Plan.NPY", notes).isApprox(Matrix{{0.5, 0}, {0, 0.5}}, 1e-5));
+  CHECK(read_array(space / "Plan.NPY").values.isApprox(Matrix{{0.5, 0}, {0, 0.5}}, 1e-5));
   CHECK(space.read("plan.png").starts_with("\x89PNG"));
 }
 
@@ -112,7 +111,9 @@ TEST_CASE("without --json the result is a figure a line") {
   const Outcome outcome = space.run("x.csv y.NPY --plan plan.csv");
 
   CHECK(outcome.out.starts_with("status          converged\ncost            13\n"));
-  CHECK_THAT(outcome.err, ContainsSubstring("x.csv: the numbers start on line 2"));
+  CHECK_THAT(outcome.err,
+             ContainsSubstring(
+                 "x.csv: 2 points x 2 columns; header on line 1\ny.NPY: 2 points x 2 columns\n"));
   CHECK(space.read("plan.csv") == "source,target,mass\n0,0,0.5\n1,1,0.5\n");
 }
 
@@ -159,7 +160,7 @@ TEST_CASE("bad input exits with 2, names the cause and changes no file") {
       {"x.csv .", "is a folder"},
       {"x.csv one.csv", "number of columns"},
       {"x.csv cut.csv", "coordinates must be finite"},
-      {"x.csv y.NPY --source-weights swap.csv", "4 weights (2 x 2) for 2 source points"},
+      {"x.csv y.NPY --source-weights swap.csv", "4 weights (2 x 2) for the 2 rows of x.csv"},
       {"x.csv y.NPY --target-weights signed.csv", "signed.csv: the value at [0, 1]"},
       {"--cost one.csv --source-weights two.csv", "target"},
       {"--cost swap.csv --metric cosine", "--metric applies to points"},
@@ -272,4 +273,61 @@ TEST_CASE("asking for help is not an error") {
 
   CHECK(outcome.status == 0);
   CHECK_THAT(outcome.out, ContainsSubstring("--source-weights"));
+}
+
+TEST_CASE("weights and columns are paired by name, and the plan uses the names") {
+  const Workspace space;
+  space.write("a.csv", ",x,y\nA,0,0\n\"@b, c\",10,0\n");
+  space.write("b.csv", ",y,x\n\"@b, c\",4,3\nA,1,10\n");  // Its row names are its own.
+  space.write("wa.csv", ",w\n\"@b, c\",0.25\nA,0.75\n");
+  space.write("wb.csv", "A,\"@b, c\"\n0.25,0.75\n");
+  space.write("c.csv", ",\"@b, c\",A\nA,25,101\n\"@b, c\",65,1\n");
+  const std::string problem = GENERATE(as<std::string>(), "a.csv b.csv", "--cost c.csv");
+
+  CHECK(space.get("cost",
+                  problem + " --source-weights wa.csv --target-weights wb.csv --plan plan.csv") ==
+        19);
+  CHECK(space.read("plan.csv") == "source,target,mass\nA,\"'@b, c\",0.75\n\"'@b, c\",A,0.25\n");
+
+  space.write("wa.csv", ",w\nB,0.25\nA,0.75\n");
+  CHECK_THAT(space.run(problem + " --source-weights wa.csv").err,
+             ContainsSubstring("match only 1 of the 2 rows"));
+}
+
+TEST_CASE("rows that are only numbered pair in order, and count from 0 in the plan") {
+  const Workspace space;
+  space.write("a.csv", "\"\",\"x\",\"y\"\n\"1\",0,0\n\"2\",10,0\n");
+  space.write("w.csv", ",0\n0,0.75\n1,0.25\n");
+  space.write("series.csv", "0\n0.75\n0.25\n");
+  CHECK(
+      space.get("cost",
+                "a.csv y.NPY --source-weights w.csv --target-weights series.csv --plan plan.csv") ==
+      19);
+  CHECK(space.read("plan.csv") == "source,target,mass\n0,0,0.75\n1,1,0.25\n");
+}
+
+TEST_CASE("the options on reading reach every input, or the one that they name") {
+  const Workspace space;
+  space.write("a.csv", "0,1\n0,0\n10,0\n");
+  space.write("t.csv", "gene,c1,c2\ny,4,1\nx,3,10\n");
+  CHECK(space.run("a.csv y.NPY").status == 2);
+  CHECK(space.get("cost", "--header a.csv y.NPY --max-iterations 1e5") == 13);
+  CHECK(space.get("cost", "x.csv t.csv --transpose=target") == 13);
+  CHECK(space.get("cost", "--columns 2 x.csv y.NPY") == 8.5);
+  CHECK(space.get("cost", "a.csv a.csv --no-header --header=target") > 0);
+}
+
+TEST_CASE("weights that were normalised in single precision are balanced") {
+  const Workspace space;
+  constexpr std::size_t count = 20000;
+  std::vector<float> line(count);
+  std::iota(line.begin(), line.end(), 0.0F);
+  space.write("line.npy", npy_file("<f4", "(20000,)", bytes_of(line)));
+  const auto run = [&](float total, const std::string& rule) {
+    space.write("w.npy", npy_file("<f4", "(20000,)", bytes_of(std::vector(count, total / count))));
+    return space.run("line.npy one.csv --source-weights w.npy " + rule).status;
+  };
+  CHECK(run(0.999997F, "") == 0);
+  CHECK(run(0.999997F, "--rule partial --mass 1") == 0);
+  CHECK(run(0.99F, "") == 2);
 }

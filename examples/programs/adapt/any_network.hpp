@@ -28,6 +28,8 @@ class PerceptronLearner final : public Learner {
     return model_.embeddings(points);
   }
 
+  [[nodiscard]] const adapt::Perceptron& model() const { return model_; }
+
  private:
   adapt::Perceptron model_;
 };
@@ -53,6 +55,12 @@ class AnyNetwork {
   }
   [[nodiscard]] adapt::Matrix embeddings(const adapt::Matrix& points) const {
     return learner_->embeddings(points);
+  }
+
+  /// Null for any other learner.
+  [[nodiscard]] const adapt::Perceptron* perceptron() const {
+    const auto* const learner = dynamic_cast<const PerceptronLearner*>(learner_.get());
+    return learner != nullptr ? &learner->model() : nullptr;
   }
 
  private:

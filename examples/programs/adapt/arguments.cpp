@@ -22,7 +22,8 @@ constexpr const char* examples = R"(
   kantor-adapt --method elot --source a.npy --source-labels ya.npy \
       --target b.npy --predictions yb.csv --picture plan.png
   kantor-adapt --method fgw-jdot --source a.csv --source-labels ya.csv \
-      --target b.csv --target-labels few.csv --truth yb.csv --json
+      --target b.csv --target-labels few.csv --truth yb.csv --save b.json
+  kantor-adapt --load b.json --target more.csv --predictions more_labels.csv
 )";
 
 void add_method_option(CLI::App& app, std::optional<AdaptMethod>& method) {
@@ -38,21 +39,27 @@ void add_method_option(CLI::App& app, std::optional<AdaptMethod>& method) {
              "  gw-otda, fgw-jdot, deep-fgw-jdot\n"
              "Baselines, from one side's labels alone:\n"
              "  source-only, target-only")
-      ->type_name("NAME")
-      ->required();
+      ->type_name("NAME");
 }
 
 void add_input_options(CLI::App& app, AdaptArguments& arguments) {
   app.option_defaults()->group("Input");
-  add_file(app, "--source", arguments.source, "Points, one a row")->required();
-  add_file(app, "--source-labels", arguments.source_labels, "An integer for each source")
-      ->required();
+  add_file(app, "--source", arguments.source, "Points, one a row");
+  add_file(app, "--source-labels", arguments.source_labels, "A word or an integer for each source");
   add_file(app, "--target", arguments.target, "The points to label")->required();
   add_file(app, "--target-labels", arguments.target_labels,
-           "An integer for each target; -1 is unknown");
+           "One for each target; a blank, NA or -1 is unknown");
+  app.add_option_function<std::string>(
+         "--unknown",
+         [&](const std::string& mark) {
+           arguments.unknown = lower_case(mark) == "blank" ? "" : mark;
+         },
+         "What else marks an unknown label; \"blank\" for nothing")
+      ->type_name("LABEL");
   add_file(app, "--truth", arguments.truth, "The targets' true labels, only to print an accuracy");
   add_file(app, "--new-points", arguments.new_points,
            "More points to label, which training does not see");
+  add_file(app, "--load", arguments.load, "Label --target with a saved model; do not train");
 }
 
 void add_transport_options(CLI::App& app, AdaptArguments& arguments) {
@@ -102,31 +109,29 @@ void add_training_options(CLI::App& app, AdaptArguments& arguments) {
                  "Gradient steps of a network; Frank-Wolfe steps\nin each matching of gw-otda "
                  "and fgw-jdot")
       ->type_name("N")
-      ->check(number_that_is("a whole number from 1 to 1e9",
-                             [](double x) { return x >= 1 && x <= 1e9 && x == std::floor(x); }));
+      ->transform(whole_number(1, 1e9));
   app.add_option("--batch", arguments.batch, "Network: points from each side in a step")
       ->type_name("N")
-      ->check(number_that_is("a whole number from 1 to 65536",
-                             [](double x) { return x >= 1 && x <= 65536 && x == std::floor(x); }));
+      ->transform(whole_number(1, 65536));
   app.add_option("--rate", arguments.rate, "Network: the first learning rate")
       ->type_name("R")
       ->check(positive_number());
   app.add_option("--rounds", arguments.rounds, "fgw-jdot: rounds of matching and fitting")
       ->type_name("N")
-      ->check(whole_number_from<1>());
+      ->transform(whole_number(1));
   app.add_option("--max-points", arguments.max_points,
                  "gw-otda, fgw-jdot: sample a larger side to this")
       ->type_name("N")
-      ->check(whole_number_from<2>());
+      ->transform(whole_number(2));
   app.add_option("--threads", arguments.threads, "The most to use (default: 0, for all)")
       ->type_name("N")
-      ->check(number_that_is("between 0 and 1024", [](double x) { return x >= 0 && x <= 1024; }));
+      ->transform(whole_number(0, 1024));
   add_choice(app, "--scaling", arguments.scaling,
              {{"automatic", adapt::Scaling::automatic}, {"none", adapt::Scaling::none}},
              "Whether the features are brought to one scale");
   app.add_option("--seed", arguments.seed, "Fixes all random choices (default: 0)")
       ->type_name("N")
-      ->check(whole_number_from<0>());
+      ->transform(whole_number(0));
 }
 
 void add_output_options(CLI::App& app, AdaptArguments& arguments) {
@@ -135,7 +140,11 @@ void add_output_options(CLI::App& app, AdaptArguments& arguments) {
   add_file(app, "--new-predictions", arguments.new_predictions,
            "Write one for each of --new-points")
       ->needs("--new-points");
-  app.get_option("--new-points")->needs("--new-predictions");
+  add_file(app, "--probabilities", arguments.probabilities,
+           "Write each class's probability for each target");
+  add_file(app, "--new-probabilities", arguments.new_probabilities, "The same for --new-points")
+      ->needs("--new-points");
+  add_file(app, "--save", arguments.save, "Write the trained model, for --load");
   add_file(app, "--source-embeddings", arguments.source_embeddings,
            "Write the network's embedding of each source");
   add_file(app, "--target-embeddings", arguments.target_embeddings, "The same for the targets");
@@ -144,10 +153,11 @@ void add_output_options(CLI::App& app, AdaptArguments& arguments) {
            "training");
   add_file(app, "--batch-rows", arguments.batch_rows,
            "Joint: write the source and the target that each\nindex of that plan stands for");
-  add_file(app, "--picture", arguments.picture,
-           "Draw the plan by class in *.png, or else the\ntarget by predicted class");
+  add_file(
+      app, "--picture", arguments.picture,
+      "Draw the plan by class in *.png, *.svg or *.pdf,\nor else the target by predicted class");
   add_file(app, "--loss-curve", arguments.loss_curve,
-           "Write each step's number, loss and mass, or draw\nthem in *.png");
+           "Write each step's number, loss and mass, or draw\nthem in such a picture");
   add_json_flag(app, arguments.json);
 }
 
@@ -182,11 +192,16 @@ std::optional<AdaptArguments> parse_adapt_arguments(int argc, const char* const*
   AdaptArguments arguments;
   std::optional<AdaptMethod> method;
   CLI::App app(introduction, "kantor-adapt");
-  add_help(app, examples, "Labels are a column or a row of\nany 64-bit integers.");
+  add_help(app, examples, "Labels are a column or a row of\nwords or integers.");
   add_adapt_options(app, arguments, method);
   if (!parse(app, argc, argv)) return std::nullopt;
-  arguments.method = method.value();
-  check_adapt_options(app, arguments);
+  if (!arguments.load.empty()) {
+    check_labelling_options(app);
+    return arguments;
+  }
+  check_adapt_options(app, method, arguments);
+  if (arguments.source_labels.empty())
+    throw UserError("--source-labels is required, unless --load is given");
   return arguments;
 }
 
@@ -197,9 +212,30 @@ void add_adapt_options(CLI::App& app, AdaptArguments& arguments,
   add_transport_options(app, arguments);
   add_training_options(app, arguments);
   add_output_options(app, arguments);
+  arguments.formats.add_options(
+      app, {"source", "source-labels", "target", "target-labels", "truth", "new-points"});
 }
 
-void check_adapt_options(const CLI::App& app, const AdaptArguments& arguments) {
+void check_labelling_options(const CLI::App& app, std::initializer_list<std::string_view> own) {
+  for (const CLI::Option* option : app.parse_order()) {
+    const std::string name = option->get_name();
+    if (option->get_group() == app.get_option("--header")->get_group() || is_one_of(name, own) ||
+        is_one_of(name, {"--load", "--target", "--truth", "--unknown", "--predictions",
+                         "--probabilities", "--target-embeddings", "--json", "--threads"})) {
+      continue;
+    }
+    throw UserError("{} does not apply with --load, which trains nothing", name);
+  }
+}
+
+void check_adapt_options(const CLI::App& app, std::optional<AdaptMethod> method,
+                         AdaptArguments& arguments) {
+  if (!method || arguments.source.empty())
+    throw UserError("{} is required, unless --load is given", method ? "--source" : "--method");
+  arguments.method = *method;
+  if (!arguments.new_points.empty() && arguments.new_predictions.empty() &&
+      arguments.new_probabilities.empty())
+    throw UserError("--new-points requires --new-predictions or --new-probabilities");
   refuse_unused_options(app, arguments);
   if (is_gromov(arguments.method) && arguments.alpha > 1.0) {
     throw UserError("--alpha must be from 0 to 1 for --method {}", name_of(arguments.method));

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <initializer_list>
 #include <kantor/adapt/scaler.hpp>
 #include <kantor/gromov/options.hpp>
 #include <optional>
@@ -30,6 +31,11 @@ struct AdaptArguments {
   std::string target_labels = {};
   std::string truth = {};
   std::string new_points = {};
+  Formats formats = {};
+  /// What marks an unknown label, in place of -1 and NA. A blank always does.
+  std::optional<std::string> unknown = {};
+  /// A saved model, which labels the target in place of a training run.
+  std::string load = {};
 
   bool as_published = false;
   std::optional<double> alpha = {};
@@ -54,6 +60,9 @@ struct AdaptArguments {
 
   std::string predictions = {};
   std::string new_predictions = {};
+  std::string probabilities = {};
+  std::string new_probabilities = {};
+  std::string save = {};
   std::string source_embeddings = {};
   std::string target_embeddings = {};
   std::string plan = {};
@@ -72,7 +81,10 @@ struct AdaptArguments {
 /// The two halves of that, for a program that has more options and parses in between.
 void add_adapt_options(CLI::App& app, AdaptArguments& arguments,
                        std::optional<AdaptMethod>& method);
-void check_adapt_options(const CLI::App& app, const AdaptArguments& arguments);
+void check_adapt_options(const CLI::App& app, std::optional<AdaptMethod> method,
+                         AdaptArguments& arguments);
+/// With `--load`: refuses all but the options of labelling, and the program's `own`.
+void check_labelling_options(const CLI::App& app, std::initializer_list<std::string_view> own = {});
 
 /// Whether the model is a network, and not the ridge classifier.
 [[nodiscard]] bool trains_network(const AdaptArguments& arguments);

@@ -11,35 +11,18 @@
 namespace kantor::programs {
 namespace {
 
-/// `result` is read only when the files are written.
-void add_tables(Outputs& outputs, const AdaptArguments& arguments, const Adaptation& result) {
-  const auto add = [&](const std::string& path, const auto& values) {
-    outputs.add_file(path,
-                     [&path, &values](std::ostream& stream) { write_table(stream, path, values); });
-  };
-  add(arguments.predictions, result.predictions);
-  add(arguments.new_predictions, result.new_predictions);
-  add(arguments.source_embeddings, result.source_embeddings);
-  add(arguments.target_embeddings, result.target_embeddings);
-  outputs.add_file(arguments.batch_rows, [&](std::ostream& stream) {
-    Matrix rows(result.plan_sources.size(), 2);
-    rows << result.plan_sources.cast<double>(), result.plan_targets.cast<double>();
-    write_table(stream, arguments.batch_rows, rows);
-  });
+/// The names at `positions`, if there are any.
+Names names_at(const Names& names, const Eigen::VectorXi& positions) {
+  return reordered(names, {positions.begin(), positions.end()});
 }
 
-std::vector<Figure> figures_of(AdaptMethod method, const Adaptation& result,
-                               const std::optional<Truth>& truth, double seconds) {
-  std::vector<Figure> figures = {{"method", name_of(method)},
-                                 {"status", to_string(result.status)},
-                                 {"loss", result.report.loss},
-                                 {"mass", result.report.mass},
-                                 {"steps", std::int64_t{result.report.steps}},
-                                 {"seconds", seconds}};
-  if (truth && result.status == Status::converged) {
-    figures.push_back({"accuracy", truth->accuracy_of(result.predictions)});
-  }
-  return figures;
+std::vector<Figure> figures_of(AdaptMethod method, const Adaptation& result, double seconds) {
+  return {{"method", name_of(method)},
+          {"status", to_string(result.status)},
+          {"loss", result.report.loss},
+          {"mass", result.report.mass},
+          {"steps", std::int64_t{result.report.steps}},
+          {"seconds", seconds}};
 }
 
 const char* how_to_move_mass(const AdaptArguments& arguments) {
@@ -59,9 +42,36 @@ AdaptRun::AdaptRun(std::string_view program, const AdaptArguments& arguments)
                {arguments.source, arguments.source_labels, arguments.target,
                 arguments.target_labels, arguments.truth, arguments.new_points},
                /*reads_folders=*/true) {
-  add_tables(outputs_, arguments, result_);
-  outputs_.add_file(arguments.loss_curve,
-                    [this](std::ostream& stream) { curve_.write(stream, arguments_.loss_curve); });
+  add_tables();
+}
+
+void AdaptRun::add_tables() {
+  add_labelling(outputs_, arguments_.predictions, arguments_.probabilities, targets_);
+  add_labelling(outputs_, arguments_.new_predictions, arguments_.new_probabilities, new_points_);
+  const auto add = [&](const std::string& path, const Matrix& values, const Names& rows) {
+    outputs_.add_table(path,
+                       [&](std::ostream& stream) { write_table(stream, path, values, rows); });
+  };
+  add(arguments_.source_embeddings, result_.source_embeddings, source_names_);
+  add(arguments_.target_embeddings, result_.target_embeddings, targets_.row_names);
+  outputs_.add_table(arguments_.batch_rows, [this](std::ostream& stream) {
+    Matrix rows(result_.plan_sources.size(), 2);
+    rows << result_.plan_sources.cast<double>(), result_.plan_targets.cast<double>();
+    write_table(stream, arguments_.batch_rows, rows);
+  });
+  const std::string& curve = arguments_.loss_curve;
+  const auto write_curve = [&](std::ostream& stream) { curve_.write(stream, curve); };
+  is_picture_name(curve) ? outputs_.add_file(curve, write_curve)
+                         : outputs_.add_table(curve, write_curve);
+}
+
+void AdaptRun::put_in_words(const AdaptProblem& problem) {
+  targets_ = {result_.scores, problem.classes, problem.target_rows.shown};
+  if (problem.new_points.size() > 0)
+    new_points_ = {result_.new_scores, problem.classes, problem.new_rows.shown};
+  source_names_ = problem.source_rows.shown;
+  result_.plan.source_names = names_at(source_names_, result_.plan_sources);
+  result_.plan.target_names = names_at(targets_.row_names, result_.plan_targets);
 }
 
 int AdaptRun::finish(const AdaptProblem& problem, const std::optional<Truth>& truth,
@@ -80,18 +90,17 @@ int AdaptRun::finish(const AdaptProblem& problem, const std::optional<Truth>& tr
     std::cerr << "warning: no mass moved, so the model learnt from labels alone; "
               << how_to_move_mass(arguments_) << '\n';
   }
+  std::vector<Figure> figures = figures_of(arguments_.method, result_, monitor.seconds());
+  if (result_.status == Status::converged) {
+    put_in_words(problem);
+    if (truth) figures.push_back({"accuracy", truth->accuracy_of(targets_.predicted)});
+  }
   const auto draw = [&](const PlanRows& plan) {
-    Names names;
-    for (int k = 0; k < problem.domains.labels().size(); ++k)
-      names.push_back(std::to_string(problem.domains.labels()[k]));
-    return draw_adaptation(arguments_, problem.domains, names, result_, plan);
+    return draw_adaptation(arguments_, problem.domains, targets_.class_titles, result_, plan);
   };
-  return conclude(program_,
-                  {.status = result_.status,
-                   .figures = figures_of(arguments_.method, result_, truth, monitor.seconds()),
-                   .plan = result_.plan,
-                   .draw = draw},
-                  outputs_, arguments_.json);
+  return conclude(
+      program_, {.status = result_.status, .figures = figures, .plan = result_.plan, .draw = draw},
+      outputs_, arguments_.json);
 }
 
 }  // namespace kantor::programs

@@ -3,9 +3,9 @@
 #include <optional>
 #include <string_view>
 
+#include "adapt/labelling.hpp"
 #include "adapt/loss_curve.hpp"
 #include "adapt/training.hpp"
-#include "adapt/truth.hpp"
 #include "command/outputs.hpp"
 
 namespace kantor::programs {
@@ -29,10 +29,16 @@ class AdaptRun {
                            const Learners& learners = {});
 
  private:
+  void add_tables();
+  void put_in_words(const AdaptProblem& problem);
+
   std::string_view program_;
   const AdaptArguments& arguments_;
   Outputs outputs_;
   Adaptation result_;
+  Labelling targets_;
+  Labelling new_points_;
+  Names source_names_;
   LossCurve curve_;
 };
 

@@ -22,11 +22,17 @@ Adaptation apply_model(const adapt::Trained<Model>& trained, const AdaptProblem&
                        const AdaptArguments& arguments) {
   if (trained.report.stopped) return {.status = Status::stopped, .report = trained.report};
   const adapt::Domains& domains = problem.domains;
-  Adaptation result{.report = trained.report, .predictions = trained.predict(domains.target())};
+  Adaptation result{.report = trained.report, .scores = trained.scores(domains.target())};
+  result.predictions = trained.labels.best_of(result.scores);
+  if constexpr (!std::is_same_v<Model, AnyNetwork>) {
+    result.model = {trained.scaler, trained.model};
+  } else if (const adapt::Perceptron* const perceptron = trained.model.perceptron()) {
+    result.model = {trained.scaler, *perceptron};
+  }
   if (!arguments.target_embeddings.empty() || !arguments.picture.empty()) {
     result.target_embeddings = embed(trained, domains.target());
   }
-  if (problem.new_points.size() > 0) result.new_predictions = trained.predict(problem.new_points);
+  if (problem.new_points.size() > 0) result.new_scores = trained.scores(problem.new_points);
   if (!arguments.source_embeddings.empty())
     result.source_embeddings = embed(trained, domains.source());
   return result;

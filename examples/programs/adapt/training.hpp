@@ -2,8 +2,10 @@
 
 #include <kantor/adapt/trained.hpp>
 #include <kantor/core/status.hpp>
+#include <optional>
 
 #include "adapt/learner.hpp"
+#include "adapt/model.hpp"
 #include "adapt/problem.hpp"
 #include "io/plan_rows.hpp"
 
@@ -14,8 +16,12 @@ struct Adaptation {
   /// `converged` once all the steps are taken. Otherwise only the report is set.
   Status status = Status::converged;
   adapt::TrainingReport report = {};
+  /// A column for each class, and a row for each target or new point.
+  Matrix scores = {};
+  Matrix new_scores = {};
   Integers predictions = {};
-  Integers new_predictions = {};
+  /// Unless the network was given.
+  std::optional<FittedModel> model = {};
   /// A network's embedding, or the scaled features that the ridge classifier sees.
   Matrix source_embeddings = {};
   Matrix target_embeddings = {};

@@ -13,6 +13,10 @@ namespace kantor::programs {
 /// How a file becomes a structure matrix. The steps come in this order.
 struct StructureOptions {
   bool distances = false;
+  bool graphs = false;
+  /// Whether a graph's structure is its adjacency matrix, and not the lengths of its paths.
+  bool adjacency = false;
+  bool unit_rows = false;
   std::optional<Metric> metric = {};
   std::optional<int> neighbours = {};
   bool hops = false;
@@ -31,10 +35,19 @@ struct AlignArguments {
   double alpha = 0.5;
   double offset = 0;
 
+  std::string start = {};
   std::optional<Search> search = {};
   int restarts = 0;
   std::uint64_t seed = 0;
   CommonOptions common = {};
+
+  std::string source_labels = {};
+  std::string target_labels = {};
+  std::string source_predictions = {};
+  std::string target_predictions = {};
+  std::string source_projection = {};
+  std::string target_projection = {};
+  bool paired = false;
 };
 
 /// Returns nothing after answering `--help` or `--version`.

@@ -4,8 +4,11 @@
 #include <cmath>
 #include <iostream>
 #include <string>
+#include <utility>
 
 #include "align/picture.hpp"
+#include "align/structure.hpp"
+#include "align/transfer.hpp"
 #include "command/conclusion.hpp"
 #include "command/exit_status.hpp"
 #include "command/interrupt.hpp"
@@ -47,28 +50,38 @@ int run(const AlignArguments& arguments) {
   const AnyRule rule = chosen_rule(options);
   AnyBackend backend = chosen_backend(options, {});  // The limits are the descent's.
   GromovOptions descent = chosen_descent(arguments);
-  Outputs outputs(options.plan, options.picture,
-                  {arguments.source, arguments.target, arguments.cost, options.source_weights,
-                   options.target_weights});
-  const AlignProblem problem = read_problem(arguments, rule, std::cerr);
+  Outputs outputs(
+      options.plan, options.picture,
+      {arguments.source, arguments.target, arguments.cost, arguments.start, options.source_weights,
+       options.target_weights, arguments.source_labels, arguments.target_labels});
+  AlignProblem problem;
+  Alignment alignment;
+  add_transfers(outputs, arguments, problem, alignment.plan);
+  problem = read_problem(arguments, rule, std::cerr);
   outputs.check_size({.rows = problem.source.weights.size(),
                       .cols = problem.target.weights.size(),
                       .dense = std::holds_alternative<Sinkhorn>(backend)});
 
   catch_interrupts();
   Monitor monitor(std::cerr);
+  build_structures(problem, arguments, monitor, std::cerr);
+  descent.start = std::move(problem.start);
   descent.on_progress = [&](const GromovProgress& progress) { return monitor.note(progress); };
   const auto within_step = [&](const Progress& progress) {
     return monitor.note_within_step(progress);
   };
   std::visit([&](auto& method) { method.on_progress = within_step; }, backend);
-  const Alignment alignment = align(problem, descent, rule, backend);
+  alignment = align(problem, descent, rule, backend);
+  alignment.plan.source_names = problem.source.rows.shown;
+  alignment.plan.target_names = problem.target.rows.shown;
   const GromovSummary& summary = alignment.summary;
+  std::vector<Figure> figures = figures_of(summary, monitor.seconds());
+  if (summary.status == Status::converged) add_scores(figures, arguments, problem, alignment.plan);
 
   const int exit_status = conclude(
       program,
       {.status = summary.status,
-       .figures = figures_of(summary, monitor.seconds()),
+       .figures = figures,
        .plan = alignment.plan,
        .draw = [&](const PlanRows& plan) { return draw_alignment(problem, rule, summary, plan); },
        .if_out_of_iterations = "raise --max-iterations or --tolerance, or for Sinkhorn --epsilon",

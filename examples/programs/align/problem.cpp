@@ -4,18 +4,33 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ostream>
 #include <utility>
 
-#include "align/structure.hpp"
+#include "command/totals.hpp"
+#include "io/cells.hpp"
 #include "io/error.hpp"
 #include "io/input.hpp"
+#include "io/labels.hpp"
+#include "io/pairs.hpp"
 
 namespace kantor::programs {
 namespace {
 
-Matrix read_side(const std::string& path, const AlignArguments& arguments, std::ostream& messages) {
-  return arguments.structure.distances ? read_distances(path, messages)
-                                       : read_points(path, messages);
+Sheet read_side(const Input& input, const StructureOptions& options, std::ostream& messages) {
+  if (options.graphs) return read_graph(input, messages);
+  if (options.distances) return read_distances(input, messages);
+  Sheet sheet = read_points(input, messages);
+  if (resembles_distances(sheet.values))
+    messages << input.path << ": read as points; if it holds distances, add --distances\n";
+  if (!options.unit_rows) return sheet;
+  for (Eigen::Index i = 0; i < sheet.values.rows(); ++i) {
+    if (sheet.values.row(i).isZero(0))
+      throw UserError("{}: point {}, counting from 0, is all zeros, which --unit-rows cannot scale",
+                      input.path, i);
+    sheet.values.row(i).stableNormalize();
+  }
+  return sheet;
 }
 
 /// The system would often grant the matrices, and kill the process as they are filled.
@@ -32,50 +47,48 @@ void check_memory(Eigen::Index sources, Eigen::Index targets) {
       sources, targets, bytes / 1e9, limit / 1e9);
 }
 
-Shape shape_of(Matrix table, const std::string& path, const std::string& weights, const char* side,
-               const AlignArguments& arguments, std::ostream& messages) {
-  const StructureOptions& options = arguments.structure;
-  Shape shape{.weights = read_weights(weights, table.rows(), side, messages)};
+/// What data frames write for no label becomes "".
+Names read_classes(const Input& input, const Axis& rows, std::ostream& messages) {
+  Names labels = read_labels(input, rows, {}, messages);
+  std::ranges::replace_if(labels, is_missing, "");
+  return labels;
+}
+
+Shape shape_of(Sheet sheet, const std::string& side, const std::string& weights,
+               const std::string& labels, const AlignArguments& arguments, std::ostream& messages) {
+  const Formats& formats = arguments.common.formats;
+  Shape shape{
+      .weights = read_weights(formats.input(side + "-weights", weights), sheet.rows, messages),
+      .rows = sheet.rows};
   if (!std::isfinite(shape.weights.sum())) throw UserError("{}: the total overflows", weights);
-  shape.structure = structure_of(table, path, options, arguments.common.threads, messages);
-  if (!options.distances) shape.points = std::move(table);
+  if (!labels.empty())
+    shape.labels = read_classes(formats.input(side + "-labels", labels), sheet.rows, messages);
+  if (arguments.structure.distances || arguments.structure.graphs) {
+    shape.structure = sheet.values;
+  } else {
+    shape.points = std::move(sheet.values);
+    shape.columns = sheet.columns.shown;
+  }
   return shape;
 }
 
-void check_cost_shape(const AlignProblem& problem, const AlignArguments& arguments) {
-  const Eigen::Index n = problem.source.weights.size();
-  const Eigen::Index m = problem.target.weights.size();
-  const Matrix& cost = *problem.cost;
-  if (cost.rows() == n && cost.cols() == m) return;
-  throw UserError(
-      "{}: is {} x {}, but needs a row for each of the {} points of {} and a column for each of "
-      "the {} of {}",
-      arguments.cost, cost.rows(), cost.cols(), n, arguments.source, m, arguments.target);
-}
-
-void check_kl_domain(const AlignProblem& problem, const AlignArguments& arguments) {
-  const double source = problem.source.structure.minCoeff();
-  const double target = problem.target.structure.minCoeff();
-  if (source >= 0 && target > 0) return;
-  throw UserError(
-      "{}: --loss kl needs distances {}, even from a point to itself, but the least is {:g}; add a "
-      "constant to both structures with --structure-offset C, for any C above {:g}",
-      source < 0 ? arguments.source : arguments.target, source < 0 ? "of 0 or more" : "above 0",
-      source < 0 ? source : target, arguments.structure.offset - std::min(source, target));
-}
-
-bool moves_everything(const AnyRule& rule) {
-  if (const auto* const penalties = std::get_if<Unbalanced>(&rule)) {
-    return std::isinf(penalties->tau_source) && std::isinf(penalties->tau_target);
+std::vector<Eigen::Index> partners_of(const AlignProblem& problem, const Input& target) {
+  const Axis& sources = problem.source.rows;
+  const Axis& targets = problem.target.rows;
+  if (sources.size != targets.size || sources.size < 2) {
+    throw UserError(
+        "--paired needs as many targets as sources, and two or more, but there are {} and {}",
+        targets.size, sources.size);
   }
-  return std::holds_alternative<Balanced>(rule);
+  return naming_file(target.path, [&] {
+    return match_names(targets.names, sources, Unrelated::pair_in_order, target.format);
+  });
 }
 
 void check_equal_totals(const AlignProblem& problem) {
-  constexpr double accepted = 1e-6;
   const double source = problem.source.weights.sum();
   const double target = problem.target.weights.sum();
-  if (std::abs(source - target) <= accepted * std::max(source, target)) return;
+  if (std::abs(source - target) <= accepted_imbalance * std::max(source, target)) return;
   throw UserError(
       "the source's weights sum to {:.9g} and the target's to {:.9g}; give --source-weights and "
       "--target-weights with equal totals, or choose --rule partial, or unbalanced with a finite "
@@ -88,19 +101,27 @@ void check_equal_totals(const AlignProblem& problem) {
 AlignProblem read_problem(const AlignArguments& arguments, const AnyRule& rule,
                           std::ostream& messages) {
   const CommonOptions& common = arguments.common;
-  Matrix source = read_side(arguments.source, arguments, messages);
-  Matrix target = read_side(arguments.target, arguments, messages);
-  check_memory(source.rows(), target.rows());
-  AlignProblem problem{.source = shape_of(std::move(source), arguments.source,
-                                          common.source_weights, "source", arguments, messages),
-                       .target = shape_of(std::move(target), arguments.target,
-                                          common.target_weights, "target", arguments, messages)};
-  if (!arguments.cost.empty()) {
-    problem.cost = read_costs(arguments.cost, arguments.offset, messages);
+  const Formats& formats = common.formats;
+  const Input target_file = formats.input("target", arguments.target);
+  Sheet source =
+      read_side(formats.input("source", arguments.source), arguments.structure, messages);
+  Sheet target = read_side(target_file, arguments.structure, messages);
+  check_memory(source.rows.size, target.rows.size);
+  AlignProblem problem{.source = shape_of(std::move(source), "source", common.source_weights,
+                                          arguments.source_labels, arguments, messages),
+                       .target = shape_of(std::move(target), "target", common.target_weights,
+                                          arguments.target_labels, arguments, messages)};
+  const Axis& sources = problem.source.rows;
+  const Axis& targets = problem.target.rows;
+  if (const Input file = formats.input("cost", arguments.cost); !file.path.empty()) {
+    problem.cost =
+        arranged(read_costs(file, arguments.offset, messages), sources, targets, file.format);
     problem.alpha = arguments.alpha;
-    check_cost_shape(problem, arguments);
   }
-  if (arguments.loss == Loss::kl) check_kl_domain(problem, arguments);
+  if (!arguments.start.empty())
+    problem.start = read_plan(formats.input("start", arguments.start), sources, targets, messages);
+  if (arguments.paired) problem.partners = partners_of(problem, target_file);
+  absorb_rounding(rule, problem.source.weights, problem.target.weights, messages);
   if (moves_everything(rule)) check_equal_totals(problem);
   return problem;
 }

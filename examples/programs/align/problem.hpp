@@ -2,8 +2,10 @@
 
 #include <iosfwd>
 #include <optional>
+#include <vector>
 
 #include "align/arguments.hpp"
+#include "io/axis.hpp"
 #include "io/names.hpp"
 #include "io/table.hpp"
 
@@ -11,10 +13,11 @@ namespace kantor::programs {
 
 /// One of the two sets to match.
 struct Shape {
-  /// Absent if the file held distances.
+  /// Absent if the file held distances or a graph.
   std::optional<Matrix> points = {};
   Eigen::MatrixXd structure = {};
   Eigen::VectorXd weights = {};
+  Axis rows = {};
   /// The headings of `points`.
   Names columns = {};
   /// Empty, or the class of each point, which is "" where it is not known.
@@ -27,11 +30,17 @@ struct AlignProblem {
   /// The cost between the sets, with its offset, if the problem is fused.
   std::optional<Matrix> cost = {};
   double alpha = 1;
+  /// Empty without `--start`.
+  Eigen::MatrixXd start = {};
+  /// With `--paired`, the target that each source is, unless they are in the same order. It only
+  /// scores the plan.
+  std::vector<Eigen::Index> partners = {};
 };
 
-/// Reads the files, and writes notes about them to `messages`.
+/// Reads the files, and says what they hold in `messages`. The structures are left as they were
+/// read: empty for points, and a graph's adjacency matrix.
 ///
-/// @throws UserError for what the solver would refuse, in terms of the files and options.
+/// @throws UserError if they do not fit each other or the rule.
 [[nodiscard]] AlignProblem read_problem(const AlignArguments& arguments, const AnyRule& rule,
                                         std::ostream& messages);
 

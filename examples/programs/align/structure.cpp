@@ -5,6 +5,7 @@
 #include <limits>
 #include <ostream>
 
+#include "command/interrupt.hpp"
 #include "io/error.hpp"
 
 namespace kantor::programs {
@@ -41,63 +42,116 @@ void check_variation(const Matrix& points) {
   }
 }
 
-Graph graph_of_nearest(const Matrix& distances, int neighbours) {
-  if (distances.minCoeff() < 0) {
-    throw UserError("holds {}, but --neighbours needs distances of 0 or more",
-                    distances.minCoeff());
-  }
-  return neighbour_graph_of_distances(distances, neighbours);
-}
+/// Builds one side's structure.
+class StructureBuilder {
+ public:
+  StructureBuilder(const AlignArguments& arguments, const std::string& path, Monitor& monitor,
+                   std::ostream& messages)
+      : options_(arguments.structure),
+        threads_(arguments.common.threads),
+        path_(path),
+        monitor_(monitor),
+        messages_(messages) {}
 
-Eigen::MatrixXd path_lengths(const Graph& graph, const std::string& path,
-                             const StructureOptions& options, int threads, std::ostream& messages) {
-  if (*options.neighbours >= graph.rows() - 1) {
-    messages << fmt::format("{}: --neighbours {} joins every pair of its points\n", path,
-                            *options.neighbours);
+  void build(Shape& shape) const {
+    Eigen::MatrixXd& structure = shape.structure;
+    if (shape.points) structure = distances_between(*shape.points);
+    check_size(structure.cwiseAbs().maxCoeff());
+    if (options_.neighbours) structure = path_lengths(graph_of_nearest(structure));
+    if (options_.graphs && !options_.adjacency) structure = path_lengths(structure.sparseView());
+    const double largest = structure.cwiseAbs().maxCoeff();
+    if (options_.normalise && largest > 0) structure /= largest;
+    structure.array() += options_.offset;
+    check_size(structure.cwiseAbs().maxCoeff());
   }
-  constexpr double infinity = std::numeric_limits<double>::infinity();
-  Eigen::MatrixXd lengths =
-      shortest_paths(graph, {.hops = options.hops, .unreachable = infinity, .threads = threads});
-  if (lengths.allFinite()) return lengths;
-  messages << fmt::format(
-      "{}: the graph of --neighbours {} is in separate parts, which are put twice the longest path "
-      "apart; more neighbours would join them\n",
-      path, *options.neighbours);
-  return shortest_paths(graph, {.hops = options.hops, .threads = threads});
-}
 
-Eigen::MatrixXd distances_in(const Matrix& table, const std::string& path,
-                             const StructureOptions& options, int threads, std::ostream& messages) {
-  check_size(table.cwiseAbs().maxCoeff());
-  const Metric metric = options.metric.value_or(Metric::euclidean);
-  if (metric == Metric::cosine) check_directions(table);
-  if (metric == Metric::correlation) check_variation(table);
-  if (options.neighbours) {
-    const Graph graph = options.distances ? graph_of_nearest(table, *options.neighbours)
-                                          : neighbour_graph(table, *options.neighbours, metric);
-    return path_lengths(graph, path, options, threads, messages);
+ private:
+  /// As `pairwise_distances`, but by blocks of columns, with progress between them.
+  [[nodiscard]] Eigen::MatrixXd distances_between(const Matrix& points) const {
+    check_size(points.cwiseAbs().maxCoeff());
+    const Metric metric = options_.metric.value_or(Metric::euclidean);
+    if (metric == Metric::cosine) check_directions(points);
+    if (metric == Metric::correlation) check_variation(points);
+    constexpr Index products_per_block = 2'000'000'000;
+    constexpr Index narrowest_block = 256;
+    const Index n = points.rows();
+    const Index width = std::max(products_per_block / points.size(), narrowest_block);
+    const std::string things = "points of " + path_ + " have their distances";
+    Eigen::MatrixXd distances(n, n);
+    for (Index first = 0; first < n; first += width) {
+      const Index count = std::min(width, n - first);
+      distances.block(first, first, n - first, count) =
+          PointCloud<double>(points.bottomRows(n - first), points.middleRows(first, count), metric)
+              .to_dense(threads_);
+      if (!monitor_.note(things, first + count, n)) throw Interrupted();
+    }
+    for (Index j = 0; j < n; ++j) {
+      distances(j, j) = 0;
+      for (Index i = 0; i < j; ++i) distances(i, j) = distances(j, i);
+    }
+    return distances;
   }
-  if (options.distances) return table;
-  return pairwise_distances(table, metric);
+
+  [[nodiscard]] Graph graph_of_nearest(const Eigen::MatrixXd& distances) const {
+    if (distances.minCoeff() < 0)
+      throw UserError("holds {}, but --neighbours needs distances of 0 or more",
+                      distances.minCoeff());
+    if (*options_.neighbours >= distances.rows() - 1)
+      messages_ << fmt::format("{}: --neighbours {} joins every pair of its points\n", path_,
+                               *options_.neighbours);
+    return neighbour_graph_of_distances(distances, *options_.neighbours);
+  }
+
+  [[nodiscard]] Eigen::MatrixXd path_lengths(const Graph& graph) const {
+    constexpr double infinity = std::numeric_limits<double>::infinity();
+    const std::string things = "nodes of " + path_ + " have their paths";
+    Eigen::MatrixXd lengths =
+        shortest_paths(graph, {.hops = options_.hops,
+                               .unreachable = infinity,
+                               .threads = threads_,
+                               .on_progress = [&](const Progress& progress) {
+                                 return monitor_.note(things, progress.iterations, graph.rows());
+                               }});
+    if (lengths.size() == 0) throw Interrupted();
+    if (lengths.allFinite()) return lengths;
+    messages_ << fmt::format(
+        "{}: the graph{} is in separate parts, which are put twice the longest path apart{}\n",
+        path_, options_.graphs ? "" : fmt::format(" of --neighbours {}", *options_.neighbours),
+        options_.graphs ? "" : "; more neighbours would join them");
+    const auto joined = lengths.array().isFinite();
+    const double longest = joined.select(lengths, 0).maxCoeff();
+    lengths = joined.select(lengths, longest > 0 ? 2 * longest : 1);
+    return lengths;
+  }
+
+  const StructureOptions& options_;
+  int threads_;
+  const std::string& path_;
+  Monitor& monitor_;
+  std::ostream& messages_;
+};
+
+void check_kl_domain(const AlignProblem& problem, const AlignArguments& arguments) {
+  const double source = problem.source.structure.minCoeff();
+  const double target = problem.target.structure.minCoeff();
+  if (source >= 0 && target > 0) return;
+  throw UserError(
+      "{}: --loss kl needs distances {}, even from a point to itself, but the least is {:g}; add a "
+      "constant to both structures with --structure-offset C, for any C above {:g}",
+      source < 0 ? arguments.source : arguments.target, source < 0 ? "of 0 or more" : "above 0",
+      source < 0 ? source : target, arguments.structure.offset - std::min(source, target));
 }
 
 }  // namespace
 
-Eigen::MatrixXd structure_of(const Matrix& table, const std::string& path,
-                             const StructureOptions& options, int threads, std::ostream& messages) {
-  if (!options.distances && resembles_distances(table)) {
-    messages << path << ": read as points; if it holds distances, add --distances\n";
-  }
-  try {
-    Eigen::MatrixXd structure = distances_in(table, path, options, threads, messages);
-    const double largest = structure.cwiseAbs().maxCoeff();
-    if (options.normalise && largest > 0) structure /= largest;
-    structure.array() += options.offset;
-    check_size(structure.cwiseAbs().maxCoeff());
-    return structure;
-  } catch (const UserError& error) {
-    throw UserError("{}: {}", path, error.what());
-  }
+void build_structures(AlignProblem& problem, const AlignArguments& arguments, Monitor& monitor,
+                      std::ostream& messages) {
+  const auto build = [&](Shape& shape, const std::string& path) {
+    naming_file(path, [&] { StructureBuilder(arguments, path, monitor, messages).build(shape); });
+  };
+  build(problem.source, arguments.source);
+  build(problem.target, arguments.target);
+  if (arguments.loss == Loss::kl) check_kl_domain(problem, arguments);
 }
 
 }  // namespace kantor::programs

@@ -1,19 +1,17 @@
 #pragma once
 
 #include <iosfwd>
-#include <string>
 
-#include "align/arguments.hpp"
-#include "io/table.hpp"
+#include "align/problem.hpp"
+#include "command/monitor.hpp"
 
 namespace kantor::programs {
 
-/// The matrix that relates the rows of `table` to each other. `path` names the table in errors and
-/// in the notes that go to `messages`.
+/// Turns what was read into the matrices that relate the points of each side to each other.
 ///
-/// @throws UserError if the options cannot be applied to this table.
-[[nodiscard]] Eigen::MatrixXd structure_of(const Matrix& table, const std::string& path,
-                                           const StructureOptions& options, int threads,
-                                           std::ostream& messages);
+/// @throws UserError for what the solver would refuse, in terms of the files and options.
+/// @throws Interrupted after Ctrl-C.
+void build_structures(AlignProblem& problem, const AlignArguments& arguments, Monitor& monitor,
+                      std::ostream& messages);
 
 }  // namespace kantor::programs

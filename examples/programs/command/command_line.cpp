@@ -10,8 +10,8 @@ namespace kantor::programs {
 namespace {
 
 constexpr const char* footer =
-    R"(A file whose name ends in .npy is a NumPy array. Any other is text, with commas,
-semicolons, tabs or spaces between the numbers. {}
+    R"(A table is text such as CSV, a NumPy array or Matrix Market, in gzip or not.
+Names of rows and columns are matched, and kept. {}
 
 Examples:{}
 The exit status is 0 when solved, 1 when infeasible or not converged, and 2 for

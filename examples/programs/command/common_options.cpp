@@ -63,17 +63,17 @@ void add_backend_options(CLI::App& app, CommonOptions& options, const LimitsHelp
       ->check(positive_number());
   app.add_option("--max-iterations", options.limits.max_iterations, help.max_iterations)
       ->type_name("N")
-      ->check(positive_number());
+      ->transform(whole_number(1));
   app.add_option("--threads", options.threads, "How many to use (default: 0, for all)")
       ->type_name("N")
-      ->check(number_that_is("between 0 and 1024", [](double x) { return x >= 0 && x <= 1024; }));
+      ->transform(whole_number(0, 1024));
 }
 
 void add_output_options(CLI::App& app, CommonOptions& options) {
   app.option_defaults()->group("Output");
   add_file(app, "--plan", options.plan,
            "Write the plan: a dense matrix to *.npy, or\nsource,target,mass rows to *.csv");
-  add_file(app, "--picture", options.picture, "Draw the plan in *.png");
+  add_file(app, "--picture", options.picture, "Draw the plan in *.png, *.svg or *.pdf");
   add_json_flag(app, options.json);
 }
 

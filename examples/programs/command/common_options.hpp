@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "command/formats.hpp"
 #include "command/method.hpp"
 
 namespace CLI {  // NOLINT(readability-identifier-naming)
@@ -30,6 +31,7 @@ struct LimitsHelp {
 struct CommonOptions {
   std::string source_weights = {};
   std::string target_weights = {};
+  Formats formats = {};
 
   std::optional<RuleName> rule = {};
   std::optional<double> mass = {};

@@ -51,6 +51,7 @@ bool Monitor::note(const adapt::TrainingProgress& progress) {
 }
 
 bool Monitor::note(std::string_view things, std::int64_t done, std::int64_t total) {
+  if (done < last_done_) last_done_ = 0;  // Another pass has begun.
   if (start_line(usual_pause))
     messages_ << fmt::format("{} of {} {}, {}\n", done, total, things, time_left(done, total));
   return !interrupted();

@@ -7,6 +7,7 @@
 #include "command/interrupt.hpp"
 #include "image/image.hpp"
 #include "io/error.hpp"
+#include "io/foreign.hpp"
 #include "io/plan_file.hpp"
 #include "io/text.hpp"
 
@@ -64,6 +65,14 @@ void Outputs::add_file(const std::string& path, std::function<void(std::ostream&
   further_.emplace_back(path, std::move(content));
 }
 
+void Outputs::add_table(const std::string& path, std::function<void(std::ostream&)> content) {
+  if (is_binary_name(path)) {
+    throw UserError(
+        "{}: a table is written as text or as a NumPy array; name it *.csv, *.tsv or *.npy", path);
+  }
+  add_file(path, std::move(content));
+}
+
 void Outputs::claim(const std::string& path) {
   refuse_input(path, inputs_, reads_folders_);
   std::error_code unreachable;  // OutputFile says why.
@@ -99,10 +108,11 @@ void Outputs::check_size(const PlanSize& size) const {
 }
 
 void Outputs::write(const PlanRows& plan, const std::function<Canvas(const PlanRows&)>& draw) {
-  const PlanRows watched{plan.rows, plan.cols, [&](Eigen::Index i) {
-                           stop_if_interrupted();
-                           return plan.row(i);
-                         }};
+  PlanRows watched = plan;
+  watched.row = [&](Eigen::Index i) {
+    stop_if_interrupted();
+    return plan.row(i);
+  };
   const auto write_plan = dense_plan_ ? write_plan_npy : write_plan_csv;
   if (plan_) plan_->write([&](std::ostream& stream) { write_plan(stream, watched); });
   if (picture_)

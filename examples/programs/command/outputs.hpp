@@ -35,6 +35,9 @@ class Outputs {
   /// another output has that name.
   void add_file(const std::string& path, std::function<void(std::ostream&)> content);
 
+  /// As `add_file`, for a table, whose name must not promise another format.
+  void add_table(const std::string& path, std::function<void(std::ostream&)> content);
+
   /// @throws UserError if a file would take too many pairs of such a plan, or overfill its disk.
   void check_size(const PlanSize& size) const;
 

@@ -1,8 +1,10 @@
 #pragma once
 
-#include <CLI/Validators.hpp>
+#include <CLI/App.hpp>
 
 #include <cmath>
+#include <cstdint>
+#include <limits>
 #include <string>
 
 #include "io/number.hpp"
@@ -35,10 +37,26 @@ inline CLI::Validator non_negative_number() {
   return number_that_is("a number of 0 or more", [](double x) { return x >= 0; });
 }
 
-template <int least>
-CLI::Validator whole_number_from() {
-  return number_that_is("a whole number of " + std::to_string(least) + " or more",
-                        [](double x) { return x >= least && x == std::floor(x); });
+/// For `Option::transform`. It respells the number in plain digits, since CLI11 would read "010" as
+/// octal and refuse "1e5".
+inline CLI::Validator whole_number(int least, double most = std::numeric_limits<double>::max()) {
+  return {[=](std::string& typed) -> std::string {
+            const auto number = parse_number(typed);
+            if (!number || typed.find(',') != std::string::npos || number->value < least ||
+                number->value > most || number->value != std::floor(number->value)) {
+              return most < std::numeric_limits<double>::max()
+                         ? fmt::format("{} is not a whole number from {} to {}", excerpt(typed),
+                                       least, most)
+                         : fmt::format("{} is not a whole number of {} or more", excerpt(typed),
+                                       least);
+            }
+            const bool digits = typed.find_first_not_of("+0123456789") == std::string::npos;
+            // A seed has more digits than a double.
+            typed = digits && number->value > 0 ? typed.substr(typed.find_first_not_of("+0"))
+                                                : fmt::format("{:.0f}", std::abs(number->value));
+            return "";
+          },
+          ""};
 }
 
 /// An empty name, as an unset shell variable gives, must not pass for an absent option.

@@ -2,7 +2,6 @@
 
 #include <CLI/CLI.hpp>
 #include <initializer_list>
-#include <set>
 
 #include "command/choice.hpp"
 #include "command/command_line.hpp"
@@ -48,17 +47,12 @@ void apply_preset(const Preset& preset, DeepArguments& arguments) {
   fill(arguments.label_cost, preset.label_cost);
 }
 
-/// `check_training_options` asks for those that only training needs.
 void describe_for_images(CLI::App& app) {
-  app.get_option("--method")->required(false);
   app.get_option("--source")
-      ->required(false)
       ->type_name("IMAGES")
       ->description(
-          "A *.npy stack, or a folder of PNG and JPEG files\nwith a subfolder for each class");
-  app.get_option("--source-labels")
-      ->required(false)
-      ->description("An integer for each source (default: by subfolder)");
+          "A *.npy stack, or a folder of PNG, JPEG or TIFF\nfiles with a subfolder for each class");
+  app.get_option("--source-labels")->description("A label for each source (default: by subfolder)");
   app.get_option("--target")
       ->type_name("IMAGES")
       ->description("The images to label; subfolders serve as --truth");
@@ -86,7 +80,7 @@ void add_network_options(CLI::App& app, DeepArguments& arguments, std::optional<
       ->needs(weights);
   app.add_option("--freeze", arguments.freeze, "How many of its 4 stages do not learn (default: 0)")
       ->type_name("N")
-      ->check(number_that_is("from 0 to 4", [](double x) { return x >= 0 && x <= 4; }))
+      ->transform(whole_number(0, 4))
       ->needs(weights);
   add_file(app, "--cache", arguments.cache,
            "Keep the frozen stages' outputs here, for ten\ncrops of each image")
@@ -96,32 +90,19 @@ void add_network_options(CLI::App& app, DeepArguments& arguments, std::optional<
              "A ResNet predicts from the centre, or by default\nfrom ten crops");
   app.add_option("--size", arguments.size, "Resize the images to N x N pixels")
       ->type_name("N")
-      ->check(number_that_is("from 4 to 1024", [](double x) { return x >= 4 && x <= 1024; }));
+      ->transform(whole_number(4, 1024));
   add_choice(app, "--augmentation", arguments.augments, {{"on", true}, {"off", false}},
              "Whether training distorts or crops the images");
   app.add_option("--device", arguments.device, "As PyTorch names it: cpu (default), cuda, cuda:1")
       ->type_name("NAME")
       ->check(file_name());
-  add_file(app, "--load", arguments.load, "Label --target with a saved network; do not train");
 
   app.option_defaults()->group("Output");
-  add_file(app, "--save", arguments.save, "Write the trained network, for --load");
   add_file(app, "--named-predictions", arguments.named_predictions,
            "Write each target's file, label and class as JSON");
 }
 
-void check_prediction_options(const CLI::App& app) {
-  const std::set<std::string> used = {
-      "--load",   "--target",  "--truth",      "--predictions",       "--json",
-      "--device", "--threads", "--test-crops", "--named-predictions", "--target-embeddings"};
-  for (const CLI::Option* option : app.parse_order()) {
-    if (!used.contains(option->get_name()))
-      throw UserError("{} does not apply with --load, which trains nothing", option->get_name());
-  }
-}
-
 void check_training_options(const CLI::App& app, const DeepArguments& arguments) {
-  check_adapt_options(app, arguments);
   const auto only_if = [&](bool used, std::initializer_list<const char*> names,
                            const char* reason) {
     for (const char* name : names) {
@@ -155,12 +136,10 @@ std::optional<DeepArguments> parse_deep_arguments(int argc, const char* const* a
   if (!parse(app, argc, argv)) return std::nullopt;
 
   if (!arguments.load.empty()) {
-    check_prediction_options(app);
+    check_labelling_options(app, {"--device", "--test-crops", "--named-predictions"});
     return arguments;
   }
-  if (!method || arguments.source.empty())
-    throw UserError("{} is required, unless --load is given", method ? "--source" : "--method");
-  arguments.method = *method;
+  check_adapt_options(app, method, arguments);
   check_training_options(app, arguments);
   if (preset) apply_preset(*preset, arguments);
   if (!trains_convolutions(arguments)) arguments.freeze = 4;

@@ -20,9 +20,6 @@ struct DeepArguments : AdaptArguments {
   std::optional<bool> ten_crops = {};
   std::string device = "cpu";
 
-  std::string save = {};
-  /// A saved network, which labels the target in place of a training run.
-  std::string load = {};
   std::string named_predictions = {};
 };
 

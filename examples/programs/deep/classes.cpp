@@ -1,12 +1,11 @@
 #include "deep/classes.hpp"
 
 #include <algorithm>
-#include <limits>
 #include <nlohmann/json.hpp>
 #include <ostream>
 
+#include "io/cells.hpp"
 #include "io/error.hpp"
-#include "io/number.hpp"
 #include "io/text.hpp"
 
 namespace kantor::programs {
@@ -37,28 +36,18 @@ ClassNames number_classes(const ImageSet& source) {
   return by_number.size() == by_place.size() ? by_number : by_place;
 }
 
-/// A subfolder that names no class gets a label that no class is likely to have.
-Integers labels_of_subfolders(const ImageSet& images, const ClassNames& names) {
-  constexpr adapt::Label foreign = std::numeric_limits<adapt::Label>::min();
-  std::map<std::string, adapt::Label> labels;
-  for (const auto& [label, name] : names) labels.emplace(lower_case(name), label);
-  const bool numbered = std::ranges::all_of(
-      names, [](const auto& named) { return parse_integer(named.second) == named.first; });
-  Integers found(images.size());
-  std::ranges::transform(images.subfolders(), found.data(), [&](const std::string& name) {
-    if (numbered) return parse_integer(name).value_or(foreign);
-    const auto match = labels.find(lower_case(name));
-    return match == labels.end() ? foreign : match->second;
-  });
-  return found;
-}
-
 }  // namespace
 
-SourceLabels read_source_labels(const DeepArguments& arguments, const ImageSet& source,
-                                std::ostream& messages) {
+Axis axis_of(const ImageSet& images) {
+  Axis axis("images of " + images.path().string(), images.size());
+  for (const auto& file : images.files()) axis.names.push_back(file.generic_string());
+  return axis;
+}
+
+SourceLabels label_source(const DeepArguments& arguments, const ImageSet& source,
+                          std::ostream& messages) {
   if (names_a_file(arguments.source_labels, source))
-    return {read_labels_of(arguments.source_labels, arguments.source, source.size(), messages)};
+    return read_source_labels(arguments, axis_of(source), messages);
   if (source.files().empty())
     throw UserError("{}: a stack has no labels; give them with --source-labels", arguments.source);
   const ClassNames names = number_classes(source);
@@ -69,22 +58,24 @@ SourceLabels read_source_labels(const DeepArguments& arguments, const ImageSet& 
         "those like {}, or give --source-labels",
         arguments.source, excerpt(std::ranges::min(source.files(), {}, depth).string()));
   }
-  return {labels_of_subfolders(source, names), names};
+  Integers numbers(std::ssize(names));
+  std::ranges::transform(names, numbers.data(), &ClassNames::value_type::first);
+  const ClassList classes{.labels = adapt::LabelSet(numbers), .names = names};
+  return {numbers(classes.classes_of(source.subfolders())), classes};
 }
 
 std::optional<Truth> read_truth(DeepArguments arguments, const ImageSet& target,
-                                const adapt::LabelSet& labels, const ClassNames& names,
-                                const adapt::Classes& known, std::ostream& messages) {
-  if (names_a_file(arguments.truth, target)) {
-    return Truth(arguments,
-                 read_labels_of(arguments.truth, arguments.target, target.size(), messages), labels,
-                 known, messages);
-  }
+                                const ClassList& classes, const adapt::Classes& known,
+                                std::ostream& messages) {
+  if (names_a_file(arguments.truth, target))
+    return Truth(arguments, classes, axis_of(target), known, messages);
   if (!target.subfolders().empty()) {
-    const Integers found = labels_of_subfolders(target, names);
+    // Classes that are not named by numbers are not meant by subfolders that are.
+    ClassList by_name = classes;
+    by_name.textual = !are_integers(classes.titles());
+    const adapt::Classes found = by_name.classes_of(target.subfolders());
     arguments.truth = arguments.target;
-    if (labels.classes_of(found).maxCoeff() >= 0)
-      return Truth(arguments, found, labels, known, messages);
+    if (found.maxCoeff() >= 0) return Truth(arguments, found, known, messages);
   }
   if (!arguments.truth.empty()) {
     messages << fmt::format(

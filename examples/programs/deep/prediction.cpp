@@ -1,6 +1,7 @@
 #include <iostream>
 #include <optional>
 
+#include "adapt/labelling.hpp"
 #include "command/conclusion.hpp"
 #include "command/interrupt.hpp"
 #include "command/monitor.hpp"
@@ -14,18 +15,17 @@ namespace kantor::programs {
 
 int label_images(DeepArguments arguments) {
   Integers predictions;
+  Labelling labelling;
   Matrix embeddings;
   std::optional<ImageSet> images;
   SavedNetwork saved;
   Outputs outputs("", "", {arguments.load, arguments.target, arguments.truth});
-  outputs.add_file(arguments.predictions, [&](std::ostream& stream) {
-    write_table(stream, arguments.predictions, predictions);
-  });
-  outputs.add_file(arguments.target_embeddings, [&](std::ostream& stream) {
+  add_labelling(outputs, arguments.predictions, arguments.probabilities, labelling);
+  outputs.add_table(arguments.target_embeddings, [&](std::ostream& stream) {
     write_table(stream, arguments.target_embeddings, embeddings);
   });
   outputs.add_file(arguments.named_predictions, [&](std::ostream& stream) {
-    write_named_predictions(stream, *images, predictions, saved.notes.names);
+    write_named_predictions(stream, *images, predictions, saved.notes.classes.names);
   });
 
   saved = load_network(arguments.load);
@@ -36,7 +36,7 @@ int label_images(DeepArguments arguments) {
   arguments.source_labels = arguments.load;
   images.emplace(arguments.target, std::cerr);
   const std::optional<Truth> truth =
-      read_truth(arguments, *images, saved.notes.labels, saved.notes.names,
+      read_truth(arguments, *images, saved.notes.classes,
                  adapt::Classes::Constant(images->size(), -1), std::cerr);
 
   catch_interrupts();
@@ -46,11 +46,12 @@ int label_images(DeepArguments arguments) {
   ImageLearner learner(saved.network, gallery, arguments);
   const Matrix scores = learner.scores(points);
   if (!scores.allFinite()) throw UserError("{}: gives scores that are not finite", arguments.load);
-  predictions = saved.notes.labels.best_of(scores);
+  predictions = saved.notes.classes.labels.best_of(scores);
+  labelling = {scores, saved.notes.classes, {}};
   embeddings = learner.embeddings(points);
 
   std::vector<Figure> figures = {{"status", to_string(Status::converged)}, {"seconds", seconds()}};
-  if (truth) figures.push_back({"accuracy", truth->accuracy_of(predictions)});
+  if (truth) figures.push_back({"accuracy", truth->accuracy_of(labelling.predicted)});
   return conclude(deep_program, {.status = Status::converged, .figures = figures}, outputs,
                   arguments.json);
 }

@@ -85,35 +85,34 @@ void replace_by_features(Cast& cast) {
 int train_on_images(DeepArguments arguments) {
   AdaptRun run(deep_program, arguments);
   std::optional<ImageSet> target;
-  NetworkNotes notes{{}, {}, arguments.ten_crops.value_or(true)};
+  NetworkNotes notes{{}, arguments.ten_crops.value_or(true)};
   Cast cast;
   run.outputs().add_file(arguments.save, [&](std::ostream& stream) {
     save_network(stream, cast.target_learner->network(), notes);
   });
   run.outputs().add_file(arguments.named_predictions, [&](std::ostream& stream) {
-    write_named_predictions(stream, *target, run.result().predictions, notes.names);
+    write_named_predictions(stream, *target, run.result().predictions, notes.classes.names);
   });
 
   const ImageSet source(arguments.source, std::cerr);
-  const SourceLabels given = read_source_labels(arguments, source, std::cerr);
+  const SourceLabels given = label_source(arguments, source, std::cerr);
   // Messages name the file that the labels came from.
   if (arguments.source_labels.empty()) arguments.source_labels = arguments.source;
-  notes.labels = adapt::LabelSet(given.labels);
-  notes.names = given.names;
+  notes.classes = given.classes;
   target.emplace(arguments.target, std::cerr);
-  const Integers known = read_known_labels(arguments, given.labels, target->size(), std::cerr);
+  const adapt::Classes known =
+      read_known_classes(arguments, given.classes, axis_of(*target), std::cerr);
   const std::optional<Truth> truth =
-      read_truth(arguments, *target, notes.labels, notes.names,
-                 (known.array() == -1).select(-1, notes.labels.classes_of(known)), std::cerr);
+      read_truth(arguments, *target, given.classes, known, std::cerr);
   std::optional<ImageSet> more;
   if (!arguments.new_points.empty()) more.emplace(arguments.new_points, std::cerr);
 
   catch_interrupts();
   torch::manual_seed(arguments.seed);
-  cast = cast_of(source, *target, more, notes.labels.size(), arguments);
+  cast = cast_of(source, *target, more, given.classes.labels.size(), arguments);
   if (!trains_convolutions(arguments)) replace_by_features(cast);
   return run.finish(
-      {adapt::Domains(cast.source, given.labels, cast.target, known), cast.new_points}, truth,
+      {domains_of(cast.source, given, cast.target, known), cast.new_points, given.classes}, truth,
       {cast.target_learner, cast.source_learner});
 }
 

@@ -2,14 +2,15 @@
 
 #include <string_view>
 
+#include "io/format.hpp"
 #include "io/table.hpp"
 
 namespace kantor::programs {
 
-/// Reads a table of numbers from text, as spreadsheets, data frames and people write it.
-/// What is left out is told in the table's notes.
+/// Reads a table of numbers from text, as spreadsheets, data frames and people write it. The text
+/// has one evident reading and gets it, or is refused.
 ///
-/// @throws UserError, naming the line, for what is damaged or could be read in two ways.
-[[nodiscard]] Table read_delimited(std::string_view text);
+/// @throws UserError with the line, the cause and any option that settles it.
+[[nodiscard]] Table read_delimited(std::string_view text, const Format& format = {});
 
 }  // namespace kantor::programs

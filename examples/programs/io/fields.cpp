@@ -3,52 +3,67 @@
 #include <csv.h>
 
 #include <algorithm>
-#include <array>
 #include <memory>
 #include <new>
+#include <utility>
 
+#include "io/error.hpp"
 #include "io/number.hpp"
+#include "io/room.hpp"
+#include "io/text.hpp"
 
 namespace kantor::programs {
 namespace {
 
-/// `#N/A` and `#DIV/0!` are a spreadsheet's failed cells: a row that starts with one is data.
-bool is_comment(std::string_view line) {
-  return line.starts_with('#') && !is_spreadsheet_error(line);
+/// An apostrophe before such text makes it plain text to a spreadsheet.
+bool may_be_formula(std::string_view text) {
+  text.remove_prefix(std::min(text.find_first_not_of('\''), text.size()));
+  return text.find_first_of("=+-@\t\r") == 0 && !parse_number(text);
 }
 
-/// Two points for a number and one off for a word, so that "1,5;2,5" is two decimals rather than
-/// "1", "5;2" and "5". A title never counts against a separator.
-int likeness_to_numbers(const Fields& fields) {
-  int score = 0;
-  for (const std::string& field : fields) {
-    if (!field.empty()) score += parse_number(field) ? 2 : -1;
-  }
-  return std::max(score, 0);
+/// By its heading, in its own letter case if there is such a one, or else by its number from 1.
+std::optional<std::size_t> find_column(std::string_view name, const Fields& headings,
+                                       std::size_t width) {
+  auto found = std::ranges::find(headings, name);
+  if (found == headings.end()) found = std::ranges::find(headings, lower_case(name), lower_case);
+  if (found != headings.end()) return found - headings.begin();
+  const std::int64_t number = parse_integer(name).value_or(0);
+  if (number < 1 || std::cmp_greater(number, width)) return std::nullopt;
+  return number - 1;
 }
 
 }  // namespace
 
 Lines lines_of(std::string_view text) {
+  remove_prefix(text, "\xEF\xBB\xBF");
+  const auto ends_line = [](char c) { return c == '\r' || c == '\n'; };
+  constexpr double bytes_per_line = 2 * sizeof(Line) + sizeof(std::string);
+  require_room(bytes_per_line * static_cast<double>(std::ranges::count_if(text, ends_line)));
   Lines lines;
-  for (std::size_t number = 1; !text.empty(); ++number) {
-    const std::string_view line(text.begin(), std::find_if(text.begin(), text.end(), [](char c) {
-                                  return c == '\r' || c == '\n';
-                                }));
-    text.remove_prefix(line.size());
-    if (text.starts_with('\r')) text.remove_prefix(1);
-    if (text.starts_with('\n')) text.remove_prefix(1);
-
-    const std::size_t indent = line.find_first_not_of(" \t");
-    if (indent == std::string_view::npos) continue;
-    (is_comment(line.substr(indent)) ? lines.comments : lines.content).push_back({number, line});
+  while (!text.empty()) {
+    const Line line{++lines.count, {text.begin(), std::ranges::find_if(text, ends_line)}};
+    text.remove_prefix(line.text.size());
+    remove_prefix(text, "\r");
+    remove_prefix(text, "\n");
+    const std::size_t indent = line.text.find_first_not_of(" \t");
+    if (indent != std::string_view::npos && line.text[indent] == '#') {
+      lines.comments.push_back(line);
+    } else if (line.text.find_first_not_of(' ') != std::string_view::npos) {
+      lines.content.push_back(line);
+    }
   }
   return lines;
 }
 
-Fields split(std::string_view line, char separator) {
-  std::string text(line);
-  if (separator == ' ') std::replace(text.begin(), text.end(), '\t', ' ');
+const std::string& Record::operator[](std::size_t column) const {
+  static const std::string empty;
+  return column < fields.size() ? fields[column] : empty;
+}
+
+Record split(const Line& line, char separator) {
+  require_room(sizeof(std::string) * static_cast<double>(line.text.size()));
+  std::string text(line.text);
+  if (separator == ' ') std::ranges::replace(text, '\t', ' ');
 
   // Each line gets its own parser, so a stray quote in a title cannot swallow the rows below it.
   csv_parser parser{};
@@ -69,28 +84,37 @@ Fields split(std::string_view line, char separator) {
   for (std::string& field : fields) {  // libcsv leaves the spaces inside quotes.
     field.erase(field.find_last_not_of(' ') + 1);
     field.erase(0, field.find_first_not_of(' '));
+    if (field.starts_with('\'') && may_be_formula(field)) field.erase(0, 1);
   }
   if (separator == ' ') std::erase(fields, "");
+  const std::size_t slots = fields.size();
   while (!fields.empty() && fields.back().empty()) fields.pop_back();
-  return fields;
+  return {line, std::move(fields), slots};
 }
 
-char find_separator(std::span<const Line> lines) {
-  // The earlier one wins a tie. Tabs come before blanks, which would hide an empty cell.
-  constexpr std::array separators = {';', '\t', ',', '|', ' '};
-  constexpr int sample_size = 50;
-
-  std::array<int, separators.size()> scores{};
-  int sampled = 0;
-  for (const Line& line : lines) {
-    const auto before = scores;
-    for (std::size_t k = 0; k < separators.size(); ++k) {
-      scores[k] += likeness_to_numbers(split(line.text, separators[k]));
+std::vector<std::size_t> chosen_columns(const Format& format, const Fields& headings,
+                                        std::size_t width) {
+  std::vector<std::size_t> columns;
+  for (const std::string& item : split({.text = format.columns}, ',').fields) {
+    const std::size_t colon = find_column(item, headings, width) ? item.npos : item.find(':');
+    const auto first = find_column(item.substr(0, colon), headings, width);
+    const auto last = find_column(item.substr(colon + 1), headings, width);
+    if (!first || !last || *last < *first) {
+      throw UserError("--columns asks for {}, which is no {}number from 1 to {}, or range A:B",
+                      excerpt(item), headings.empty() ? "" : "heading, ", width);
     }
-    if (scores != before && ++sampled == sample_size) break;
+    for (std::size_t column = *first; column <= *last; ++column) columns.push_back(column);
   }
-  const auto best = std::max_element(scores.begin(), scores.end()) - scores.begin();
-  return separators[static_cast<std::size_t>(best)];
+  if (columns.empty()) throw UserError("--columns lists none");
+  return columns;
+}
+
+std::string as_field(std::string_view text) {
+  const std::string safe = (may_be_formula(text) ? "'" : "") + std::string(text);
+  if (safe.find_first_of(",;|\"#\t\r\n") == std::string::npos) return safe;
+  std::string quoted(csv_write(nullptr, 0, safe.data(), safe.size()), '"');
+  csv_write(quoted.data(), quoted.size(), safe.data(), safe.size());
+  return quoted;
 }
 
 }  // namespace kantor::programs

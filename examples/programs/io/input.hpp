@@ -2,36 +2,54 @@
 
 #include <filesystem>
 #include <iosfwd>
+#include <string>
 #include <string_view>
 
+#include "io/axis.hpp"
+#include "io/contents.hpp"
 #include "io/table.hpp"
 
-// Each function writes the reader's notes to `messages`, and throws a UserError that starts with
-// the name of the file.
+// The tables that the programs take. The functions that are given a path throw a UserError that
+// starts with it, and those given `messages` write a line there on what they read.
 namespace kantor::programs {
 
-/// A NumPy array if the name ends in `.npy`, in any letter case, and otherwise delimited text.
-[[nodiscard]] Table read_array(const std::filesystem::path& path, std::ostream& messages);
+/// A table whose rows and columns other files may refer to.
+struct Sheet {
+  std::string path = {};
+  Matrix values = {};
+  Axis rows = {};
+  Axis columns = {};
+};
 
-/// Its values alone.
-[[nodiscard]] Matrix read_table(const std::filesystem::path& path, std::ostream& messages);
+/// With the columns chosen, and transposed, as `format` says.
+[[nodiscard]] Table table_in(Contents contents, const Format& format);
 
-/// A table of finite numbers, with a point in each row.
-[[nodiscard]] Matrix read_points(const std::filesystem::path& path, std::ostream& messages);
+/// For a file that a program wrote, with neither a header nor row names.
+[[nodiscard]] Table read_array(const std::filesystem::path& path);
 
-/// A table of finite numbers and `inf`, with `offset` added to each.
-[[nodiscard]] Matrix read_costs(const std::filesystem::path& path, double offset,
-                                std::ostream& messages);
+/// Finite numbers, with a point in each row.
+[[nodiscard]] Sheet read_points(const Input& input, std::ostream& messages);
 
-/// A square table of finite numbers.
-[[nodiscard]] Matrix read_distances(const std::filesystem::path& path, std::ostream& messages);
+/// Points in the space of other ones, whose `columns` they get in the same order. `advice` ends the
+/// message if they have another number of them.
+[[nodiscard]] Sheet read_points_like(const Input& input, const Axis& columns,
+                                     std::string_view advice, std::ostream& messages);
 
-/// A row or a column of 64-bit integers, exactly as they were written.
-[[nodiscard]] Integers read_labels(const std::filesystem::path& path, std::ostream& messages);
+/// Finite numbers and `inf`, with `offset` added to each.
+[[nodiscard]] Sheet read_costs(const Input& input, double offset, std::ostream& messages);
 
-/// `count` weights in row order from a table of any shape, or `1 / count` each if `path` is empty.
-/// `side` is "source" or "target".
-[[nodiscard]] Eigen::VectorXd read_weights(const std::filesystem::path& path, Eigen::Index count,
-                                           std::string_view side, std::ostream& messages);
+/// A square table of finite numbers, with its columns in the order of its rows.
+[[nodiscard]] Sheet read_distances(const Input& input, std::ostream& messages);
+
+/// Puts a table with a row for each of `sources` and a column for each of `targets` in their order.
+[[nodiscard]] Matrix arranged(Sheet sheet, const Axis& sources, const Axis& targets,
+                              const Format& format);
+
+/// A weight for each of `points`, from a table of any shape, or `1 / n` each if there is no file.
+[[nodiscard]] Eigen::VectorXd read_weights(const Input& input, const Axis& points,
+                                           std::ostream& messages);
+
+void say_read(std::ostream& messages, const std::string& path, const std::string& what,
+              const Names& remarks);
 
 }  // namespace kantor::programs

@@ -1,129 +1,214 @@
 #include "io/layout.hpp"
 
 #include <algorithm>
-#include <string>
-#include <vector>
+#include <utility>
 
+#include "io/cells.hpp"
 #include "io/error.hpp"
-#include "io/number.hpp"
-#include "io/text.hpp"
 
 namespace kantor::programs {
 namespace {
 
-struct Row {
-  std::size_t position;
+/// The first records that are not empty, up to a hundred rows of values or a few very long ones.
+std::vector<Record> first_records(std::span<const Line> lines, char separator) {
+  constexpr std::size_t enough_rows = 100;
+  constexpr std::size_t fewest_rows = 4;
+  constexpr std::size_t enough_fields = 100000;
+  std::vector<Record> records;
+  std::size_t rows = 0;
+  std::size_t fields = 0;
+  for (const Line& line : lines) {
+    if (rows == enough_rows || (fields >= enough_fields && records.size() > fewest_rows)) break;
+    Record record = split(line, separator);
+    rows += std::ranges::any_of(record.fields, resembles_value) ? 1U : 0U;
+    fields += record.slots;
+    if (!record.fields.empty()) records.push_back(std::move(record));
+  }
+  return records;
+}
+
+/// The one that gives most numbers and fewest words, so that "1,5;2,5" is two decimals rather than
+/// "1", "5;2" and "5". The earlier one wins a tie; spaces would hide an empty cell between tabs.
+char find_separator(std::span<const Line> lines, const Format& format) {
+  std::pair best(-1, ',');
+  for (const char separator : {';', '\t', ',', '|', ' '}) {
+    int score = 0;
+    for (const Record& record : first_records(lines, separator)) {
+      const bool quotes = record.line.text.find('"') != std::string_view::npos;
+      if (separator == format.decimal && !quotes) continue;
+      int numbers = 0;
+      for (const std::string& field : record.fields)
+        numbers += parse_value(field, format.decimal) ? 1 : 0;
+      const bool clean = std::cmp_equal(numbers, record.fields.size());
+      if (numbers > 0) score += 2 * numbers - (clean ? 0 : 1);
+    }
+    if (score > best.first) best = {score, separator};
+  }
+  return best.second;
+}
+
+std::size_t leading_empties(const Record& record) {
+  const auto filled = std::ranges::find_if_not(record.fields, &std::string::empty);
+  return static_cast<std::size_t>(filled - record.fields.begin());
+}
+
+/// The fields of `record` in the columns where `model` has values.
+Fields beside_values(const Record& record, const Record& model) {
   Fields fields;
-};
-
-std::size_t leading_empties(const Fields& fields) {
-  const auto filled = [](const std::string& field) { return !field.empty(); };
-  return static_cast<std::size_t>(std::find_if(fields.begin(), fields.end(), filled) -
-                                  fields.begin());
+  for (std::size_t k = 0; k < model.fields.size(); ++k) {
+    if (resembles_value(model[k])) fields.push_back(record[k]);
+  }
+  return fields;
 }
 
-bool only_numbers(std::span<const std::string> fields) {
-  return !fields.empty() && std::all_of(fields.begin(), fields.end(), [](const std::string& field) {
-    return field.empty() || parse_number(field);
+/// Whether a line above rows like `row` may be one of them. "Rows,100" may be, above two columns;
+/// above three it is a title.
+bool may_be_data(const Record& line, const Record& row) {
+  const auto values = std::ranges::count_if(line.fields, resembles_value);
+  return values > (line.fields.size() == row.fields.size() ? 0 : 1) ||
+         resembles_value(line[leading_empties(line)]);
+}
+
+/// Parts the records into titles, a header of words, and rows.
+void find_rows(std::vector<Record> records, const Format& format, Layout& layout) {
+  const auto has_value = [](const Record& r) {
+    return std::ranges::any_of(r.fields, resembles_value);
+  };
+  const auto last = std::find_if(records.rbegin(), records.rend(), has_value);
+  if (last == records.rend()) throw UserError("holds no numbers");
+  const auto all_parse = [](const Fields& fields) {
+    return std::ranges::all_of(fields, [](const auto& field) { return !!parse_value(field); });
+  };
+  const auto clean = std::find_if(records.begin(), std::prev(last.base()), [&](const Record& r) {
+    return all_parse(r.fields) || all_parse(beside_values(r, *last));
   });
-}
-
-bool only_words(const Fields& fields) {
-  return std::none_of(fields.begin(), fields.end(), resembles_number);
-}
-
-/// ",0,1,2" is what pandas writes above an index and columns that have no names. R counts from
-/// 1, which takes three columns to tell from a row with a gap.
-bool is_numbered_header(const Fields& fields) {
-  if (fields.size() < 2 || !fields[0].empty()) return false;
-  const std::size_t first = fields.size() > 3 && fields[1] == "1" ? 1 : 0;
-  for (std::size_t k = 1; k < fields.size(); ++k) {
-    if (fields[k] != std::to_string(first + k - 1)) return false;
+  const std::size_t width = clean->fields.size();
+  const auto is_header = [&](const Record& r) {
+    return r.fields.size() >= width && r.fields.size() <= clean->slots &&
+           are_words(beside_values(r, *last));
+  };
+  auto first = clean;
+  for (auto line = clean; line != records.begin() && !layout.header;) {
+    if (--line; !is_header(*line)) {
+      if (may_be_data(*line, *clean)) first = line;
+    } else if (format.header == false) {
+      first = line;
+    } else {  // A line of units, such as ",cm" or "cm,cm", has the names above it.
+      const bool units = line->fields[0].empty() || !are_distinct(line->fields);
+      const bool above = units && line != records.begin() && is_header(line[-1]);
+      layout.header = above ? line[-1] : *line;
+      if (above && line->fields[0].empty() && !is_index_heading(line[-1][0]))
+        layout.short_title = line[-1];
+    }
   }
-  return true;
-}
-
-bool is_label_heading(std::string_view field) {
-  const std::string heading = lower_case(field);
-  return heading == "index" || heading == "id" || heading == "unnamed: 0";
-}
-
-/// Whether `row` is a label and numbers, under a header that says so.
-bool is_labelled_row(const Fields& row, const std::vector<Row>& above) {
-  if (row.size() < 2 || row[0].empty() || !only_numbers(std::span(row).subspan(1))) return false;
-  if (above.empty() || above.back().fields.size() != row.size()) return false;
-  const Fields& header = above.back().fields;
-  if (is_label_heading(header[0]) || is_numbered_header(header)) return true;
-  if (!header[0].empty() || !only_words(header)) return false;
-
-  // A blank heading announces labels too, except in a line of units: ",cm" under "x,y".
-  const auto label = parse_number(row[0]);
-  if (!label) return true;
-  if (above.size() > 1) {
-    const Fields& names = above[above.size() - 2].fields;
-    if (names.size() == row.size()) return is_label_heading(names[0]);
+  if (first != records.begin() && first[-1].line.number + 1 == first->line.number &&
+      first[-1].slots < width && 2 * first[-1].slots >= width) {
+    layout.short_title = first[-1];
   }
-  return label->mark == Mark::none;
+  layout.rows.assign(std::make_move_iterator(first), std::make_move_iterator(records.end()));
 }
 
-/// Whether a line above rows of `size` fields may be one of them. "Rows,100" may be, above two
-/// columns; above three it is a title.
-bool may_be_data(const Fields& fields, std::size_t size) {
-  if (fields.size() == size) return !only_words(fields);
-  const auto is_number = [](const std::string& field) { return parse_number(field).has_value(); };
-  const auto numbers = std::count_if(fields.begin(), fields.end(), is_number);
-  // A row with another separator is one field, but unlike "2024 survey" it has no word in it.
-  const std::string& first = fields[leading_empties(fields)];
-  const bool wordless = first.find_first_not_of("0123456789+-.eE,;| \t") == std::string::npos;
-  return numbers > 1 || (resembles_number(first) && (numbers == 1 || wordless));
+/// R's `write.table` has no heading above the row names, which it quotes unless told not to.
+void take_short_header(const Format& format, Layout& layout) {
+  const Record& last = layout.rows.back();
+  const bool quoted = last.line.text.starts_with('"') && !last.line.text.ends_with('"');
+  if (quoted && !layout.header && layout.rows[0].slots + 1 == last.slots) {
+    layout.short_title = layout.rows[0];
+    layout.rows.erase(layout.rows.begin());
+  }
+  if (!layout.short_title || layout.short_title->slots + 1 != last.fields.size() ||
+      format.row_names == false || format.header == false) {
+    return;
+  }
+  const Fields names = layout.column(0);
+  const bool unlike_prose = layout.separator != ',' && layout.separator != ' ';
+  const bool several = layout.short_title->slots > 1 && are_integers(names) && are_distinct(names);
+  if (quoted || format.row_names == true || are_words(names) ||
+      (several && (unlike_prose || (is_numbering(names) && !are_integers(last.fields))))) {
+    layout.header = std::exchange(layout.short_title, {});
+    layout.header->fields.insert(layout.header->fields.begin(), "");
+  }
 }
 
-Layout layout_of(const Row& row, char separator) {
-  return {.separator = separator,
-          .first_row = row.position,
-          .first_column = leading_empties(row.fields),
-          .end_column = row.fields.size()};
+/// Whether the first row, which is not in words, is evidently a header all the same.
+bool starts_with_header(const Layout& layout, const Format& format) {
+  const Record& top = layout.rows[0];
+  if (layout.rows.size() == 1) return false;
+  const Fields corner_column = layout.column(leading_empties(layout.rows[1]));
+  const std::string& corner = corner_column[0];
+  if (is_index_heading(corner)) return true;
+  if (corner.empty()) {  // A data frame leaves the corner above its index blank.
+    const Cells index = Cells(corner_column).subspan(1);
+    const Cells headings = Cells(top.fields).subspan(leading_empties(top));
+    return are_words(index) || (headings.size() > 1 && is_numbering(index)) ||
+           (is_numbering(headings) && (headings[0] == "0" || headings.size() > 2));
+  }
+
+  // Without an index, pandas still counts the columns, and never writes a float as plain digits.
+  if (top[0] != "0" || !count_up(top.fields)) return false;
+  const bool floats = std::all_of(layout.rows.begin() + 1, layout.rows.end(), [](const Record& r) {
+    return std::ranges::none_of(r.fields, [](const auto& field) { return !!parse_integer(field); });
+  });
+  const auto rows = static_cast<Eigen::Index>(layout.row_count);
+  const auto columns = std::ssize(top.fields);
+  if (format.fits && format.fits(rows, columns) != format.fits(rows - 1, columns))
+    return format.fits(rows - 1, columns) && (floats || columns > 1);
+  constexpr Eigen::Index beyond_chance = 8;
+  return floats && columns > 1 && (rows - 1) * columns >= beyond_chance;
 }
 
-/// Moves the start of the data up over the doubtful lines that no header cuts off from it.
-void include_doubtful_rows(const std::vector<Row>& above, Layout& layout) {
-  for (auto row = above.rbegin(); row != above.rend() && !layout.headed; ++row) {
-    if (may_be_data(row->fields, layout.end_column)) {
-      layout.first_row = row->position;
-    } else {
-      layout.headed = row->fields.size() == layout.end_column;
+/// Passes over the columns in front that are empty or identify the rows. There can be several, as
+/// when a data frame was saved, loaded and saved again. The first that does more than count names
+/// the rows.
+void find_names(const Format& format, Layout& layout) {
+  const std::size_t edge = leading_empties(std::ranges::min(layout.rows, {}, leading_empties));
+  Fields names;
+  std::size_t& k = layout.first_column;
+  for (k = edge; format.row_names != false && k + 1 < layout.rows[0].slots; ++k) {
+    const Fields cells = layout.column(k);
+    const std::string heading = layout.header ? (*layout.header)[k] : "none";
+    const bool announced =
+        is_index_heading(heading) ||
+        (k == edge && (format.row_names == true || (heading.empty() && are_integers(cells))));
+    if (!announced && !(are_words(cells) && are_integers(names))) break;
+    if (k == edge || (is_numbering(names) && are_distinct(cells))) {
+      layout.name_column = k;
+      names = cells;
     }
   }
 }
 
 }  // namespace
 
-Layout find_layout(std::span<const Line> lines) {
-  const char separator = find_separator(lines);
-  std::vector<Row> above;
-  for (std::size_t position = 0; position < lines.size(); ++position) {
-    Row row{position, split(lines[position].text, separator)};
-    if (row.fields.empty()) continue;
-    Layout layout = layout_of(row, separator);
-    if (is_labelled_row(row.fields, above)) {
-      layout.first_column = 1;
-      layout.labelled = layout.headed = true;
-      return layout;
-    }
-    if (only_numbers(row.fields) && !is_numbered_header(row.fields)) {
-      include_doubtful_rows(above, layout);
-      return layout;
-    }
-    above.push_back(std::move(row));
-  }
+Fields Head::column(std::size_t position) const {
+  Fields cells;
+  for (const Record& row : rows) cells.push_back(row[position]);
+  return cells;
+}
 
-  // No row is clean. Reading from the likeliest one will tell the user what is wrong with it.
-  const auto has_number = [](const Row& row) { return !only_words(row.fields); };
-  const auto last = std::find_if(above.rbegin(), above.rend(), has_number);
-  if (last == above.rend()) throw UserError("holds no numbers");
-  Layout layout = layout_of(*last, separator);
-  above.erase(std::prev(last.base()), above.end());
-  include_doubtful_rows(above, layout);
+Layout find_layout(std::span<const Line> lines, const Format& format) {
+  Layout layout;
+  layout.separator = find_separator(lines, format);
+  find_rows(first_records(lines, layout.separator), format, layout);
+  take_short_header(format, layout);
+  layout.row_count = static_cast<std::size_t>(
+      lines.end() - std::ranges::find(lines, layout.rows[0].line.number, &Line::number));
+  if (!layout.header && (format.header ? *format.header : starts_with_header(layout, format))) {
+    layout.header = layout.rows[0];
+    layout.rows.erase(layout.rows.begin());
+    if (--layout.row_count == 0 || layout.rows.empty())
+      throw UserError("holds no numbers below its header");
+  }
+  find_names(format, layout);
+
+  if (format.columns.empty()) {
+    const std::size_t end = std::max(layout.rows[0].fields.size(), layout.first_column + 1);
+    for (std::size_t k = layout.first_column; k < end; ++k) layout.columns.push_back(k);
+  } else {
+    layout.columns = chosen_columns(format, layout.header ? layout.header->fields : Fields(),
+                                    layout.rows[0].slots);
+    if (std::ranges::count(layout.columns, layout.name_column) > 0) layout.name_column.reset();
+  }
   return layout;
 }
 

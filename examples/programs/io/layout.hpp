@@ -1,32 +1,42 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <span>
+#include <vector>
 
 #include "io/fields.hpp"
 
 namespace kantor::programs {
 
-/// Where the numbers lie in delimited text.
-struct Layout {
+/// The top of a table in text, from which its layout is decided.
+struct Head {
   char separator = ',';
-  /// The position among the lines of the first row of data; titles and headers come before it.
-  std::size_t first_row = 0;
-  /// The fields from `first_column` up to `end_column` hold the numbers.
-  std::size_t first_column = 0;
-  std::size_t end_column = 0;
-  /// Whether the header says that the first field of a row is its index or name.
-  bool labelled = false;
-  /// Whether a header has a heading for each column.
-  bool headed = false;
+  /// The line that names the columns, with a field for each.
+  std::optional<Record> header = {};
+  /// The first rows of data: at least one, and as many as the decisions need.
+  std::vector<Record> rows = {};
+  /// How many there are in all, with the empty ones among them.
+  std::size_t row_count = 0;
 
-  [[nodiscard]] std::size_t width() const { return end_column - first_column; }
+  [[nodiscard]] Fields column(std::size_t position) const;
 };
 
-/// The data starts at the first line that could be data, even a damaged one: better an error
-/// about that line than a result without it.
+/// Where the numbers lie in delimited text.
+struct Layout : Head {
+  std::optional<std::size_t> name_column = {};
+  /// The columns before this one are empty, or identify the rows.
+  std::size_t first_column = 0;
+  /// Those that hold the numbers.
+  std::vector<std::size_t> columns = {};
+  /// A title that could as well head all the columns but the first.
+  std::optional<Record> short_title = {};
+};
+
+/// Takes what is evident, or what `format` says. The data starts at the first line that could be
+/// data, even a damaged one: better an error about that line than a result without it.
 ///
 /// @throws UserError if there is no such line.
-[[nodiscard]] Layout find_layout(std::span<const Line> lines);
+[[nodiscard]] Layout find_layout(std::span<const Line> lines, const Format& format);
 
 }  // namespace kantor::programs

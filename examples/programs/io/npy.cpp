@@ -19,6 +19,8 @@
 #include <charconv>
 #include <cmath>
 #include <cstdint>
+#include <filesystem>
+#include <limits>
 #include <map>
 #include <set>
 #include <span>
@@ -29,6 +31,8 @@
 #include <vector>
 
 #include "io/error.hpp"
+#include "io/number.hpp"
+#include "io/room.hpp"
 #include "io/text.hpp"
 
 namespace kantor::programs {
@@ -198,8 +202,8 @@ ElementType element_type(const std::string& type) {
     throw UserError("holds complex values, of type {}; save them as float64", excerpt(type));
   }
   if (found == types.end()) {
-    throw UserError("is not a plain array of numbers: its type is {}; save it as float64",
-                    excerpt(type));
+    throw UserError("is not a plain array of numbers: its type is {}; save it as float64{}",
+                    excerpt(type), code == "O" ? ", or labels with astype(str)" : "");
   }
   return found->second;
 }
@@ -245,17 +249,28 @@ void refuse_nan(const Matrix& values) {
   }
 }
 
+constexpr std::string_view unicode_type = std::endian::native == std::endian::little ? "<U" : ">U";
+
+/// The result of `convert`. Paths are the standard library's one way between UTF-8 and UTF-32.
+template <class Convert>
+auto recoded(const Convert& convert) {
+  try {
+    return convert();
+  } catch (const std::filesystem::filesystem_error&) {
+    throw UserError("a NumPy array of labels needs valid Unicode; use a .csv file for these");
+  }
+}
+
 }  // namespace
 
-Matrix read_npy(std::istream& stream) { return read_npy_table(stream).values; }
-
-Table read_npy_table(std::istream& stream) {
+Table read_npy(std::istream& stream) {
   const Header header = read_header(stream);
   const ElementType type = element_type(header.type);
   const bool swapped = header.type[0] == (std::endian::native == std::endian::little ? '>' : '<');
   const Index size = checked_size(stream, header, type.size);
   const Index rows = header.shape.empty() ? 1 : static_cast<Index>(header.shape.front());
 
+  require_room(sizeof(double) * static_cast<double>(size));
   Table table{.values = Matrix(rows, size / rows), .shape = header.shape};
   const Index cols = table.values.cols();
   const Index run_size = header.fortran_order ? rows : cols;
@@ -270,6 +285,44 @@ Table read_npy_table(std::istream& stream) {
   }
   refuse_nan(table.values);
   return table;
+}
+
+std::optional<Names> read_npy_texts(std::istream& stream) {
+  const Header header = read_header(stream);
+  const bool wide = header.type.starts_with(unicode_type);
+  const std::int64_t length =
+      wide || header.type.starts_with("|S") ? parse_integer(header.type.substr(2)).value_or(0) : 0;
+  if (length < 1 || length > std::numeric_limits<int>::max()) {
+    stream.seekg(0);
+    return std::nullopt;
+  }
+  const std::size_t size = static_cast<std::size_t>(length) * (wide ? sizeof(char32_t) : 1);
+  const Index count = checked_size(stream, header, size);
+  require_room(sizeof(std::string) * static_cast<double>(count));
+  Names texts(static_cast<std::size_t>(count));
+  std::u32string letters(size / sizeof(char32_t) + 1, 0);  // Always ends in a 0.
+  for (std::string& text : texts) {
+    stream.read(reinterpret_cast<char*>(letters.data()), static_cast<std::streamsize>(size));
+    text = wide ? recoded([&] { return std::filesystem::path(letters.c_str()).string(); })
+                : reinterpret_cast<const char*>(letters.c_str());
+  }
+  return texts;
+}
+
+void write_npy(std::ostream& stream, const Names& texts) {
+  std::vector<std::u32string> wide;
+  std::size_t length = 1;
+  for (const std::string& text : texts) {
+    wide.push_back(recoded([&] { return std::filesystem::path(text).u32string(); }));
+    length = std::max(length, wide.back().size());
+  }
+  xt::detail::write_header(stream, fmt::format("{}{}", unicode_type, length), false,
+                           std::vector<Index>{std::ssize(texts)});
+  for (std::u32string& text : wide) {
+    text.resize(length);
+    stream.write(reinterpret_cast<const char*>(text.data()),
+                 static_cast<std::streamsize>(length * sizeof(char32_t)));
+  }
 }
 
 void write_npy(std::ostream& stream, const Integers& values) {

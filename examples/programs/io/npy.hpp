@@ -1,6 +1,7 @@
 #pragma once
 
 #include <istream>
+#include <optional>
 #include <ostream>
 
 #include "io/table.hpp"
@@ -11,10 +12,14 @@ namespace kantor::programs {
 /// The first axis gives the rows; the others are flattened as `reshape(len(x), -1)` does.
 ///
 /// @throws UserError if the stream holds anything else, or less data than its header claims.
-[[nodiscard]] Matrix read_npy(std::istream& stream);
+[[nodiscard]] Table read_npy(std::istream& stream);
 
-/// As `read_npy`, and keeps the exact values of large integers.
-[[nodiscard]] Table read_npy_table(std::istream& stream);
+/// The texts in an array of fixed-width strings, or nothing if it holds anything else. Then the
+/// stream is back at its start.
+[[nodiscard]] std::optional<Names> read_npy_texts(std::istream& stream);
+
+/// A vector of strings. @throws UserError if one is not UTF-8.
+void write_npy(std::ostream& stream, const Names& texts);
 
 /// A vector of `int64`.
 void write_npy(std::ostream& stream, const Integers& values);

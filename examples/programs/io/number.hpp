@@ -21,16 +21,11 @@ struct Number {
 };
 
 /// The number that is the whole of `field`, whatever the locale. "inf" is one; "nan" is not, nor
-/// is a finite value too large for a double.
-[[nodiscard]] std::optional<Number> parse_number(std::string_view field);
+/// is a finite value too large for a double. With a `decimal` mark, the other may group thousands.
+[[nodiscard]] std::optional<Number> parse_number(std::string_view field,
+                                                 std::optional<char> decimal = {});
 
 /// The 64-bit integer, in plain digits, that is the whole of `field`.
 [[nodiscard]] std::optional<std::int64_t> parse_integer(std::string_view field);
-
-/// Whether a field is a number, or was meant to be: "1.5 cm", "$3", "n/a". No heading is.
-[[nodiscard]] bool resembles_number(std::string_view field);
-
-/// Whether `text` starts with what a spreadsheet writes for a failed cell, such as `#DIV/0!`.
-[[nodiscard]] bool is_spreadsheet_error(std::string_view text);
 
 }  // namespace kantor::programs

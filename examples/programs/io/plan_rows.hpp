@@ -8,6 +8,8 @@
 #include <utility>
 #include <vector>
 
+#include "io/names.hpp"
+
 namespace kantor::programs {
 
 /// The mass that one source sends to `target`.
@@ -22,6 +24,9 @@ struct PlanRows {
   Eigen::Index cols = 0;
   /// The positive entries of a row, by increasing target.
   std::function<std::vector<Move>(Eigen::Index source)> row = {};
+  /// Where there are none, files and pictures count from 0.
+  Names source_names = {};
+  Names target_names = {};
 };
 
 /// Takes over a dense or lazy plan.

@@ -8,6 +8,8 @@
 #include <string>
 #include <vector>
 
+#include "io/names.hpp"
+
 namespace kantor::programs {
 
 using Matrix = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
@@ -19,12 +21,14 @@ inline constexpr double inexact_integers = 0x1p53;
 /// The numbers in a file. It has at least one, and none is NaN.
 struct Table {
   Matrix values = {};
+  Names row_names = {};
+  Names column_names = {};
   /// A NumPy array's axes, of which `values` has all but the first flattened. Empty for text.
   std::vector<std::size_t> shape = {};
-  /// What the user should know about how the file was read, such as lines left out.
-  std::vector<std::string> notes = {};
-  /// The exact values of the 64-bit integers that `values` may have rounded, by their position in
-  /// row order.
+  /// Phrases that say how the file was read, such as "header on line 2".
+  std::vector<std::string> remarks = {};
+  /// The exact values of an array's 64-bit integers that `values` may have rounded, by their
+  /// position in row order.
   std::map<Eigen::Index, std::int64_t> large_integers = {};
 };
 

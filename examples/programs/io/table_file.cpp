@@ -2,28 +2,68 @@
 
 #include <fmt/ranges.h>
 
+#include <algorithm>
+#include <cmath>
 #include <ostream>
 
+#include "io/cells.hpp"
+#include "io/fields.hpp"
 #include "io/npy.hpp"
 #include "io/text.hpp"
 
 namespace kantor::programs {
+namespace {
 
-void write_table(std::ostream& stream, const std::filesystem::path& name, const Matrix& values) {
+/// Writes a header if there are `headings`, then `fields_of(i)` for each of `count` rows.
+template <class FieldsOf>
+void write_rows(std::ostream& stream, const std::filesystem::path& name, Names headings,
+                const Names& rows, std::size_t count, const FieldsOf& fields_of) {
+  const char* const separator = has_extension(name, ".tsv") ? "\t" : ",";
+  const auto write_line = [&](std::string_view row_name, const Fields& fields) {
+    if (!rows.empty()) stream << as_field(row_name) << separator;
+    stream << fmt::format("{}\n", fmt::join(fields, separator));
+  };
+  std::ranges::transform(headings, headings.begin(), as_field);
+  if (!headings.empty()) write_line("name", headings);
+  for (std::size_t i = 0; i < count; ++i) write_line(rows.empty() ? "" : rows[i], fields_of(i));
+}
+
+}  // namespace
+
+void write_table(std::ostream& stream, const std::filesystem::path& name, const Matrix& values,
+                 const Names& rows, const Names& columns) {
   if (has_extension(name, ".npy")) {
     write_npy_header(stream, values.rows(), values.cols());
     stream.write(reinterpret_cast<const char*>(values.data()),
                  values.size() * static_cast<std::streamsize>(sizeof(double)));
     return;
   }
-  for (const auto row : values.rowwise()) {
-    stream << fmt::format("{}\n", fmt::join(row.data(), row.data() + row.size(), ","));
-  }
+  Names headings = columns;
+  while (!rows.empty() && std::ssize(headings) < values.cols())
+    headings.push_back(std::to_string(headings.size()));
+  write_rows(stream, name, headings, rows, static_cast<std::size_t>(values.rows()),
+             [&](std::size_t i) {
+               Fields fields;
+               for (const double x : values.row(static_cast<Eigen::Index>(i)))
+                 fields.push_back(std::isnan(x) ? "" : fmt::format("{}", x));
+               return fields;
+             });
 }
 
-void write_table(std::ostream& stream, const std::filesystem::path& name, const Integers& values) {
-  if (has_extension(name, ".npy")) return write_npy(stream, values);
-  for (const std::int64_t value : values) stream << value << '\n';
+void write_labels(std::ostream& stream, const std::filesystem::path& name, const Names& labels,
+                  const Names& rows) {
+  if (!has_extension(name, ".npy")) {
+    write_rows(
+        stream, name, rows.empty() ? Names() : Names{"label"}, rows, labels.size(),
+        [&](std::size_t i) { return Fields{labels[i].empty() ? "\"\"" : as_field(labels[i])}; });
+  } else if (are_integers(labels)) {
+    Integers numbers(std::ssize(labels));
+    std::ranges::transform(labels, numbers.data(),
+                           [](const std::string& label) { return parse_integer(label).value(); });
+    write_npy(stream, numbers);
+  } else {
+    write_npy(stream, labels);
+  }
 }
 
 }  // namespace kantor::programs

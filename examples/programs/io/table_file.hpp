@@ -5,11 +5,16 @@
 
 #include "io/table.hpp"
 
-// Each writes a NumPy array if `name` ends in `.npy`, and otherwise comma-separated rows with no
-// header.
+// Each writes a NumPy array if `name` ends in `.npy`, and otherwise text, with tabs for `.tsv` and
+// else commas. Text has a header only if its rows or columns have names.
 namespace kantor::programs {
 
-void write_table(std::ostream& stream, const std::filesystem::path& name, const Matrix& values);
-void write_table(std::ostream& stream, const std::filesystem::path& name, const Integers& values);
+/// In text, NaN is an empty cell.
+void write_table(std::ostream& stream, const std::filesystem::path& name, const Matrix& values,
+                 const Names& rows = {}, const Names& columns = {});
+
+/// The array is of `int64` if all the labels are integers, and otherwise of strings.
+void write_labels(std::ostream& stream, const std::filesystem::path& name, const Names& labels,
+                  const Names& rows = {});
 
 }  // namespace kantor::programs

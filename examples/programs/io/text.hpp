@@ -1,8 +1,11 @@
 #pragma once
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cctype>
 #include <filesystem>
+#include <initializer_list>
 #include <string>
 #include <string_view>
 
@@ -12,6 +15,10 @@ inline std::string lower_case(std::string_view text) {
   std::string lower(text);
   for (char& c : lower) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
   return lower;
+}
+
+inline bool is_one_of(std::string_view text, std::initializer_list<std::string_view> words) {
+  return std::ranges::find(words, text) != words.end();
 }
 
 /// Returns whether `text` started with `prefix`.
@@ -26,13 +33,20 @@ inline bool has_extension(const std::filesystem::path& path, std::string_view ex
   return lower_case(path.string()).ends_with(extension);
 }
 
-/// A piece of a file, made fit for a message: quoted, short and without control characters.
+/// A piece of a file, made fit for a message: quoted and short, with escapes for control characters
+/// and for bytes that are not UTF-8.
 inline std::string excerpt(std::string_view text) {
   constexpr std::size_t longest = 40;
-  std::string shown(text.substr(0, longest));
-  std::replace_if(
-      shown.begin(), shown.end(), [](unsigned char c) { return std::iscntrl(c) != 0; }, ' ');
-  return '"' + shown + (text.size() > longest ? "...\"" : "\"");
+  std::size_t end = std::min(text.size(), longest);
+  const auto continues_character = [](char byte) { return (byte & 0xC0) == 0x80; };
+  while (end < text.size() && end < longest + 3 && continues_character(text[end])) ++end;
+  return fmt::format("{:?}{}", text.substr(0, end), end < text.size() ? "..." : "");
+}
+
+/// "1 point" or "2 points".
+template <class Count>
+std::string counted(Count count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : noun.ends_with('s') ? "es" : "s");
 }
 
 }  // namespace kantor::programs

@@ -12,8 +12,8 @@ namespace {
 constexpr const char* introduction = R"(Moves mass from sources to targets at the least cost.
 
   kantor-transport SOURCE TARGET [OPTIONS]    two files of points, one a row
-  kantor-transport A.png B.png [OPTIONS]      two PNG or JPEG images of one size,
-                                              whose brightness is the mass
+  kantor-transport A.png B.png [OPTIONS]      two PNG, JPEG or TIFF images of one
+                                              size, whose brightness is the mass
   kantor-transport --cost FILE [OPTIONS]      a row of costs for each source
 )";
 
@@ -58,6 +58,8 @@ std::optional<Arguments> parse_arguments(int argc, const char* const* argv) {
                      {.tolerance = "The marginal error to reach (default: 1e-6)",
                       .max_iterations = "Give up after this many (default: 100000 for\n"
                                         "Sinkhorn, no limit when exact)"});
+  arguments.common.formats.add_options(
+      app, {"source", "target", "cost", "source-weights", "target-weights"});
   app.get_option("--tolerance")->needs("--epsilon");
   if (!parse(app, argc, argv)) return std::nullopt;
 

@@ -4,28 +4,15 @@
 
 #include <cstdint>
 #include <string>
+#include <utility>
 
+#include "command/totals.hpp"
 #include "image/reader.hpp"
 #include "io/error.hpp"
 #include "io/input.hpp"
 
 namespace kantor::programs {
 namespace {
-
-Clouds read_clouds(const Arguments& arguments, std::ostream& messages) {
-  Clouds clouds{.source = read_points(arguments.source, messages),
-                .target = read_points(arguments.target, messages),
-                .metric = arguments.metric.value_or(Metric::squared_euclidean),
-                .offset = arguments.offset};
-  if (clouds.source.cols() != clouds.target.cols()) {
-    throw UserError(
-        "{} is {} x {} and {} is {} x {}; both need a row for each point and the same "
-        "number of columns",
-        arguments.source, clouds.source.rows(), clouds.source.cols(), arguments.target,
-        clouds.target.rows(), clouds.target.cols());
-  }
-  return clouds;
-}
 
 /// Each pixel's brightness over a black background, as a share of the image's.
 Eigen::VectorXd weights_of(const Image& image, const std::string& path) {
@@ -41,7 +28,7 @@ Eigen::VectorXd weights_of(const Image& image, const std::string& path) {
   return weights / weights.sum();
 }
 
-Problem read_images(const Arguments& arguments) {
+Problem read_images(const Arguments& arguments, std::ostream& messages) {
   // Decoding the images and laying out their grid take seconds at sizes that cannot be solved.
   const auto check_memory = [&](int width, int height) {
     const std::int64_t pixels = std::int64_t{width} * height;
@@ -50,6 +37,10 @@ Problem read_images(const Arguments& arguments) {
   };
   const Image source = read_image(arguments.source, check_memory);
   const Image target = read_image(arguments.target);
+  say_read(messages, arguments.source, fmt::format("{} x {} pixels", source.width, source.height),
+           {});
+  say_read(messages, arguments.target, fmt::format("{} x {} pixels", target.width, target.height),
+           {});
   if (source.width != target.width || source.height != target.height) {
     throw UserError(
         "{} is {} wide and {} high, but {} is {} wide and {} high; scale, crop or pad them to the "
@@ -67,23 +58,37 @@ Problem read_images(const Arguments& arguments) {
 
 }  // namespace
 
-Problem read_problem(const Arguments& arguments, std::ostream& messages) {
-  if (is_image_name(arguments.source)) return read_images(arguments);
+Problem read_problem(const Arguments& arguments, const AnyRule& rule, std::ostream& messages) {
+  if (is_image_name(arguments.source)) return read_images(arguments, messages);
 
+  const CommonOptions& options = arguments.common;
+  const Formats& formats = options.formats;
   Problem problem;
-  const auto weigh = [&](Eigen::Index sources, Eigen::Index targets) {
-    const CommonOptions& options = arguments.common;
-    problem.source_weights = read_weights(options.source_weights, sources, "source", messages);
-    problem.target_weights = read_weights(options.target_weights, targets, "target", messages);
+  const auto weigh = [&](const Axis& sources, const Axis& targets) {
+    problem.source_weights =
+        read_weights(formats.input("source-weights", options.source_weights), sources, messages);
+    problem.target_weights =
+        read_weights(formats.input("target-weights", options.target_weights), targets, messages);
+    absorb_rounding(rule, problem.source_weights, problem.target_weights, messages);
+    problem.source_names = sources.shown;
+    problem.target_names = targets.shown;
   };
-  if (arguments.cost.empty()) {
-    const Clouds& clouds = problem.cost.emplace<Clouds>(read_clouds(arguments, messages));
-    weigh(clouds.source.rows(), clouds.target.rows());
-  } else {
-    const Matrix& costs =
-        problem.cost.emplace<Matrix>(read_costs(arguments.cost, arguments.offset, messages));
-    weigh(costs.rows(), costs.cols());
+  if (!arguments.cost.empty()) {
+    Sheet costs = read_costs(formats.input("cost", arguments.cost), arguments.offset, messages);
+    weigh(costs.rows, costs.columns);
+    problem.cost = std::move(costs.values);
+    return problem;
   }
+  Sheet source = read_points(formats.input("source", arguments.source), messages);
+  Sheet target =
+      read_points_like(formats.input("target", arguments.target), source.columns,
+                       "both need a row for each point and the same number of columns", messages);
+  weigh(source.rows, target.rows);
+  problem.cost = Clouds{.source = std::move(source.values),
+                        .target = std::move(target.values),
+                        .metric = arguments.metric.value_or(Metric::squared_euclidean),
+                        .offset = arguments.offset,
+                        .columns = source.columns.shown};
   return problem;
 }
 

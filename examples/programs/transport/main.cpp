@@ -35,7 +35,7 @@ int run(const Arguments& arguments) {
   Outputs outputs(options.plan, options.picture,
                   {arguments.source, arguments.target, arguments.cost, options.source_weights,
                    options.target_weights});
-  const Problem problem = read_problem(arguments, std::cerr);
+  const Problem problem = read_problem(arguments, rule, std::cerr);
   outputs.check_size({.rows = problem.source_weights.size(),
                       .cols = problem.target_weights.size(),
                       .dense = std::holds_alternative<Sinkhorn>(backend),
@@ -45,7 +45,9 @@ int run(const Arguments& arguments) {
   Monitor monitor(std::cerr);
   const auto on_progress = [&](const Progress& progress) { return monitor.note(progress); };
   std::visit([&](auto& method) { method.on_progress = on_progress; }, backend);
-  const Solution solution = solve_problem(problem, rule, backend);
+  Solution solution = solve_problem(problem, rule, backend);
+  solution.plan.source_names = problem.source_names;
+  solution.plan.target_names = problem.target_names;
 
   const int exit_status = conclude(
       program,

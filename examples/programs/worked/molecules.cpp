@@ -1,7 +1,6 @@
 #include "worked/molecules.hpp"
 
 #include <cmath>
-#include <iostream>
 #include <limits>
 
 #include "io/error.hpp"
@@ -14,7 +13,7 @@ namespace fs = std::filesystem;
 using Eigen::Index;
 
 Eigen::MatrixXi read_integers(const fs::path& path, Index columns) {
-  const Matrix table = read_table(path, std::cerr);
+  const Matrix table = read_array(path).values;
   if (table.cols() != columns) {
     throw UserError("{}: has {} numbers a line, but should have {}", path.string(), table.cols(),
                     columns);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <random>
 
+#include "align/foscttm.hpp"
 #include "command/monitor.hpp"
 #include "io/input.hpp"
 #include "worked/data_folder.hpp"
@@ -27,7 +28,7 @@ constexpr double epsilon = 1e-3;
 
 /// A row of unit length for each cell.
 Matrix read_cells(const std::filesystem::path& path) {
-  const Matrix cells = read_points(path, std::cerr);
+  const Matrix cells = read_points({path.string()}, std::cerr).values;
   if (cells.rows() <= neighbours + 1) {
     throw UserError("{}: has {} cells, too few for a graph of {} neighbours", path.string(),
                     cells.rows(), neighbours);
@@ -43,16 +44,6 @@ Eigen::MatrixXd structure_of(const Matrix& cells) {
   const Eigen::MatrixXd hops =
       shortest_paths(neighbour_graph(cells, neighbours, Metric::correlation), {.hops = true});
   return hops / hops.maxCoeff();
-}
-
-/// The mean fraction of the other rows of `y` that are closer to row i of `x` than row i is.
-double fraction_closer(const Matrix& x, const Matrix& y) {
-  Eigen::Index closer = 0;
-  for (Eigen::Index i = 0; i < x.rows(); ++i) {
-    const Eigen::ArrayXd distances = (y.rowwise() - x.row(i)).rowwise().squaredNorm();
-    closer += (distances < distances[i]).count();
-  }
-  return static_cast<double>(closer) / static_cast<double>(x.rows() * (x.rows() - 1));
 }
 
 int run(const std::filesystem::path& folder) {
@@ -79,7 +70,7 @@ int run(const std::filesystem::path& folder) {
   const Matrix mapped =
       (result.plan * shuffled).array().colwise() / result.plan.rowwise().sum().array();
   fmt::print("fraction of cells closer than the true match: {:.3f} (0.5 by chance)\n",
-             (fraction_closer(mapped, rna) + fraction_closer(rna, mapped)) / 2);
+             foscttm(mapped, rna));
   return result.status == Status::converged ? exit_solved : exit_not_solved;
 }
 

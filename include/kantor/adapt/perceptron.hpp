@@ -35,6 +35,38 @@ class Perceptron {
     }
   }
 
+  /// The network that has these `layers()`.
+  ///
+  /// @throws InvalidInput if they are fewer than two or do not fit each other, or a weight is not
+  ///     finite.
+  [[nodiscard]] static Perceptron from_layers(const std::vector<FloatMatrix>& layers) {
+    PerceptronOptions options{.hidden = {}};
+    for (std::size_t l = 1; l < layers.size(); ++l) {
+      if (layers[l].rows() != layers[l - 1].cols() + 1) {
+        detail::reject("layers[", l, "] has ", layers[l].rows(), " rows, but the layer below has ",
+                       layers[l - 1].cols(), " outputs and a bias");
+      }
+      options.hidden.push_back(static_cast<int>(layers[l - 1].cols()));
+    }
+    Perceptron network(options);
+    network.initialise(static_cast<int>(layers.front().rows()) - 1,
+                       static_cast<int>(layers.back().cols()), 0);
+    for (std::size_t l = 0; l < layers.size(); ++l) {
+      detail::check_finite("layers", layers[l]);
+      network.layers_[l].weights.leftCols(layers[l].cols()) = layers[l];
+    }
+    return network;
+  }
+
+  /// The weights, from the input up. Each layer has a column for each output, with a row for each
+  /// input and a last one for the bias.
+  [[nodiscard]] std::vector<FloatMatrix> layers() const {
+    std::vector<FloatMatrix> all;
+    all.reserve(layers_.size());
+    for (const Layer& layer : layers_) all.emplace_back(layer.weights.leftCols(layer.width));
+    return all;
+  }
+
   /// Each weight is drawn uniformly within 1 / sqrt(the width of the layer below).
   void initialise(int features, int classes, std::uint64_t seed) {
     detail::check_at_least("features", features, 1);

@@ -18,6 +18,25 @@ class Ridge {
       detail::reject("lambda is ", lambda, ", but must be positive and finite");
   }
 
+  /// The model that has these `coefficients()`.
+  ///
+  /// @throws InvalidInput if they are too few, or one is not finite.
+  [[nodiscard]] static Ridge from_coefficients(const Matrix& coefficients) {
+    detail::check_at_least("the number of rows of coefficients", coefficients.rows(), 2);
+    detail::check_finite("coefficients", coefficients);
+    Ridge ridge;
+    ridge.slopes_ = coefficients.topRows(coefficients.rows() - 1);
+    ridge.intercept_ = coefficients.bottomRows(1);
+    return ridge;
+  }
+
+  /// A column for each class, with a row for each feature and a last one for the intercept.
+  [[nodiscard]] Matrix coefficients() const {
+    Matrix all(slopes_.rows() + 1, slopes_.cols());
+    all << slopes_, intercept_;
+    return all;
+  }
+
   void fit(const Matrix& points, const Matrix& targets, const Eigen::VectorXd& weights) {
     if (targets.rows() != points.rows() || weights.size() != points.rows()) {
       detail::reject("there are ", points.rows(), " points, ", targets.rows(), " targets and ",

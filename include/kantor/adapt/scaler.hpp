@@ -3,6 +3,7 @@
 #include <Eigen/Core>
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "kantor/adapt/matrix.hpp"
 
@@ -27,66 +28,95 @@ enum class Scaling {
 /// of a column are clamped, or one stray point would squeeze all the others together.
 class Scaler {
  public:
+  /// All that a scaler has learnt. Without `factors` it changes nothing.
+  struct Statistics {
+    /// 0 for any number.
+    Eigen::Index columns = 0;
+    bool takes_roots = false;
+    Eigen::RowVectorXd centre = {};
+    Eigen::RowVectorXd factors = {};
+    /// With fewer than 32 columns, the least and the greatest value of each.
+    Matrix fences = {};
+  };
+
   /// Changes nothing.
   Scaler() = default;
 
   /// Takes its statistics from the rows of `points` and of `more`, if that has any.
   explicit Scaler(const Matrix& points, Scaling scaling = Scaling::automatic,
                   const Matrix& more = {})
-      : columns_(points.cols()) {
+      : state_{.columns = points.cols()} {
     if (scaling == Scaling::none) return;
     detail::check_at_least("the number of values to scale", points.size(), 1);
-    Matrix all(points.rows() + more.rows(), columns_);
+    Matrix all(points.rows() + more.rows(), state_.columns);
     check(points);
     if (more.rows() > 0) check(more);
     all.topRows(points.rows()) = points;
     if (more.rows() > 0) all.bottomRows(more.rows()) = more;
-    takes_roots_ = wide() && all.minCoeff() >= 0;
-    if (takes_roots_) all = all.cwiseSqrt();
+    state_.takes_roots = wide() && all.minCoeff() >= 0;
+    if (state_.takes_roots) all = all.cwiseSqrt();
     if (!wide()) fence(all);
     measure_columns(all);
     if (!wide()) share_scale();
-    const double size =
-        std::sqrt((all * factors_.asDiagonal()).squaredNorm() / static_cast<double>(all.size()));
-    if (size > 0) factors_ /= size;
+    const double size = std::sqrt((all * state_.factors.asDiagonal()).squaredNorm() /
+                                  static_cast<double>(all.size()));
+    if (size > 0) state_.factors /= size;
   }
+
+  /// The scaler that has these `statistics()`.
+  ///
+  /// @throws InvalidInput if their sizes disagree.
+  [[nodiscard]] static Scaler from_statistics(Statistics statistics) {
+    Scaler scaler;
+    scaler.state_ = std::move(statistics);
+    const Statistics& state = scaler.state_;
+    const bool fenced = state.fences.rows() == 2 && state.fences.cols() == state.columns;
+    if (state.factors.size() > 0 &&
+        (state.factors.size() != state.columns || state.centre.size() != state.columns ||
+         !(scaler.wide() || fenced))) {
+      detail::reject("the statistics do not all have ", state.columns, " columns");
+    }
+    return scaler;
+  }
+
+  [[nodiscard]] const Statistics& statistics() const { return state_; }
 
   /// @throws InvalidInput for another number of columns, or a value that is not finite.
   [[nodiscard]] Matrix operator()(Matrix points) const {
     check(points);
-    if (factors_.size() == 0) return points;
+    if (state_.factors.size() == 0) return points;
     for (auto row : points.rowwise()) {
-      if (takes_roots_) row = row.array().sign() * row.array().abs().sqrt();
-      if (!wide()) row = row.cwiseMax(fences_.row(0)).cwiseMin(fences_.row(1));
-      row = (row - centre_).cwiseProduct(factors_);
+      if (state_.takes_roots) row = row.array().sign() * row.array().abs().sqrt();
+      if (!wide()) row = row.cwiseMax(state_.fences.row(0)).cwiseMin(state_.fences.row(1));
+      row = (row - state_.centre).cwiseProduct(state_.factors);
       const double length = row.norm();
-      if (wide() && length > 0) row *= std::sqrt(static_cast<double>(columns_)) / length;
+      if (wide() && length > 0) row *= std::sqrt(static_cast<double>(state_.columns)) / length;
     }
     return points;
   }
 
  private:
-  [[nodiscard]] bool wide() const { return columns_ >= 32; }
+  [[nodiscard]] bool wide() const { return state_.columns >= 32; }
 
   void check(const Matrix& points) const {
-    if (columns_ > 0 && points.cols() != columns_) {
+    if (state_.columns > 0 && points.cols() != state_.columns) {
       detail::reject("points have ", points.cols(), " columns, but the model was trained on ",
-                     columns_);
+                     state_.columns);
     }
     detail::check_finite("points", points);
   }
 
   /// Clamps each column to within three spans of its central span, which leaves out 2% at each end.
   void fence(Matrix& all) {
-    fences_.resize(2, columns_);
+    state_.fences.resize(2, state_.columns);
     const Eigen::Index tail = all.rows() / 50;
-    for (Eigen::Index j = 0; j < columns_; ++j) {
+    for (Eigen::Index j = 0; j < state_.columns; ++j) {
       Eigen::VectorXd sorted = all.col(j);
       std::sort(sorted.begin(), sorted.end());
       const double low = sorted[tail];
       const double high = sorted[sorted.size() - 1 - tail];
       const double room = high > low ? 3 * (high - low) : detail::infinity;
-      fences_.col(j) << low - room, high + room;
+      state_.fences.col(j) << low - room, high + room;
       all.col(j) = all.col(j).cwiseMax(low - room).cwiseMin(high + room);
     }
   }
@@ -97,40 +127,36 @@ class Scaler {
     const auto count = static_cast<double>(all.rows());
     Eigen::RowVectorXd lowest = all.row(0);
     Eigen::RowVectorXd highest = lowest;
-    centre_.setZero(columns_);
+    state_.centre.setZero(state_.columns);
     for (const auto row : all.rowwise()) {
       lowest = lowest.cwiseMin(row);
       highest = highest.cwiseMax(row);
-      centre_ += row / count;
+      state_.centre += row / count;
     }
     const Eigen::RowVectorXd range = highest - lowest;
     if (!range.allFinite())
       detail::reject("the features are so far apart that their differences overflow");
-    const auto varies = range.array() > 1e-300 + 1e-13 * centre_.array().abs();
-    factors_ = varies.select(range.cwiseInverse(), 0);
-    Eigen::RowVectorXd variance = Eigen::RowVectorXd::Zero(columns_);
+    const auto varies = range.array() > 1e-300 + 1e-13 * state_.centre.array().abs();
+    state_.factors = varies.select(range.cwiseInverse(), 0);
+    Eigen::RowVectorXd variance = Eigen::RowVectorXd::Zero(state_.columns);
     for (auto row : all.rowwise()) {
-      row -= centre_;
-      variance += row.cwiseProduct(factors_).cwiseAbs2() / count;
+      row -= state_.centre;
+      variance += row.cwiseProduct(state_.factors).cwiseAbs2() / count;
     }
-    factors_.array() /= variance.array().sqrt().max(0.25);
+    state_.factors.array() /= variance.array().sqrt().max(0.25);
   }
 
   void share_scale() {
-    Eigen::RowVectorXd sorted = factors_;
+    Eigen::RowVectorXd sorted = state_.factors;
     std::sort(sorted.begin(), sorted.end());
     const auto constant = (sorted.array() == 0).count();
-    const double typical = sorted[std::min((constant + columns_) / 2, columns_ - 1)];
-    for (double& factor : factors_) {
+    const double typical = sorted[std::min((constant + state_.columns) / 2, state_.columns - 1)];
+    for (double& factor : state_.factors) {
       if (factor > typical / 8 && factor < typical * 8) factor = typical;
     }
   }
 
-  Eigen::Index columns_ = 0;
-  bool takes_roots_ = false;
-  Eigen::RowVectorXd centre_, factors_;
-  /// The least and the greatest value of each column.
-  Matrix fences_;
+  Statistics state_;
 };
 
 }  // namespace kantor::adapt

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <kantor/adapt/perceptron.hpp>
+#include <kantor/adapt/ridge.hpp>
+#include <kantor/adapt/scaler.hpp>
+#include <variant>
+
+#include "io/table.hpp"
+
+namespace kantor::programs {
+
+/// What kantor-adapt has learnt.
+struct FittedModel {
+  adapt::Scaler scaler = {};
+  std::variant<adapt::Ridge, adapt::Perceptron> classifier = adapt::Ridge();
+
+  /// A column for each class.
+  [[nodiscard]] Matrix scores(const Matrix& points) const {
+    return std::visit([&](const auto& model) { return model.scores(scaler(points)); }, classifier);
+  }
+};
+
+}  // namespace kantor::programs

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <vector>
+
+#include "align/problem.hpp"
+#include "command/outputs.hpp"
+#include "command/report.hpp"
+
+// Carrying coordinates and labels from one side to the other through the plan.
+namespace kantor::programs {
+
+/// Asks for the projections and predictions. `problem` and `plan` are read when they are written.
+void add_transfers(Outputs& outputs, const AlignArguments& arguments, const AlignProblem& problem,
+                   const PlanRows& plan);
+
+/// `label_agreement` if both sides have labels, and `foscttm` with `--paired`.
+void add_scores(std::vector<Figure>& figures, const AlignArguments& arguments,
+                const AlignProblem& problem, const PlanRows& plan);
+
+}  // namespace kantor::programs

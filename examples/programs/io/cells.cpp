@@ -1,0 +1,77 @@
+#include "io/cells.hpp"
+
+#include <algorithm>
+#include <cctype>
+#include <unordered_set>
+
+#include "io/text.hpp"
+
+namespace kantor::programs {
+
+std::optional<Number> parse_value(std::string_view cell, std::optional<char> decimal) {
+  if (const auto number = parse_number(cell, decimal)) return number;
+  const std::string word = lower_case(cell);
+  if (!is_one_of(word, {"true", "false"})) return std::nullopt;
+  return Number{.value = word == "true" ? 1.0 : 0.0};
+}
+
+bool is_missing(std::string_view cell) {
+  const std::string word = lower_case(cell);
+  // A failed cell is in capitals in every language: "#N/A", "#NV", "#WERT!".
+  const bool failed = cell.starts_with('#') && cell.size() > 2 && word != cell &&
+                      cell.find_first_of(" abcdefghijklmnopqrstuvwxyz123456789") == cell.npos;
+  return failed || is_one_of(word, {"nan", "-nan", "na", "n/a", "<na>", "null", "?"});
+}
+
+bool resembles_value(std::string_view cell) {
+  const std::string text = lower_case(cell);
+  if (parse_value(cell) || is_missing(cell) || is_one_of(text, {"none", "missing"})) return true;
+  const auto last_word = parse_number(cell.substr(cell.rfind(' ') + 1));  // "about 0.5"
+  if (last_word && last_word->mark != Mark::none) return true;
+
+  // What is left must be digits and punctuation, with a unit of length or weight at most.
+  std::string_view rest = text;
+  for (const char* sign : {"\u2212", "\u20AC", "\u00A3", "\u00A5"}) remove_prefix(rest, sign);
+  if (rest >= "\uFF10" && rest < "\uFF1A") return true;  // Full-width digits.
+  const std::string_view front = rest.substr(0, rest.find_first_not_of("0123456789+-.,;|'$%() \t"));
+  const std::string_view unit = rest.substr(front.size());
+  const bool is_date = std::ranges::count(front, '-') == 2 && front[0] != '-';
+  if (is_date || front.find_first_of("0123456789") == front.npos) return false;
+  return (unit.starts_with('e') && parse_integer(unit.substr(1))) ||
+         is_one_of(unit, {"", "mm", "cm", "m", "km", "in", "g", "kg", "px", "\u20AC", "\u00B0"});
+}
+
+bool is_index_heading(std::string_view heading) {
+  const std::string text = lower_case(heading);
+  const std::string_view last_word = std::string_view(text).substr(text.find_last_of("_ .-") + 1);
+  const bool camel_case = heading.size() > 2 && std::islower(heading.end()[-3] & 0xFF) != 0 &&
+                          (heading.ends_with("ID") || heading.ends_with("Id"));
+  return camel_case || is_one_of(last_word, {"id", "idx"}) || text.starts_with("unnamed: 0") ||
+         is_one_of(text, {"index", "level_0", "...1", "rowname", "row.names", "name", "barcode"});
+}
+
+bool are_words(Cells cells) {
+  const auto values = std::ranges::count_if(cells, resembles_value);
+  return std::ssize(cells) - std::ranges::count(cells, "") - values > 2 * values;
+}
+
+bool are_integers(Cells cells) {
+  return std::ranges::all_of(cells, [](const auto& cell) { return !!parse_integer(cell); });
+}
+
+bool are_distinct(Cells cells) {
+  return std::unordered_set<std::string_view>(cells.begin(), cells.end()).size() == cells.size();
+}
+
+bool count_up(Cells cells) {
+  const auto breaks = [](const std::string& before, const std::string& after) {
+    const auto low = parse_integer(before);
+    const auto high = parse_integer(after);
+    return !(low && low < high && *low + 1 == high);
+  };
+  return !cells.empty() && std::ranges::adjacent_find(cells, breaks) == cells.end();
+}
+
+bool is_numbering(Cells cells) { return count_up(cells) && is_one_of(cells[0], {"0", "1"}); }
+
+}  // namespace kantor::programs

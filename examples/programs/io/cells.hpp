@@ -1,0 +1,42 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "io/number.hpp"
+
+// What a cell of text is, and what a column of them is.
+namespace kantor::programs {
+
+using Cells = std::span<const std::string>;
+
+/// A number, or True or False as 1 or 0.
+[[nodiscard]] std::optional<Number> parse_value(std::string_view cell,
+                                                std::optional<char> decimal = {});
+
+/// What data frames and spreadsheets write where there is no value: "NA", "nan", "#DIV/0!".
+[[nodiscard]] bool is_missing(std::string_view cell);
+
+/// Whether a cell is a value, or was meant to be: "1.5 cm", "$3", "n/a". "24h" and dates are words.
+[[nodiscard]] bool resembles_value(std::string_view cell);
+
+/// Whether a heading says that its column identifies the rows: "id", "cell_id", "Unnamed: 0".
+[[nodiscard]] bool is_index_heading(std::string_view heading);
+
+/// Whether the words outnumber the values by more than two to one. Blanks are neither.
+[[nodiscard]] bool are_words(Cells cells);
+
+/// Whether all are written in plain digits.
+[[nodiscard]] bool are_integers(Cells cells);
+
+[[nodiscard]] bool are_distinct(Cells cells);
+
+/// Whether they are integers that rise in steps of 1.
+[[nodiscard]] bool count_up(Cells cells);
+
+/// Whether they count from 0, as pandas does, or from 1, as R does.
+[[nodiscard]] bool is_numbering(Cells cells);
+
+}  // namespace kantor::programs

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstddef>
+#include <string_view>
+
+#include "io/format.hpp"
+#include "io/names.hpp"
+
+namespace kantor::programs {
+
+struct LabelList {
+  /// "" where the file has a blank.
+  Names labels = {};
+  Names row_names = {};
+  /// As in `Table`.
+  Names remarks = {};
+};
+
+/// Reads a column or a row of labels. Any word can be one, so it takes the `count` that is needed,
+/// and the `classes` if they are known, to tell a header from a label and a blank label from an
+/// empty line. If no reading gives `count` labels, the result has another number of them.
+///
+/// @throws UserError if there are several columns to choose from, or several readings.
+[[nodiscard]] LabelList read_label_text(std::string_view text, std::size_t count,
+                                        const Names& classes, const Format& format);
+
+}  // namespace kantor::programs

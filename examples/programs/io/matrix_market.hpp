@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+
+#include "io/table.hpp"
+
+namespace kantor::programs {
+
+/// A real, integer or pattern matrix in either layout and with any symmetry, made dense.
+///
+/// @throws UserError if it is damaged, complex, or too large for memory.
+[[nodiscard]] Table read_matrix_market(std::string text);
+
+}  // namespace kantor::programs

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <iosfwd>
+
+#include "io/input.hpp"
+
+// Graphs and plans, each of which is a matrix or a list of pairs. As in io/input.hpp, errors start
+// with the name of the file, and `messages` get what was read.
+namespace kantor::programs {
+
+/// The adjacency matrix, which has an edge's length, and 0 for none. The file is such a matrix, or
+/// has a line for each undirected edge: two nodes and perhaps a length. Nodes that are integers are
+/// put in increasing order, and others in that of their first mention.
+[[nodiscard]] Sheet read_graph(const Input& input, std::ostream& messages);
+
+/// A matrix of masses, or the lines under a header `source,target` or `source,target,mass`, as
+/// `--plan` writes them. Pairs without a mass share a total of 1.
+[[nodiscard]] Matrix read_plan(const Input& input, const Axis& sources, const Axis& targets,
+                               std::ostream& messages);
+
+}  // namespace kantor::programs

@@ -1,0 +1,87 @@
+#include "io/labels.hpp"
+
+#include <sstream>
+#include <string>
+
+#include "arrays.hpp"
+#include "folder.hpp"
+#include "io/table_file.hpp"
+#include "support/catch.hpp"
+
+using namespace kantor::programs;
+
+namespace {
+
+/// For four points named A to D.
+Names labels_in(const std::string& content, const Format& format = {}, const Names& classes = {}) {
+  const Folder folder;
+  folder.write("y", content);
+  std::ostringstream messages;
+  return read_labels({(folder / "y").string(), format}, {"rows of a.csv", 4, {"A", "B", "C", "D"}},
+                     classes, messages);
+}
+
+}  // namespace
+
+TEST_CASE("integer labels read the same however they were saved") {
+  const std::string text =
+      GENERATE(as<std::string>(), "1\n0\n1\n2\n", "1,0,1,2", "1 0 1 2\n", "1.0\n0.0\n+1\n2e0\n",
+               "y\n1\n0\n1\n2\n", "Survey\n\ny\n\n1\n0\n\n1\n2\n\n", "# y\n1\n0\n1\n2\n",
+               "1,\n0,\n,\n1,\n2,\n", ",0\n0,1\n1,0\n2,1\n3,2\n", "0,1\n1,0\n2,1\n3,2\n",
+               "id y\n0 1\n1 0\n2 1\n3 2\n", "\"x\"\n\"1\" 1\n\"2\" 0\n\"3\" 1\n\"4\" 2\n",
+               ",y\nD,2\nb,0\nA,1\nC,1\n", "D;2\nB;0\nA;1\nC;1\n", "D,C,B,A\n2,1,0,1\n",
+               "\xEF\xBB\xBF\"1,0\"\r\n0\r\n1\r\n2\r\n");
+  CAPTURE(text);
+
+  CHECK(labels_in(text) == Names{"1", "0", "1", "2"});
+}
+
+TEST_CASE("labels may be words, and blank") {
+  CHECK(labels_in("bike\nmug\npen\ncup\n") == Names{"bike", "mug", "pen", "cup"});
+  CHECK(labels_in("leiden\nT cell\nB cell\nB cell\nT cell\n") ==
+        Names{"T cell", "B cell", "B cell", "T cell"});
+  CHECK(labels_in("type 1\ntype 2\ntype 1\ntype 1\n") ==
+        Names{"type 1", "type 2", "type 1", "type 1"});
+  CHECK(labels_in("True,False,False,True\n") == Names{"True", "False", "False", "True"});
+  CHECK(labels_in("\n1\n\n0\n") == Names{"", "1", "", "0"});
+  CHECK(labels_in("label\nmug\n\npen\n\n") == Names{"mug", "", "pen", ""});
+  CHECK(labels_in("a,,b,\n") == Names{"a", "", "b", ""});
+  CHECK(labels_in(",label\nA,1.0\nB,\nC,0.0\nD,\n") == Names{"1", "", "0", ""});
+  CHECK(labels_in("bike\nmug\npen\ncup\n\n", {}, {"bike", "mug"}) ==
+        Names{"bike", "mug", "pen", "cup"});
+  CHECK(labels_in("id,batch,type\nB,1,x\nA,2,y\nC,1,x\nD,1,x\n", {.columns = "type"}) ==
+        Names{"y", "x", "x", "x"});
+}
+
+TEST_CASE("labels that are written read back") {
+  const Names labels = {"=1+1", "\u732B, \"tall\"", "", "#2"};
+  for (const char* name : {"y.csv", "y.tsv", "y.npy"}) {
+    for (const Names& rows : {Names(), Names{"A", "B", "C", "D"}}) {
+      std::ostringstream file;
+      write_labels(file, name, labels, rows);
+      CAPTURE(file.str());
+      CHECK(labels_in(file.str()) == labels);
+    }
+  }
+}
+
+TEST_CASE("labels in doubt are refused with the option that settles it") {
+  const auto [text, option, format] = GENERATE(table<std::string, std::string, Format>({
+      {"0\n1\n0\n1\n2\n", "--header=source", {.header = true}},
+      {"a\nb\nc\nd\ne\n", "--header=source", {.header = true}},
+      {"leiden\nx\nx\nx\n\n", "--no-header=source", {.header = false}},
+      {"5,1\n9,0\n7,1\n6,2\n", "--row-names=source", {.row_names = true, .by_position = true}},
+      {",y\nA,1\nB,0\nC,1\nE,2\n", "--by-position=source", {.by_position = true}},
+      {",y\nA,1\nB,0\nB,1\nD,2\n", "some names repeat", {.by_position = true}},
+      {"mug\nMug\nmug\npen\n", "--match-case=source", {.match_case = true}},
+  }));
+  CAPTURE(text);
+
+  CHECK_THROWS_WITH(labels_in(text), ContainsSubstring(option));
+  CHECK(labels_in(text, format).size() == 4);
+}
+
+TEST_CASE("a header does not stand in for a missing label") {
+  for (const char* text : {"y\n1\n0\n1\n", "cell_type\na\nb\na\n"})
+    CHECK_THROWS_WITH(labels_in(text), ContainsSubstring("holds 3 labels for the 4 rows"));
+}
