@@ -1,11 +1,16 @@
 find_package(nlohmann_json REQUIRED)
+find_package(JPEG REQUIRED)
+find_package(TIFF REQUIRED)
 find_package(ZLIB REQUIRED)
 
 file(GLOB program_tests CONFIGURE_DEPENDS *.cpp)
 add_executable(kantor_program_tests ${program_tests})
 kantor_compile_whole(kantor_program_tests)
-target_link_libraries(kantor_program_tests PRIVATE kantor_programs kantor_test_main kantor_warnings
-                                                   nlohmann_json::nlohmann_json ZLIB::ZLIB)
+target_link_libraries(
+  kantor_program_tests
+  PRIVATE kantor_programs kantor_test_main kantor_warnings nlohmann_json::nlohmann_json JPEG::JPEG
+          TIFF::TIFF ZLIB::ZLIB ${KANTOR_LCMS_LIBRARY})
+target_include_directories(kantor_program_tests SYSTEM PRIVATE ${KANTOR_LCMS_INCLUDE_DIR})
 target_include_directories(kantor_program_tests SYSTEM PRIVATE ${KANTOR_STB_INCLUDE_DIR})
 foreach(name IN ITEMS transport align adapt colour mutag snareseq)
   string(TOUPPER "KANTOR_${name}" macro)

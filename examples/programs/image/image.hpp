@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <string>
 
 #include "io/text.hpp"
 
@@ -17,6 +18,8 @@ struct Image {
   int height = 0;
   /// Red, green, blue and alpha in a column for each pixel, row by row from the top left.
   Eigen::Array<std::uint16_t, 4, Eigen::Dynamic> pixels = {};
+  /// The ICC profile that the file holds, if any.
+  std::string profile = {};
 
   [[nodiscard]] bool opaque() const { return (pixels.row(3) == UINT16_MAX).all(); }
 };
@@ -25,8 +28,12 @@ inline bool is_jpeg_name(const std::filesystem::path& path) {
   return has_extension(path, ".jpg") || has_extension(path, ".jpeg");
 }
 
+inline bool is_tiff_name(const std::filesystem::path& path) {
+  return has_extension(path, ".tif") || has_extension(path, ".tiff");
+}
+
 inline bool is_image_name(const std::filesystem::path& path) {
-  return has_extension(path, ".png") || is_jpeg_name(path);
+  return has_extension(path, ".png") || is_jpeg_name(path) || is_tiff_name(path);
 }
 
 }  // namespace kantor::programs

@@ -10,9 +10,23 @@ namespace kantor::programs {
 /// Gets the width and height from a header, and may throw before the pixels are decoded.
 using SizeCheck = std::function<void(int, int)>;
 
-/// Reads a PNG or a JPEG, whatever its name, and turns a JPEG upright as its EXIF data says.
+/// Reads a PNG, a JPEG or a TIFF, whatever its name, and turns it upright as the file says. The
+/// values are those stored: neither gamma nor the profile is applied.
 ///
 /// @throws UserError, starting with the name of the file.
 [[nodiscard]] Image read_image(const std::filesystem::path& path, const SizeCheck& own_check = {});
+
+struct StoredImage {
+  Image image = {};
+  /// Whether the four channels are cyan, magenta, yellow and black, with `full` for no ink.
+  bool inks = false;
+};
+
+/// Like `read_image`, but leaves inks as they are, for a profile to convert.
+[[nodiscard]] StoredImage read_stored_image(const std::filesystem::path& path,
+                                            const SizeCheck& own_check = {});
+
+/// Turns any inks into red, green and blue without a profile: black dims the other three.
+[[nodiscard]] Image mix_inks(StoredImage stored);
 
 }  // namespace kantor::programs
