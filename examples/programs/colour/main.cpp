@@ -2,16 +2,18 @@
 #include <CLI/CLI.hpp>
 
 #include <algorithm>
+#include <filesystem>
 #include <iostream>
 #include <optional>
 #include <string>
+#include <system_error>
 
 #include "colour/transfer.hpp"
 #include "command/command_line.hpp"
 #include "command/conclusion.hpp"
 #include "command/exit_status.hpp"
 #include "command/monitor.hpp"
-#include "image/reader.hpp"
+#include "image/profile.hpp"
 #include "image/writer.hpp"
 #include "io/error.hpp"
 
@@ -25,6 +27,7 @@ struct ColourArguments {
   std::string palette = {};
   std::string output = {};
   int levels = 33;
+  bool force = false;
   bool json = false;
 };
 
@@ -32,22 +35,24 @@ std::optional<ColourArguments> parse_colour_arguments(int argc, const char* cons
   ColourArguments arguments;
   CLI::App app("Gives one photograph the colours of another, at full resolution.\n", program);
   add_version(app);
-  add_file(app, "SOURCE", arguments.source, "The PNG or JPEG to recolour")->required();
+  add_file(app, "SOURCE", arguments.source, "The PNG, JPEG or TIFF to recolour")->required();
   add_file(app, "PALETTE", arguments.palette, "One of any size, whose colours it gets")->required();
-  add_file(app, "OUTPUT", arguments.output, "The result: *.png, *.jpg or *.jpeg")->required();
+  add_file(app, "OUTPUT", arguments.output, "The result: *.png, *.jpg or *.tif")->required();
   app.add_option("--levels", arguments.levels, "Values a channel: fewer are smoother (default: 33)")
       ->type_name("N")
       ->check(CLI::Range(2, 65).description(""));
+  app.add_flag("--force", arguments.force, "Replaces OUTPUT if it exists");
   add_json_flag(app, arguments.json);
   if (!parse(app, argc, argv)) return std::nullopt;
   if (!is_image_name(arguments.output)) {
-    throw UserError("{}: the name of the output must end in .png, .jpg or .jpeg", arguments.output);
+    throw UserError("{}: the name of the output must end in .png, .jpg, .jpeg, .tif or .tiff",
+                    arguments.output);
   }
   return arguments;
 }
 
 Image read_visible_image(const std::string& path) {
-  Image image = read_image(path);
+  Image image = read_rgb_image(path, std::cerr);
   if (image.pixels.row(3).maxCoeff() == 0) {
     throw UserError("{}: has no colours, since every pixel is transparent", path);
   }
@@ -61,21 +66,32 @@ void check_fits_jpeg(const Image& image, const std::string& output) {
   }
 }
 
+/// A pattern such as *.jpg can put a third photograph in the output's place.
+void refuse_existing_output(const ColourArguments& arguments) {
+  std::error_code unreachable;  // Outputs says why.
+  if (!arguments.force && std::filesystem::exists(arguments.output, unreachable)) {
+    throw UserError("{}: exists already; give --force to replace it", arguments.output);
+  }
+}
+
 int run(const ColourArguments& arguments) {
   Image image;
   const bool jpeg = is_jpeg_name(arguments.output);
+  const auto write = jpeg ? write_jpeg : (is_tiff_name(arguments.output) ? write_tiff : write_png);
   Outputs outputs("", "", {arguments.source, arguments.palette});
-  outputs.add_file(arguments.output,
-                   [&](std::ostream& stream) { (jpeg ? write_jpeg : write_png)(stream, image); });
+  outputs.add_file(arguments.output, [&](std::ostream& stream) { write(stream, image); });
+  refuse_existing_output(arguments);
   image = read_visible_image(arguments.source);
   if (jpeg) check_fits_jpeg(image, arguments.output);
-  const Image palette = read_visible_image(arguments.palette);
+  Image palette = read_visible_image(arguments.palette);
+  convert_to_profile(palette, image.profile);
 
   catch_interrupts();
   Monitor monitor(std::cerr);
   const Summary summary = transfer_colours(
       image, palette, arguments.levels,
       {.on_progress = [&](const Progress& progress) { return monitor.note(progress); }});
+  refuse_existing_output(arguments);  // Another run may have written it meanwhile.
   return conclude(program,
                   {.status = summary.status,
                    .figures = {{"status", to_string(summary.status)},
