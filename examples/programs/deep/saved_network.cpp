@@ -11,14 +11,17 @@
 
 namespace kantor::programs {
 
-// These names are the file's format.
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Framing, channels, height, width, window, centre, scale)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ResNetShape::Stage, blocks, inner, outer)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ResNetShape, stem, bottleneck, stages)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Blueprint, classes, framing, resnet, neck)
+// These names are the file's format. A key that a file lacks takes the member's initialiser, which
+// for a new member must therefore be what networks did without it. Unknown keys are passed over.
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Framing, channels, height, width, window, centre,
+                                                scale)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(ResNetShape::Stage, blocks, inner, outer)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(ResNetShape, stem, bottleneck, stages)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Blueprint, classes, framing, resnet, neck)
 
 namespace {
 
+/// Every format from 1 to this one opens. Raise it only if older programs would misread a new file.
 constexpr int format_version = 1;
 
 SavedNetwork read_network(std::istream& stream) {
@@ -27,17 +30,24 @@ SavedNetwork read_network(std::istream& stream) {
   c10::IValue text;
   archive.read("kantor", text);
   const auto notes = nlohmann::json::parse(text.toStringRef());
-  if (notes.at("format") != format_version)
-    throw UserError("was saved by a later version of kantor, in format {}", notes["format"].dump());
+  const auto format = notes.at("format").get<std::int64_t>();
+  if (format < 1) throw UserError("is damaged: there is no format {}", format);
+  if (format > format_version) {
+    throw UserError("was saved by a later version of kantor, in format {}; this one reads up to {}",
+                    format, format_version);
+  }
 
-  const auto network = std::make_shared<ImageNetwork>(notes.at("network").get<Blueprint>());
+  const auto blueprint = notes.at("network").get<Blueprint>();
+  if (blueprint.framing.height < 1 || blueprint.framing.width < 1)
+    throw UserError("is damaged: it gives no size for the images");
+  const auto network = std::make_shared<ImageNetwork>(blueprint);
   network->load(archive);
   const auto labels = notes.at("labels").get<std::vector<adapt::Label>>();
-  if (std::ssize(labels) != network->blueprint().classes)
+  if (std::ssize(labels) != blueprint.classes)
     throw UserError("is damaged: its labels do not fit its network");
   return {network,
           {adapt::LabelSet(adapt::Labels::Map(labels.data(), std::ssize(labels))),
-           notes.at("names").get<ClassNames>(), notes.at("ten_crops").get<bool>()}};
+           notes.value("names", ClassNames{}), notes.value("ten_crops", true)}};
 }
 
 }  // namespace
