@@ -6,12 +6,16 @@ kantor_compile_whole(kantor_deep_tests)
 kantor_optimise_lightly(kantor_deep_tests -O0)
 
 if(KANTOR_BUILD_EXAMPLES)
+  find_package(JPEG REQUIRED)
+  find_package(TIFF REQUIRED)
   find_package(ZLIB REQUIRED)
-  target_sources(kantor_deep_tests PRIVATE program.cpp resnet.cpp
-                                           ${PROJECT_SOURCE_DIR}/examples/programs/deep/resnet.cpp)
-  target_link_libraries(kantor_deep_tests PRIVATE kantor_programs nlohmann_json::nlohmann_json
-                                                  ZLIB::ZLIB)
-  target_include_directories(kantor_deep_tests SYSTEM PRIVATE ${KANTOR_STB_INCLUDE_DIR})
+  set(deep_units feeds.cpp framing.cpp image_set.cpp resnet.cpp)
+  list(TRANSFORM deep_units PREPEND ${PROJECT_SOURCE_DIR}/examples/programs/deep/)
+  target_sources(kantor_deep_tests PRIVATE image_sets.cpp program.cpp resnet.cpp stored_files.cpp
+                                           ${deep_units})
+  target_link_libraries(
+    kantor_deep_tests PRIVATE kantor_programs kantor_xxhash nlohmann_json::nlohmann_json JPEG::JPEG
+                              TIFF::TIFF ZLIB::ZLIB)
   target_compile_definitions(
     kantor_deep_tests PRIVATE KANTOR_ADAPT_DEEP="$<TARGET_FILE:kantor-adapt-deep>"
                               KANTOR_SAVED_DIR="${CMAKE_CURRENT_SOURCE_DIR}/saved")

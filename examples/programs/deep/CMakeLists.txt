@@ -1,3 +1,10 @@
+find_package(nlohmann_json 3.11 REQUIRED)
+find_path(KANTOR_XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
+find_library(KANTOR_XXHASH_LIBRARY xxhash REQUIRED)
+add_library(kantor_xxhash INTERFACE)
+target_include_directories(kantor_xxhash SYSTEM INTERFACE ${KANTOR_XXHASH_INCLUDE_DIR})
+target_link_libraries(kantor_xxhash INTERFACE ${KANTOR_XXHASH_LIBRARY})
+
 add_executable(
   kantor-adapt-deep
   arguments.cpp
@@ -13,7 +20,7 @@ add_executable(
   resnet.cpp
   saved_network.cpp
   training.cpp)
-target_link_libraries(kantor-adapt-deep PRIVATE kantor_adaptation kantor_libtorch
+target_link_libraries(kantor-adapt-deep PRIVATE kantor_adaptation kantor_libtorch kantor_xxhash
                                                 nlohmann_json::nlohmann_json kantor_warnings)
 kantor_compile_whole(kantor-adapt-deep)
 # The work is in LibTorch and in the libraries of the other programs.

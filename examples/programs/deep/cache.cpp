@@ -11,6 +11,10 @@
 namespace kantor::programs {
 namespace {
 
+/// Part of the folder's name. Raise it with any change to the files' layout or to the features that
+/// an image file gives: its decoding, its framing, its crops or the ResNet's layers.
+constexpr int cache_format = 1;
+
 /// A file holds the floats of one image's crops, and nothing else.
 class CachedFeed final : public Feed {
  public:
@@ -24,8 +28,7 @@ class CachedFeed final : public Feed {
     shape_ = one.sizes().vec();
     crop_bytes_ = static_cast<std::streamsize>(one.nbytes());
 
-    folder /= fmt::format("{:016x}-{}", network.resnet()->frozen_fingerprint(),
-                          network.blueprint().framing.height);
+    folder /= fmt::format("format{}-{:016x}", cache_format, network.resnet()->frozen_fingerprint());
     const std::vector<std::int64_t> missing = find_files(gallery, folder);
     tally("images cached", std::ssize(missing), 1, [&](std::int64_t k, std::int64_t) {
       const std::int64_t number = missing[static_cast<std::size_t>(k)];

@@ -9,8 +9,8 @@
 namespace kantor::programs {
 
 /// Gives the outputs of the ResNet's frozen stages on the ten crops of each image, among which
-/// augmentation then chooses. It computes those that `folder` lacks, and keeps them there under the
-/// hashes of the weights and of the image, so that other runs can share them.
+/// augmentation then chooses. It computes those that `folder` lacks, and keeps them there under a
+/// format number and the hashes of the weights, the image and its framing, for other runs to share.
 ///
 /// @throws UserError if the folder cannot be written or its disk is too small.
 [[nodiscard]] std::unique_ptr<Feed> cached_feed(const Gallery& gallery, const ImageNetwork& network,

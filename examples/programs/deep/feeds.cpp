@@ -1,7 +1,9 @@
 #include "deep/feeds.hpp"
 
 #include <ATen/Parallel.h>
+#include <fmt/ranges.h>
 #include <torch/nn/functional/vision.h>
+#include <xxhash.h>
 
 #include <algorithm>
 #include <kantor/core/capacity.hpp>
@@ -120,9 +122,14 @@ torch::Tensor Gallery::framed(std::int64_t number) const {
   return part.framing(part.images->image(number - part.first));
 }
 
-std::size_t Gallery::fingerprint(std::int64_t number) const {
+std::uint64_t Gallery::fingerprint(std::int64_t number) const {
   const Part& part = part_of(number);
-  return part.images->fingerprint(number - part.first);
+  // This stops compiling if Framing gains a member, which the hash must then take in.
+  const auto& [channels, height, width, window, centre, scale] = part.framing;
+  const std::string framing =
+      fmt::format("{} {} {} {:.17g} / {:.9g} / {:.9g}", channels, height, width,
+                  fmt::join(window, " "), fmt::join(centre, " "), fmt::join(scale, " "));
+  return XXH64(framing.data(), framing.size(), part.images->fingerprint(number - part.first));
 }
 
 std::unique_ptr<Feed> warping_feed(const Gallery& gallery) {

@@ -18,7 +18,8 @@ class Gallery {
 
   [[nodiscard]] std::int64_t size() const { return size_; }
   [[nodiscard]] torch::Tensor framed(std::int64_t number) const;
-  [[nodiscard]] std::size_t fingerprint(std::int64_t number) const;
+  /// A hash of all that `framed` depends on: the image and its framing.
+  [[nodiscard]] std::uint64_t fingerprint(std::int64_t number) const;
 
  private:
   struct Part {

@@ -1,12 +1,13 @@
 #include "deep/image_set.hpp"
 
 #include <fmt/ranges.h>
+#include <xxhash.h>
 
 #include <algorithm>
+#include <cmath>
 #include <iterator>
 #include <ostream>
 #include <sstream>
-#include <string_view>
 
 #include "image/reader.hpp"
 #include "io/error.hpp"
@@ -33,23 +34,62 @@ torch::Tensor with_channels_first(const torch::Tensor& stack, const fs::path& pa
       stack.dim() == 2 ? "; reshape it, or give a table of features to kantor-adapt" : "");
 }
 
+/// The values that stand for black and for white.
+struct StackScale {
+  double black = 0;
+  double white = 1;
+};
+
+/// The range of a stack's values, but for those at a few places of the image. A place counts once
+/// for all images and channels, so a sensor's hot pixel is left out just as a single value is.
+StackScale range_without_strays(const torch::Tensor& stack) {
+  constexpr std::int64_t places_per_stray = 64;
+  constexpr std::int64_t most_strays = 8;
+  const torch::Tensor lowest = stack.amin({0, 1}).flatten();
+  const torch::Tensor highest = stack.amax({0, 1}).flatten();
+  const std::int64_t places = highest.numel();
+  const std::int64_t strays = std::min(
+      std::clamp<std::int64_t>(places / places_per_stray, 1, most_strays), (places - 1) / 2);
+  const auto black = std::get<0>(lowest.kthvalue(1 + strays)).item<double>();
+  const auto white = std::get<0>(highest.kthvalue(places - strays)).item<double>();
+  // If all else is 0, which every scale keeps, then those few places are the picture.
+  return {black, black == 0 && white == 0 ? highest.max().item<double>() : white};
+}
+
 /// Values from 0 to 1 or to 255 keep their meaning. Any other range is stretched over 0 to 1.
+StackScale scale_of_stack(const torch::Tensor& stack) {
+  constexpr double overshoot = 0.02;  // Of the range, for what rounding and resampling leave.
+  const auto [low, high] = range_without_strays(stack);
+  for (const double white : {1.0, 255.0}) {
+    if (low >= -overshoot * high && high <= (1 + overshoot) * white) return {0, white};
+  }
+  return {low, high};
+}
+
 torch::Tensor read_stack(const fs::path& path, std::ostream& messages) {
   Table table = read_array(path, messages);
-  torch::Tensor stack = with_channels_first(
+  if (!std::isfinite(table.values.maxCoeff() - table.values.minCoeff()))
+    throw UserError("{}: pixels must be finite", path.string());
+  const torch::Tensor stack = with_channels_first(
       torch::from_blob(table.values.data(),
                        std::vector<std::int64_t>(table.shape.begin(), table.shape.end()),
                        torch::kDouble),
       path);
-  const auto low = stack.min().item<double>();
-  const auto high = stack.max().item<double>();
-  if (!std::isfinite(high - low)) throw UserError("{}: pixels must be finite", path.string());
-  if (low < 0 || high > 255) {
-    stack.sub_(low).div_(high > low ? high - low : 1);
-  } else if (high > 1) {
-    stack.div_(255);
+  const auto [black, white] = scale_of_stack(stack);
+  const Eigen::Index clipped =
+      (table.values.array() < black || table.values.array() > white).count();
+  if (clipped > 0) {
+    messages << fmt::format("{}: clipped {} of its values to the range of the rest, {:g} to {:g}\n",
+                            path.string(), clipped, black, white);
   }
+  stack.clamp_(black, white).sub_(black);
+  if (white > black) stack.div_(white - black);
   return stack.to(torch::kFloat).contiguous();
+}
+
+bool is_stack_name(const fs::path& path) {
+  return has_extension(path, ".npy") || has_extension(path, ".npy.gz") ||
+         has_extension(path, ".npz");
 }
 
 /// What systems and archivers leave in folders.
@@ -64,11 +104,12 @@ ImageSet::ImageSet(const fs::path& path, std::ostream& messages) : path_(path) {
   if (fs::is_directory(path)) {
     list_files(messages);
     find_subfolders();
-  } else if (has_extension(path, ".npy")) {
+  } else if (is_stack_name(path)) {
     stack_ = read_stack(path, messages);
   } else {
-    throw UserError("{}: {}; images are a .npy stack, or a folder of PNG and JPEG files",
-                    path.string(), fs::exists(path) ? "cannot be used" : "does not exist");
+    throw UserError(
+        "{}: {}; images are a .npy, .npy.gz or .npz stack, or a folder of PNG, JPEG and TIFF files",
+        path.string(), fs::exists(path) ? "cannot be used" : "does not exist");
   }
 }
 
@@ -84,10 +125,10 @@ void ImageSet::list_files(std::ostream& messages) {
     }
   }
   if (!others.empty()) {
-    messages << fmt::format("{}: left out {} files that are not PNG or JPEG, such as {}\n",
+    messages << fmt::format("{}: left out {} files that are not PNG, JPEG or TIFF, such as {}\n",
                             path_.string(), others.size(), excerpt(std::ranges::min(others)));
   }
-  if (files_.empty()) throw UserError("{}: holds no PNG or JPEG file", path_.string());
+  if (files_.empty()) throw UserError("{}: holds no PNG, JPEG or TIFF file", path_.string());
   std::ranges::sort(files_);
 }
 
@@ -125,18 +166,18 @@ torch::Tensor ImageSet::image(std::int64_t index) const {
   return colours.equal(red.expand_as(colours)) ? red : colours;
 }
 
-std::size_t ImageSet::fingerprint(std::int64_t index) const {
+std::uint64_t ImageSet::fingerprint(std::int64_t index) const {
   if (stack_.defined()) {
     const torch::Tensor pixels = stack_[index];
-    return std::hash<std::string_view>{}(
-               {static_cast<const char*>(pixels.data_ptr()), pixels.nbytes()}) +
-           std::hash<std::string>{}(fmt::format("{}", pixels.sizes().vec()));
+    const torch::IntArrayRef shape = pixels.sizes();
+    return XXH64(pixels.data_ptr(), pixels.nbytes(),
+                 XXH64(shape.data(), shape.size() * sizeof(std::int64_t), 0));
   }
   const fs::path file = path_ / files_[static_cast<std::size_t>(index)];
   try {
     std::ostringstream bytes;
     bytes << open_input(file).rdbuf();
-    return std::hash<std::string_view>{}(bytes.view());
+    return XXH64(bytes.view().data(), bytes.view().size(), 0);
   } catch (const UserError& error) {
     throw UserError("{}: {}", file.string(), error.what());
   }

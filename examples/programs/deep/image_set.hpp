@@ -25,8 +25,8 @@ class ImageSet {
   /// Channels x height x width, from 0 to 1. A grey image has one channel and any other three. What
   /// is transparent shows white.
   [[nodiscard]] torch::Tensor image(std::int64_t index) const;
-  /// A hash of that image's content.
-  [[nodiscard]] std::size_t fingerprint(std::int64_t index) const;
+  /// A hash of that image's content, the same in every run and build.
+  [[nodiscard]] std::uint64_t fingerprint(std::int64_t index) const;
 
   /// Sorted, and relative to `path`. A stack has none.
   [[nodiscard]] const std::vector<std::filesystem::path>& files() const { return files_; }

@@ -1,9 +1,11 @@
 #include "deep/resnet.hpp"
 
+#include <fmt/ranges.h>
+#include <xxhash.h>
+
 #include <algorithm>
 #include <iostream>
 #include <string>
-#include <string_view>
 #include <utility>
 
 #include "io/error.hpp"
@@ -111,16 +113,16 @@ void ResNet::train(bool on) {
   for (const auto& part : frozen_parts()) part->eval();
 }
 
-std::size_t ResNet::frozen_fingerprint() const {
-  std::string hashes;
+std::uint64_t ResNet::frozen_fingerprint() const {
+  std::uint64_t hash = 0;
   for (const auto& part : frozen_parts()) {
     for (const auto& named : learnt_tensors(*part)) {
       const torch::Tensor values = named->detach().cpu().contiguous();
-      hashes += std::to_string(std::hash<std::string_view>{}(
-          {static_cast<const char*>(values.data_ptr()), values.nbytes()}));
+      const std::string title = fmt::format("{} {}", named.key(), fmt::join(values.sizes(), " "));
+      hash = XXH64(values.data_ptr(), values.nbytes(), XXH64(title.data(), title.size(), hash));
     }
   }
-  return std::hash<std::string>{}(hashes);
+  return hash;
 }
 
 void ResNet::read_weights(const std::filesystem::path& folder) {

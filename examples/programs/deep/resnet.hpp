@@ -42,8 +42,8 @@ class ResNet : public torch::nn::Module {
   [[nodiscard]] int frozen() const { return frozen_; }
   void train(bool on = true) override;
 
-  /// A hash of all that the frozen stages' outputs depend on.
-  [[nodiscard]] std::size_t frozen_fingerprint() const;
+  /// A hash of all that the frozen stages' outputs depend on, the same in every run and build.
+  [[nodiscard]] std::uint64_t frozen_fingerprint() const;
 
   /// From a folder with a `.npy` file for each tensor.
   ///
