@@ -267,15 +267,17 @@ TEST_CASE("a TIFF gives its stored values, however they are laid out") {
 
   const Image image = decoded(tiff_file({page}, mode));
 
-  REQUIRE((image.width == 37 && image.height == 19));
-  CHECK(distance_from(image, [&](int x, int y) {
-          const int step = bits == 8 ? 257 : 1;
-          Rgba pixel = opaque_grey(0);
-          for (int c = 0; c < 3; ++c) pixel[c] = step * sample(x, y, c % colours);
-          if (model == PHOTOMETRIC_MINISWHITE) pixel.head<3>() = UINT16_MAX - pixel.head<3>();
-          if (samples > colours) pixel[3] = step * sample(x, y, colours);
-          return pixel;
-        }) == 0);
+  REQUIRE(image.width == 37);
+  REQUIRE(image.height == 19);
+  const auto expected = [&](int x, int y) {
+    const int step = bits == 8 ? 257 : 1;
+    Rgba pixel = opaque_grey(0);
+    for (int c = 0; c < 3; ++c) pixel[c] = step * sample(x, y, c % colours);
+    if (model == PHOTOMETRIC_MINISWHITE) pixel.head<3>() = UINT16_MAX - pixel.head<3>();
+    if (samples > colours) pixel[3] = step * sample(x, y, colours);
+    return pixel;
+  };
+  CHECK(distance_from(image, expected) == 0);
 }
 
 TEST_CASE("a TIFF's palette is looked up, and its premultiplied alpha divided out") {

@@ -13,6 +13,9 @@
 namespace kantor::programs {
 namespace {
 
+/// zlib's default of 6 takes several times as long on a photograph.
+constexpr int png_compression_level = 3;
+
 /// Owns libpng's state for reading or for writing.
 struct PngCodec {
   PngCodec(png_structp created, void (*its_destroy)(png_structpp, png_infopp))
@@ -109,6 +112,7 @@ void write_png(std::ostream& stream, const Image& image) {
                        png_destroy_write_struct);
   png_struct* const png = codec.png;
   png_set_write_fn(png, &stream, put_png_bytes, [](png_structp) {});
+  png_set_compression_level(png, png_compression_level);
   const bool opaque = image.opaque();
   png_set_IHDR(png, codec.info, static_cast<png_uint_32>(image.width),
                static_cast<png_uint_32>(image.height), 8,
