@@ -4,9 +4,11 @@
 # shellcheck disable=SC2034 # The sourcing scripts use these.
 {
   library_packages=(g++ make cmake libeigen3-dev)
-  program_packages=(libcli11-dev libcsv-dev libexif-dev libfast-float-dev libfmt-dev libjpeg-dev
-    libstb-dev libxtensor-dev nlohmann-json3-dev zlib1g-dev)
-  deep_packages=(libopenblas0-openmp libtorch-dev)
+  program_packages=(fonts-dejavu-core libcairo2-dev libcli11-dev libcsv-dev libexif-dev
+    libfast-float-dev libfmt-dev libjpeg-dev liblcms2-dev libpango1.0-dev libpng-dev
+    libsuitesparse-dev libtiff-dev libxtensor-dev libzip-dev nlohmann-json3-dev pkg-config
+    zlib1g-dev)
+  deep_packages=(libopenblas0-openmp libtorch-dev libxxhash-dev)
   test_packages=(catch2)
   bench_packages=(libbenchmark-dev libxtensor-dev python3-venv)
 }

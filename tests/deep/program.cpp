@@ -287,3 +287,21 @@ TEST_CASE("a long run tells the time left, and Ctrl-C changes no file") {
 }
 
 }  // namespace kantor::programs
+
+TEST_CASE("labels in words come back as words, also from a saved network") {
+  const DeepFolder folder;
+  std::string words = folder.read("ya.csv");
+  std::ranges::transform(words, words.begin(),
+                         [](char c) { return c == '\n' ? c : static_cast<char>(c + 'a' - '0'); });
+  folder.write("ya.csv", words);
+  REQUIRE(folder
+              .run(join(
+                  stacks,
+                  "--method source-only --save n.pt --new-points a.npy --new-predictions new.csv"))
+              .status == 0);
+  REQUIRE(folder.run("--load n.pt --target a.npy --predictions again.csv --probabilities p.npy")
+              .status == 0);
+  CHECK(folder.read("new.csv") == words);
+  CHECK(folder.read("again.csv") == words);
+  CHECK(folder.table("p.npy").rowwise().sum().isOnes(1e-12));
+}

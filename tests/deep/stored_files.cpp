@@ -28,8 +28,7 @@ class StoredFolder : public ProgramFolder {
 
   [[nodiscard]] Matrix embeddings(const std::string& arguments) const {
     static_cast<void>(solve(arguments + " --target-embeddings e.npy"));
-    std::ostringstream notes;
-    return read_table(*this / "e.npy", notes);
+    return read_array(*this / "e.npy").values;
   }
 
   /// Writes edited.pt, which is the network `name` after `edit` on its JSON.

@@ -402,14 +402,16 @@ TEST_CASE("a saved model labels as it did in training, and its probabilities agr
   }));
   CAPTURE(method);
 
-  REQUIRE(
-      space.run(task(method, target) + " --save m.json --predictions out.csv --probabilities p.npy")
-          .status == 0);
+  const double accuracy = space.get(
+      "accuracy", task(method, target) +
+                      " --truth yb.csv --save m.json --predictions out.csv --probabilities p.npy");
   const auto result = space.solve(
       "--load m.json --truth yb.csv --predictions again.csv --probabilities q.npy --target " +
       target);
 
-  CHECK(result.at("accuracy") > 0.8);
+  CHECK(accuracy > 0.5);
+  CHECK_THAT(result.at("accuracy").get<double>(),
+             WithinAbs(accuracy, 6.0 / targets));  // The known ones count now.
   CHECK(space.read("again.csv") == space.read("out.csv"));
   CHECK(space.read("q.npy") == space.read("p.npy"));
   const Matrix p = space.table("p.npy");

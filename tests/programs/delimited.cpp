@@ -202,7 +202,7 @@ TEST_CASE("a damaged or ambiguous table is refused with the place and the cause"
       {"1,2\n3\n", "line 2 ends at column 1"},
       {"1,2\n3,4,5\n", "line 2 ends at column 3"},
       {"1,2,3\n4,,6\n", "line 2, column 2: the cell is empty"},
-      {"\t1\t2\n1\t\t3\n2\t3\t\n", "line 2 has \"1\" in column 1"},
+      {"\t1\t2\n1\t\t3\n2\t3\t\n", "line 2, column 2: the cell is empty"},
       {"1,2\nTotal,2\n", "line 2, column 1: \"Total\""},
       {"id,x\na,2\nTotal,2\n", "line 3 may be a row of totals"},
       {"1,2\n,\n3,4\n", "line 2 has only empty cells"},

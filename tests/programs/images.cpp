@@ -306,7 +306,8 @@ TEST_CASE("a TIFF with a thumbnail and a microscope's own tag is read in silence
                                      2, big_endian(unknown_tag, 2)));
 
   CHECK_THAT(space.get("cost", "a.png b.TIFF"), WithinRel(25, 1e-9));
-  CHECK(space.run("a.png b.TIFF").err.empty());
+  CHECK_THAT(space.run("a.png b.TIFF").err,
+             Catch::Matchers::Matches("a.png and b.TIFF: \\d+ x \\d+ pixels\n"));
 }
 
 TEST_CASE("a TIFF that would be read only in part is refused with the cause") {

@@ -13,6 +13,7 @@
 #include "command/conclusion.hpp"
 #include "command/exit_status.hpp"
 #include "command/monitor.hpp"
+#include "command/validators.hpp"
 #include "image/profile.hpp"
 #include "image/writer.hpp"
 #include "io/error.hpp"
@@ -40,7 +41,7 @@ std::optional<ColourArguments> parse_colour_arguments(int argc, const char* cons
   add_file(app, "OUTPUT", arguments.output, "The result: *.png, *.jpg or *.tif")->required();
   app.add_option("--levels", arguments.levels, "Values a channel: fewer are smoother (default: 33)")
       ->type_name("N")
-      ->check(CLI::Range(2, 65).description(""));
+      ->transform(whole_number(2, 65));
   app.add_flag("--force", arguments.force, "Replaces OUTPUT if it exists");
   add_json_flag(app, arguments.json);
   if (!parse(app, argc, argv)) return std::nullopt;

@@ -67,7 +67,7 @@ StackScale scale_of_stack(const torch::Tensor& stack) {
 }
 
 torch::Tensor read_stack(const fs::path& path, std::ostream& messages) {
-  Table table = read_array(path, messages);
+  Table table = read_array(path);
   if (!std::isfinite(table.values.maxCoeff() - table.values.minCoeff()))
     throw UserError("{}: pixels must be finite", path.string());
   const torch::Tensor stack = with_channels_first(

@@ -4,7 +4,6 @@
 #include <xxhash.h>
 
 #include <algorithm>
-#include <iostream>
 #include <string>
 #include <utility>
 
@@ -135,7 +134,7 @@ void ResNet::read_weights(const std::filesystem::path& folder) {
   }
   for (const auto& named : tensors) {
     const std::filesystem::path file = folder / (named.key() + ".npy");
-    Table table = read_array(file, std::cerr);
+    Table table = read_array(file);
     if (!std::ranges::equal(table.shape, named->sizes(),
                             [](auto a, auto b) { return std::cmp_equal(a, b); })) {
       throw UserError("{}: has another shape than in a plain ResNet", file.string());
@@ -147,7 +146,7 @@ void ResNet::read_weights(const std::filesystem::path& folder) {
 ResNetShape read_resnet_shape(const std::filesystem::path& folder) {
   const auto file_of = [&](const std::string& layer) { return folder / (layer + ".weight.npy"); };
   const auto width_of = [&](const std::string& norm) {
-    return read_table(file_of(norm), std::cerr).rows();
+    return read_array(file_of(norm)).values.rows();
   };
   if (!std::filesystem::exists(file_of("conv1"))) {
     throw UserError(

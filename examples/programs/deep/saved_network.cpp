@@ -46,8 +46,9 @@ SavedNetwork read_network(std::istream& stream) {
   if (std::ssize(labels) != blueprint.classes)
     throw UserError("is damaged: its labels do not fit its network");
   return {network,
-          {adapt::LabelSet(adapt::Labels::Map(labels.data(), std::ssize(labels))),
-           notes.value("names", ClassNames{}), notes.value("ten_crops", true)}};
+          {{adapt::LabelSet(adapt::Labels::Map(labels.data(), std::ssize(labels))),
+            notes.value("names", ClassNames{}), notes.value("textual", false)},
+           notes.value("ten_crops", true)}};
 }
 
 }  // namespace
@@ -55,9 +56,11 @@ SavedNetwork read_network(std::istream& stream) {
 void save_network(std::ostream& stream, const ImageNetwork& network, const NetworkNotes& notes) {
   nlohmann::json text = {{"format", format_version},
                          {"network", network.blueprint()},
-                         {"names", notes.names},
+                         {"names", notes.classes.names},
+                         {"textual", notes.classes.textual},
                          {"ten_crops", notes.ten_crops}};
-  for (int k = 0; k < notes.labels.size(); ++k) text["labels"].push_back(notes.labels[k]);
+  for (int k = 0; k < notes.classes.labels.size(); ++k)
+    text["labels"].push_back(notes.classes.labels[k]);
   torch::serialize::OutputArchive archive;
   archive.write("kantor",
                 c10::IValue(text.dump(-1, ' ', true, nlohmann::json::error_handler_t::replace)));

@@ -4,7 +4,7 @@
 #include <iosfwd>
 #include <memory>
 
-#include "deep/classes.hpp"
+#include "adapt/class_list.hpp"
 #include "deep/network.hpp"
 
 // A LibTorch archive of the network, whose attribute "kantor" holds the rest as JSON.
@@ -12,8 +12,7 @@ namespace kantor::programs {
 
 /// What the network's outputs stand for, and how it is tested.
 struct NetworkNotes {
-  adapt::LabelSet labels;
-  ClassNames names;
+  ClassList classes;
   bool ten_crops = true;
 };
 

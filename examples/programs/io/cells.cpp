@@ -27,7 +27,8 @@ bool resembles_value(std::string_view cell) {
   const std::string text = lower_case(cell);
   if (parse_value(cell) || is_missing(cell) || is_one_of(text, {"none", "missing"})) return true;
   const auto last_word = parse_number(cell.substr(cell.rfind(' ') + 1));  // "about 0.5"
-  if (last_word && last_word->mark != Mark::none) return true;
+  const std::string_view first_word = cell.substr(0, cell.find(' '));
+  if (last_word && (last_word->mark != Mark::none || resembles_value(first_word))) return true;
 
   // What is left must be digits and punctuation, with a unit of length or weight at most.
   std::string_view rest = text;

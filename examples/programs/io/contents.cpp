@@ -36,7 +36,9 @@ std::string read_gzip(const std::filesystem::path& path) {
     if (!is_array && (bytes.empty() || piece.find('\0') != std::string_view::npos))
       refuse_binary(path, piece);
     if (gzdirect(file.get()) == 0) check_unpacked_size(bytes.size() + piece.size());
-    require_room(2 * static_cast<double>(bytes.size()));
+    // While a string doubles, both its old and its new memory are held.
+    if (bytes.size() + piece.size() > bytes.capacity())
+      require_room(3 * static_cast<double>(bytes.size()));
     bytes += piece;
   }
   int error = Z_OK;

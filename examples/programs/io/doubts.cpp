@@ -73,7 +73,12 @@ bool first_column_stands_apart(const Layout& layout, const Matrix& values) {
 
 /// "1,5" under one heading, or "0,05": nobody pads the second of two integers and not the first.
 bool commas_may_be_decimal(const Layout& layout) {
-  if (layout.separator != ',' || layout.name_column || !plain_digits(layout).all()) return false;
+  if (layout.separator != ',' || layout.name_column) return false;
+  const auto has_point = [](const Record& row) {
+    return row.line.text.find('.') != std::string::npos;
+  };
+  if (std::ranges::any_of(layout.rows, has_point) || !plain_digits(layout).col(0).all())
+    return false;
   const auto any_in = [&](std::size_t column, const auto& test) {
     return std::ranges::any_of(layout.column(column), test);
   };

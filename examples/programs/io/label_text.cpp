@@ -35,8 +35,11 @@ Records split_labels(const Lines& lines, std::size_t count, const Format& format
     if (count > 1 && records.size() < count && last.slots >= count) break;
     const auto rows = std::span(records).last(std::min(count, records.size()));
     if (std::ranges::any_of(rows, [](const Record& r) { return r.slots < 2; })) continue;
-    const bool evident =
-        last.line.text.starts_with('"') || parse_number(last[0]) || parse_number(last[1]);
+    const Fields labels = cells_in(rows, 1);
+    const bool classes =
+        !are_distinct(labels) && std::ranges::count(labels, last[1]) < std::ssize(rows);
+    const bool evident = classes || last.line.text.starts_with('"') || parse_number(last[0]) ||
+                         parse_number(last[1]);
     if (separator != ' ' || (evident && are_distinct(cells_in(rows, 0)))) break;
   }
   return records;

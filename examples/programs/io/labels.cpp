@@ -74,12 +74,12 @@ Names read_labels(const Input& input, const Axis& rows, const Names& classes,
   return naming_file(input.path, [&] {
     const Format& format = input.format;
     LabelList list = list_in(read_contents(input.path), rows, classes, format);
+    respell_numbers(list.labels, format);
     if (const Eigen::Index surplus = std::ssize(list.labels) - rows.size; surplus != 0) {
       throw UserError(
           "holds {} labels for the {} {}{}", list.labels.size(), rows.size, rows.description,
           surplus == 1 ? "; if the first is a header, add " + format.flag("header") : "");
     }
-    respell_numbers(list.labels, format);
     const Names found = distinct_labels(list.labels);
     if (classes.empty()) refuse_mixed_case(found, format);
     const auto order = match_names(list.row_names, rows, Unrelated::refuse, format);

@@ -1,6 +1,7 @@
 #include "io/layout.hpp"
 
 #include <algorithm>
+#include <tuple>
 #include <utility>
 
 #include "io/cells.hpp"
@@ -27,24 +28,36 @@ std::vector<Record> first_records(std::span<const Line> lines, char separator) {
   return records;
 }
 
-/// The one that gives most numbers and fewest words, so that "1,5;2,5" is two decimals rather than
-/// "1", "5;2" and "5". The earlier one wins a tie; spaces would hide an empty cell between tabs.
-char find_separator(std::span<const Line> lines, const Format& format) {
-  std::pair best(-1, ',');
-  for (const char separator : {';', '\t', ',', '|', ' '}) {
-    int score = 0;
-    for (const Record& record : first_records(lines, separator)) {
-      const bool quotes = record.line.text.find('"') != std::string_view::npos;
-      if (separator == format.decimal && !quotes) continue;
-      int numbers = 0;
-      for (const std::string& field : record.fields)
-        numbers += parse_value(field, format.decimal) ? 1 : 0;
-      const bool clean = std::cmp_equal(numbers, record.fields.size());
-      if (numbers > 0) score += 2 * numbers - (clean ? 0 : 1);
-    }
-    if (score > best.first) best = {score, separator};
+/// Two points for each number, and one off for having words, and for each word that looks split in
+/// the wrong place. So "1,5;2,5" is two decimals rather than "1", "5;2" and "5".
+int likeness_to_numbers(const Record& record, const Format& format) {
+  int score = 0;
+  bool words = false;
+  for (const std::string& field : record.fields) {
+    const bool torn = field.ends_with(',') || field.find_first_of(";|\t") != std::string::npos;
+    const bool number = !torn && parse_value(field, format.decimal);
+    score += number ? 2 : torn ? -1 : 0;
+    words = words || !(number || field.empty());
   }
-  return best.second;
+  return std::max(score - (words ? 1 : 0), 0);
+}
+
+/// The one under which the rows look most like numbers, and then the lines most alike in length.
+/// The earlier one wins a tie; spaces would hide an empty cell between tabs.
+char find_separator(std::span<const Line> lines, const Format& format) {
+  std::pair best(-1, 0);
+  char found = ',';
+  for (const char separator : {';', '\t', ',', '|', ' '}) {
+    const std::vector<Record> records = first_records(lines, separator);
+    std::pair score(0, 0);
+    for (const Record& record : records) {
+      if (separator == format.decimal && record.line.text.find('"') == std::string::npos) continue;
+      score.first += likeness_to_numbers(record, format);
+      score.second += record.slots > 1 && record.slots == records.back().slots ? 1 : 0;
+    }
+    if (score > best) std::tie(best, found) = std::pair(score, separator);
+  }
+  return found;
 }
 
 std::size_t leading_empties(const Record& record) {
@@ -110,7 +123,7 @@ void find_rows(std::vector<Record> records, const Format& format, Layout& layout
 
 /// R's `write.table` has no heading above the row names, which it quotes unless told not to.
 void take_short_header(const Format& format, Layout& layout) {
-  const Record& last = layout.rows.back();
+  const Record last = layout.rows.back();
   const bool quoted = last.line.text.starts_with('"') && !last.line.text.ends_with('"');
   if (quoted && !layout.header && layout.rows[0].slots + 1 == last.slots) {
     layout.short_title = layout.rows[0];
@@ -152,7 +165,7 @@ bool starts_with_header(const Layout& layout, const Format& format) {
   const auto rows = static_cast<Eigen::Index>(layout.row_count);
   const auto columns = std::ssize(top.fields);
   if (format.fits && format.fits(rows, columns) != format.fits(rows - 1, columns))
-    return format.fits(rows - 1, columns) && (floats || columns > 1);
+    return format.fits(rows - 1, columns) && (floats || (columns > 1 && rows > 2));
   constexpr Eigen::Index beyond_chance = 8;
   return floats && columns > 1 && (rows - 1) * columns >= beyond_chance;
 }

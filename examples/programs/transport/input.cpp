@@ -3,6 +3,7 @@
 #include <kantor/core/capacity.hpp>
 
 #include <cstdint>
+#include <ostream>
 #include <string>
 #include <utility>
 
@@ -37,10 +38,6 @@ Problem read_images(const Arguments& arguments, std::ostream& messages) {
   };
   const Image source = read_image(arguments.source, check_memory);
   const Image target = read_image(arguments.target);
-  say_read(messages, arguments.source, fmt::format("{} x {} pixels", source.width, source.height),
-           {});
-  say_read(messages, arguments.target, fmt::format("{} x {} pixels", target.width, target.height),
-           {});
   if (source.width != target.width || source.height != target.height) {
     throw UserError(
         "{} is {} wide and {} high, but {} is {} wide and {} high; scale, crop or pad them to the "
@@ -48,12 +45,15 @@ Problem read_images(const Arguments& arguments, std::ostream& messages) {
         arguments.source, source.width, source.height, arguments.target, target.width,
         target.height);
   }
-  return {.cost = PixelGrid{.width = source.width,
-                            .height = source.height,
-                            .metric = arguments.metric.value_or(Metric::squared_euclidean),
-                            .offset = arguments.offset},
-          .source_weights = weights_of(source, arguments.source),
-          .target_weights = weights_of(target, arguments.target)};
+  Problem problem{.cost = PixelGrid{.width = source.width,
+                                    .height = source.height,
+                                    .metric = arguments.metric.value_or(Metric::squared_euclidean),
+                                    .offset = arguments.offset},
+                  .source_weights = weights_of(source, arguments.source),
+                  .target_weights = weights_of(target, arguments.target)};
+  messages << fmt::format("{} and {}: {} x {} pixels\n", arguments.source, arguments.target,
+                          source.width, source.height);
+  return problem;
 }
 
 }  // namespace
