@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 #include <string>
+#include <vector>
 
 #include "picture/heat_map.hpp"
 #include "picture/style.hpp"
@@ -11,9 +12,6 @@ namespace kantor::programs {
 namespace {
 
 using Eigen::Index;
-
-constexpr double digit_width = 6 * text_scale;
-constexpr double line_height = 8 * text_scale;
 
 Eigen::VectorXi order_by(const adapt::Classes& classes) {
   Eigen::VectorXi order(classes.size());
@@ -36,52 +34,47 @@ PlanRows sorted(const PlanRows& plan, const adapt::Classes& of_rows,
           }};
 }
 
-/// Calls `draw(name, start, extent)`, in pixels, for each class that has members.
-template <class Draw>
-void for_each_band(const adapt::Classes& classes, const adapt::LabelSet& labels, double pitch,
-                   const Draw& draw) {
-  double start = 0;
-  for (int k = 0; k < labels.size(); ++k) {
-    const double extent = pitch * static_cast<double>((classes.array() == k).count());
-    if (extent > 0) draw(std::to_string(labels[k]), start, extent);
-    start += extent;
-  }
-}
+/// One side of the map, once it is sorted by class.
+struct Bands {
+  HeatMapSide side = {};
+  /// The positions between one class and the next.
+  std::vector<double> borders = {};
+};
 
-double width_of(const std::string& name) { return digit_width * static_cast<double>(name.size()); }
+Bands bands_of(const adapt::Classes& classes, const Names& names, const char* title) {
+  constexpr std::size_t most_borders = 100;  // More would hide the plan.
+  Bands bands{{.weights = Eigen::VectorXd::Constant(classes.size(),
+                                                    1 / static_cast<double>(classes.size())),
+               .title = title,
+               .all_names_or_none = false}};
+  std::vector<double> counts(names.size());
+  for (const int k : classes) ++counts[static_cast<std::size_t>(k)];
+  double start = -0.5;  // An index lies in the middle of its cell.
+  for (std::size_t k = 0; k < names.size(); ++k) {
+    if (counts[k] == 0) continue;
+    if (start > 0) bands.borders.push_back(start);
+    bands.side.names.push_back({start + counts[k] / 2, names[k]});
+    start += counts[k];
+  }
+  if (bands.borders.size() > most_borders) bands.borders.clear();
+  return bands;
+}
 
 }  // namespace
 
-void draw_class_map(Canvas& canvas, Box box, const PlanRows& plan, const adapt::Classes& of_rows,
-                    const adapt::Classes& of_columns, const adapt::LabelSet& labels) {
-  const auto uniform = [](Index count) {
-    return Eigen::VectorXd::Constant(count, 1 / static_cast<double>(count));
+void draw_class_map(Canvas& canvas, const Box& box, const PlanRows& plan,
+                    const adapt::Classes& of_rows, const adapt::Classes& of_columns,
+                    const Names& names) {
+  const Bands rows = bands_of(of_rows, names, "source, by label");
+  const Bands columns = bands_of(of_columns, names, "target, by predicted label");
+  const Frame map =
+      draw_heat_map(canvas, box, rows.side, columns.side, sorted(plan, of_rows, of_columns));
+  const auto rule = [&](const Position& from, const Position& to) {
+    constexpr double opacity = 0.4;
+    canvas.line(from, to, 1, faint_ink(), opacity);
   };
-  box.width -= 8 + std::max(width_of(std::to_string(labels[0])),
-                            width_of(std::to_string(labels[labels.size() - 1])));
-  box.top += line_height + 8;
-  box.height -= line_height + 8;
-  const HeatMapFrame frame = draw_heat_map(canvas, box, uniform(plan.rows), uniform(plan.cols),
-                                           sorted(plan, of_rows, of_columns));
-  const Box& map = frame.map;
-  for_each_band(of_rows, labels, frame.row_height,
-                [&](const std::string& name, double start, double extent) {
-                  const double top = map.top + start;
-                  if (start > 0)
-                    canvas.line({map.left, top}, {map.left + map.width, top}, 1, faint_ink(), 0.5);
-                  if (extent < line_height) return;
-                  canvas.text({map.left + map.width + 8, top + (extent - line_height) / 2}, name,
-                              text_scale, ink());
-                });
-  for_each_band(of_columns, labels, frame.column_width,
-                [&](const std::string& name, double start, double extent) {
-                  const double left = map.left + start;
-                  if (start > 0)
-                    canvas.line({left, box.top}, {left, map.top + map.height}, 1, faint_ink(), 0.5);
-                  if (extent < width_of(name)) return;
-                  canvas.text({left + (extent - width_of(name)) / 2, box.top - line_height - 4},
-                              name, text_scale, ink());
-                });
+  for (const double y : rows.borders) rule(map.place(map.x.from, y), map.place(map.x.to, y));
+  for (const double x : columns.borders) rule(map.place(x, map.y.from), map.place(x, map.y.to));
 }
 
 }  // namespace kantor::programs

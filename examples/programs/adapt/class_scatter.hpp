@@ -2,6 +2,7 @@
 
 #include <kantor/adapt/labels.hpp>
 
+#include "io/names.hpp"
 #include "io/table.hpp"
 #include "picture/canvas.hpp"
 
@@ -11,6 +12,6 @@ namespace kantor::programs {
 /// around those whose class is `known`. A legend counts each class.
 void draw_class_scatter(Canvas& canvas, Box box, const Matrix& points,
                         const adapt::Classes& predicted, const adapt::Classes& known,
-                        const adapt::LabelSet& labels);
+                        const Names& names);
 
 }  // namespace kantor::programs

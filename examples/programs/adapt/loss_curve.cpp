@@ -1,41 +1,92 @@
 #include "adapt/loss_curve.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
-#include <string_view>
+#include <cmath>
 
 #include "io/table_file.hpp"
-#include "io/text.hpp"
+#include "picture/axes.hpp"
 #include "picture/style.hpp"
 
 namespace kantor::programs {
 namespace {
 
-/// Each step faintly, under a running mean. The axis always includes 0.
-void draw_series(Canvas& canvas, Box box, std::string_view title, const Eigen::VectorXd& values,
-                 const Colour& colour) {
-  const double low = std::min(values.minCoeff(), 0.0);
-  const double high = std::max(values.maxCoeff(), 0.0);
-  box = draw_heading(canvas, box, title,
-                     fmt::format("from {:.3g} at the bottom to {:.3g} at the top, over {} steps",
-                                 low, high, values.size()));
-  canvas.fill(box, paper());
-  box = box.inset(4);
-  const auto last = static_cast<double>(std::max<Eigen::Index>(values.size() - 1, 1));
-  const auto place = [&](Eigen::Index step, double value) {
-    return Position(box.left + box.width * static_cast<double>(step) / last,
-                    box.top + box.height * (high > low ? (high - value) / (high - low) : 1));
-  };
-  canvas.line(place(0, 0), place(values.size() - 1, 0), 1, faint_ink(), 1);
-  const double share = std::min(100 / last, 1.0);
-  double mean = values[0];
-  for (Eigen::Index step = 1; step < values.size(); ++step) {
-    canvas.line(place(step - 1, values[step - 1]), place(step, values[step]), 1, colour, 0.2);
-    const Position before = place(step - 1, mean);
-    mean += share * (values[step] - mean);
-    canvas.line(before, place(step, mean), 2.5, colour, 1);
+constexpr double step_width = 1;
+constexpr double step_opacity = 0.35;
+constexpr double mean_width = 2.5;
+/// The running mean remembers about one in this many of the steps.
+constexpr double memories_per_run = 100;
+
+/// Always includes 0.
+PlotAxis axis_around(const Eigen::VectorXd& values, const char* title) {
+  constexpr double headroom = 1.05;
+  double low = 0;
+  double high = 0;
+  for (const double value : values) {
+    if (!std::isfinite(value)) continue;
+    low = std::min(low, value);
+    high = std::max(high, value);
   }
+  const int exponent = safe_exponent(std::max(-low, high));
+  return {.from = headroom * without_exponent(low, exponent),
+          .to = high > low ? headroom * without_exponent(high, exponent) : 1,
+          .title = title,
+          .exponent = exponent};
+}
+
+/// Of the steps that share a canvas unit, only the highest and the lowest can be seen. Keeping just
+/// those bounds the size of the file and the time to stroke the line.
+std::vector<Position> thinned(const std::vector<Position>& corners) {
+  std::vector<Position> kept;
+  for (auto first = corners.begin(); first != corners.end();) {
+    const auto last = std::find_if(first, corners.end(),
+                                   [&](const Position& at) { return at.x() >= first->x() + 1; });
+    const auto [top, bottom] = std::minmax_element(
+        first, last, [](const Position& a, const Position& b) { return a.y() < b.y(); });
+    kept.push_back(*std::min(top, bottom));
+    if (top != bottom) kept.push_back(*std::max(top, bottom));
+    first = last;
+  }
+  return kept;
+}
+
+/// Each step faintly, under a running mean.
+void draw_series(Canvas& canvas, const Frame& frame, const Eigen::VectorXd& steps,
+                 const Eigen::VectorXd& values, const Colour& colour) {
+  const double share = std::min(memories_per_run / frame.x.to, 1.0);
+  std::vector<Position> each;
+  std::vector<Position> means;
+  double mean = 0;
+  for (Eigen::Index k = 0; k < values.size(); ++k) {
+    if (!std::isfinite(values[k])) continue;
+    const double value = without_exponent(values[k], frame.y.exponent);
+    mean += (each.empty() ? 1 : share) * (value - mean);
+    each.push_back(frame.place(steps[k], value));
+    means.push_back(frame.place(steps[k], mean));
+  }
+  draw_axes(canvas, frame);
+  if (frame.y.from < 0) canvas.line(frame.place(0, 0), frame.place(frame.x.to, 0), 1, faint_ink());
+  canvas.add(Polyline{thinned(each), step_width, colour, step_opacity});
+  canvas.add(Polyline{thinned(means), mean_width, colour});
+  if (each.size() == 1) canvas.disc(each.front(), 2 * mean_width, colour);
+}
+
+/// `table` has a row for each step, with its number, its loss and its mass.
+Canvas draw_curves(const Matrix& table) {
+  Canvas canvas(1000, 800);
+  Box half = draw_heading(canvas, canvas.bounds().inset(margin), "Training",
+                          "each step faintly, under a running mean");
+  half.height = (half.height - margin) / 2;
+  const PlotAxis steps{
+      .to = table.rows() > 0 ? table.col(0).maxCoeff() : 1, .title = "step", .whole = true};
+  Frame loss = frame_in(half, steps, axis_around(table.col(1), "loss"));
+  half.top += half.height + margin;
+  Frame mass = frame_in(half, steps, axis_around(table.col(2), "mass moved"));
+  // A step lies at the same place in both.
+  loss.box.left = mass.box.left = std::max(loss.box.left, mass.box.left);
+  loss.box.width = mass.box.width = std::min(loss.box.width, mass.box.width);
+  draw_series(canvas, loss, table.col(0), table.col(1), source_colour());
+  draw_series(canvas, mass, table.col(0), table.col(2), target_colour());
+  return canvas;
 }
 
 }  // namespace
@@ -49,13 +100,7 @@ void LossCurve::add(const adapt::TrainingProgress& progress) {
 void LossCurve::write(std::ostream& stream, const std::string& name) const {
   const Matrix table = Matrix::Map(rows_.data(), std::ssize(rows_) / 3, 3);
   if (!is_picture_name(name)) return write_table(stream, name, table);
-  Canvas canvas(1000, 800);
-  Box half = canvas.bounds();
-  half.height /= 2;
-  draw_series(canvas, half.inset(margin), "Loss", table.col(1), source_colour());
-  half.top = half.height;
-  draw_series(canvas, half.inset(margin), "Mass moved", table.col(2), target_colour());
-  canvas.write(stream, name);
+  draw_curves(table).write(stream, name);
 }
 
 }  // namespace kantor::programs

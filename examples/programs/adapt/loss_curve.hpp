@@ -12,7 +12,7 @@ class LossCurve {
  public:
   void add(const adapt::TrainingProgress& progress);
 
-  /// A picture if `name` ends in `.png`, and otherwise a table of the step, the loss and the mass.
+  /// A picture if `name` is a picture's, and otherwise a table of the step, the loss and the mass.
   void write(std::ostream& stream, const std::string& name) const;
 
  private:

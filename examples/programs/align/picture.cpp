@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <string>
-
 #include "picture/embedding.hpp"
 #include "picture/matching.hpp"
 #include "picture/projection.hpp"
@@ -13,26 +11,29 @@ namespace kantor::programs {
 namespace {
 
 FlatShape flatten(const Shape& shape, const char* side) {
-  std::string caption = fmt::format("{}, {} points", side, shape.weights.size());
+  FlatShape flat{
+      .plane = shape.points ? project(*shape.points, shape.columns) : embed(shape.structure),
+      .weights = shape.weights,
+      .caption = fmt::format("{}: {} point{}", side, shape.weights.size(),
+                             shape.weights.size() == 1 ? "" : "s"),
+      .labels = shape.labels};
   if (!shape.points) {
-    return {embed(shape.structure), shape.weights, caption + ": placed by their distances"};
+    flat.caption += ", placed by their distances";
+  } else if (shape.points->cols() > 2) {
+    flat.caption += fmt::format(" in {} dimensions", shape.points->cols());
   }
-  if (shape.points->cols() > 2) {
-    caption += fmt::format(": two principal axes of {}", shape.points->cols());
-  }
-  return {project(*shape.points), shape.weights, caption};
+  return flat;
 }
 
 }  // namespace
 
 Canvas draw_alignment(const AlignProblem& problem, const AnyRule& rule,
                       const GromovSummary& summary, const PlanRows& plan) {
-  Canvas canvas(1400, 840);
-  Box box = draw_heading(
+  Canvas canvas(1400, 760);
+  const Box box = draw_heading(
       canvas, canvas.bounds().inset(margin),
       fmt::format("{} {}Gromov-Wasserstein", title_of(rule), problem.cost ? "fused " : ""),
       fmt::format("mass {:.6g}, objective {:.6g}", summary.mass, summary.objective));
-  draw_matching_legend(canvas, take_legend_line(box));
   draw_matching(canvas, box, flatten(problem.source, "source"), flatten(problem.target, "target"),
                 plan);
   return canvas;

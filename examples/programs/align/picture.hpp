@@ -5,7 +5,8 @@
 
 namespace kantor::programs {
 
-/// The titled picture that `--picture` asks for: both shapes, with matched points in one colour.
+/// The titled picture that `--picture` asks for: both shapes, coloured by their labels if they have
+/// any, and otherwise with matched points in one colour.
 [[nodiscard]] Canvas draw_alignment(const AlignProblem& problem, const AnyRule& rule,
                                     const GromovSummary& summary, const PlanRows& plan);
 

@@ -12,6 +12,7 @@
 #include "command/exit_status.hpp"
 #include "command/outputs.hpp"
 #include "picture/cloud_picture.hpp"
+#include "picture/projection.hpp"
 #include "picture/style.hpp"
 #include "transport/problem.hpp"
 
@@ -71,7 +72,8 @@ int run(const std::string& picture) {
        {"Unbalanced", "KL, tau = 2", Unbalanced{.tau_source = 2, .tau_target = 2}},
        {"Elastic", "offset = -5", Elastic{}, -5}}};
 
-  Canvas canvas(1100, 1060);
+  const Plane plane = project(source, target, {"x", "y"});
+  Canvas canvas(1100, 1100);
   Box page = canvas.bounds().inset(margin);
   draw_cloud_legend(canvas, take_legend_line(page));
   const double width = (page.width - margin) / 2;
@@ -96,7 +98,7 @@ int run(const std::string& picture) {
     const Box box = draw_heading(
         canvas, cell, fmt::format("{}: {}", panel.name, panel.setting),
         fmt::format("mass {:.2f}, cost {:.2f}, outlier mass {:.3f}", solution.mass, cost, strays));
-    draw_clouds(canvas, box, source, target, weights, weights, solution.plan, solution.mass);
+    draw_clouds(canvas, box, plane, weights, weights, solution.plan, solution.mass);
   }
 
   outputs.write({}, [&](const PlanRows&) { return canvas; });
@@ -113,7 +115,7 @@ int main(int argc, char** argv) {
   const std::string first = argc > 1 ? argv[1] : "";
   if (argc > 2 || first.starts_with('-')) {
     const bool asked = first == "--help" || first == "-h";
-    (asked ? std::cout : std::cerr) << "Usage: kantor-demo [PICTURE.png]\n";
+    (asked ? std::cout : std::cerr) << "Usage: kantor-demo [PICTURE.png|.svg|.pdf]\n";
     return asked ? exit_solved : exit_bad_input;
   }
   return exit_status_of("kantor-demo", [&] { return run(first); });

@@ -5,16 +5,17 @@
 #include <cmath>
 
 #include "gallery/gallery.hpp"
+#include "picture/axes.hpp"
+#include "picture/points.hpp"
 #include "picture/style.hpp"
 
 namespace kantor::programs {
 namespace {
 
-void draw_cloud(Canvas& canvas, const Box& box, const Eigen::MatrixXd& cloud,
+void draw_cloud(Canvas& canvas, const Frame& frame, const Eigen::MatrixXd& cloud,
                 const Colour& colour) {
   for (Eigen::Index i = 0; i < cloud.rows(); ++i) {
-    const Position at(box.left + box.width * cloud(i, 0), box.top + box.height * (1 - cloud(i, 1)));
-    canvas.disc(at, 2.2, colour, 0.8);
+    canvas.disc(frame.place(cloud(i, 0), cloud(i, 1)), 2.2, colour, 0.8);
   }
 }
 
@@ -33,19 +34,34 @@ Canvas gradient_flow() {
   }
   const Eigen::VectorXd weights = uniform(size);
 
-  Canvas canvas(1240, 420);
-  const Box row = draw_heading(canvas, canvas.bounds().inset(margin), "Gradient flow",
-                               "blue descends its Sinkhorn divergence from orange");
-  for (int step = 0, panel = 0; panel < 4; ++step) {
+  constexpr int panels = 4;
+  Canvas canvas(1240, 520);
+  Box page = draw_heading(canvas, canvas.bounds().inset(margin), "Gradient flow",
+                          "a cloud descends its Sinkhorn divergence from a spiral");
+  Position legend = take_legend_line(page);
+  draw_legend_entry(canvas, legend, "moving cloud", 1, source_colour());
+  draw_legend_entry(canvas, legend, "target", 1, target_colour());
+  // The panels share the vertical axis, and each has a line above it for its caption.
+  constexpr double caption_height = 30;
+  constexpr double gap = 14;
+  Frame frame =
+      frame_in({page.left, page.top + caption_height, page.width, page.height - caption_height},
+               {.title = "x"}, {.title = "y"});
+  const double pitch = (frame.box.width + 2 * gap) / panels;
+  frame.box.width = frame.box.height = pitch - 2 * gap;
+  draw_axis(canvas, frame.box, frame.y, Edge::left);
+  for (int step = 0, panel = 0; panel < panels; ++step) {
     const auto divergence = sinkhorn_divergence(x, y, weights, weights, {.epsilon = 1e-3});
-    if (step == (panel < 3 ? 2 * panel * panel : 40)) {
+    if (step == (panel < panels - 1 ? 2 * panel * panel : 40)) {
       const std::string caption = fmt::format("step {}: {:.6f}", step, divergence.value);
       fmt::print("{}\n", caption);
-      const Box box = cell_of(row, 4, panel++).inset(5);
-      canvas.fill(box, paper());
-      draw_cloud(canvas, box, y, target_colour());
-      draw_cloud(canvas, box, x, source_colour());
-      canvas.text({box.left, box.top + box.height + 8}, caption, text_scale, ink());
+      draw_caption(canvas, {frame.box.left, page.top, pitch, caption_height}, caption);
+      draw_cloud(canvas, frame, y, target_colour());
+      draw_cloud(canvas, frame, x, source_colour());
+      draw_outline(canvas, frame.box);
+      draw_axis(canvas, frame.box, frame.x, Edge::bottom);
+      frame.box.left += pitch;
+      ++panel;
     }
     // A point's gradient is its weight times twice its way, so this goes a fifth of the way.
     x -= 0.1 * size * divergence.gradients().x;

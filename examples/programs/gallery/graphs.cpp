@@ -8,6 +8,7 @@
 #include <numbers>
 
 #include "gallery/gallery.hpp"
+#include "picture/axes.hpp"
 #include "picture/style.hpp"
 
 namespace kantor::programs {
@@ -36,12 +37,12 @@ int draw_graph(Canvas& canvas, const Box& box, const Graph<>& graph, const Colou
   const auto place = [&](int i) -> Position {
     return box.centre() + 0.36 * box.width * graph.features.row(i).transpose();
   };
-  canvas.fill(box, paper());
+  draw_outline(canvas, box);
   int edges = 0;
   for (int i = 0; i < size; ++i) {
     for (int k = 0; k < i; ++k) {
       if (graph.structure(i, k) * size >= 1.5) continue;
-      canvas.line(place(i), place(k), 1.5, faint_ink(), 1);
+      canvas.line(place(i), place(k), 1.5, faint_ink());
       ++edges;
     }
   }
@@ -58,7 +59,7 @@ Canvas mean_graph() {
   for (int k = 0; k < count; ++k) graphs.data()[k] = noisy_ring(16 + k, random);
   const auto mean = fused_gromov_barycenter(graphs, uniform(count), 0.9, {.size = 14});
 
-  Canvas canvas(1240, 502);
+  Canvas canvas(1240, 514);
   const Box page = draw_heading(canvas, canvas.bounds().inset(margin), "The mean of noisy graphs",
                                 "eight rings of 16 to 23 nodes, and their barycenter on 14");
   const Box inputs{page.left, page.top, 2 * page.height, page.height};

@@ -20,7 +20,7 @@ int run(int argc, const char* const* argv) {
   CLI::App* shapes = app.add_subcommand("shapes", "A grid of shapes between four images");
   CLI::App* graphs = app.add_subcommand("graphs", "The mean of noisy graphs");
   for (CLI::App* example : {flow, shapes, graphs})
-    example->add_option("picture", picture, "The PNG file to write")->required();
+    example->add_option("picture", picture, "The file to write: *.png, *.svg or *.pdf")->required();
   shapes->add_option("--images", images, "Four PNG or JPEG files, dark on light")->expected(4);
   app.require_subcommand(1);
   add_version(app);

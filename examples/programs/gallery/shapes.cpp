@@ -66,10 +66,12 @@ void draw_shape(Canvas& canvas, const Box& box, const Eigen::VectorXd& weights,
                 const Colour& colour) {
   // The height of the typical unit of mass, so that a stray peak does not dim the rest.
   const double full = weights.squaredNorm() / weights.sum();
+  Mosaic cells{.box = box, .columns = side, .colours = Eigen::Array3Xd(3, weights.size())};
   for (int pixel = 0; pixel < side * side; ++pixel) {
     const double shade = std::min(weights[pixel] / full, 1.0);
-    canvas.fill(cell_of(box, side, pixel), shade * colour + (1 - shade) * 255);
+    cells.colours.col(pixel) = shade * colour + (1 - shade) * paper();
   }
+  canvas.within(box, [&] { canvas.add(cells); });
 }
 
 }  // namespace
@@ -84,7 +86,7 @@ Canvas shape_grid(const std::vector<std::string>& files) {
   const Grid grid({side, side});
   // A tighter tolerance sharpens the edges until they ring.
   const Sinkhorn method{.epsilon = 3, .tolerance = 3e-3};
-  Canvas canvas(steps * 2 * side + 40, steps * 2 * side + 102);
+  Canvas canvas(steps * 2 * side + 40, steps * 2 * side + 114);
   const Box square = draw_heading(canvas, canvas.bounds().inset(margin), "Between four shapes",
                                   "debiased barycenters of the corners");
   int converged = 0;

@@ -1,59 +1,42 @@
 #pragma once
 
-#include <Eigen/Core>
-
 #include <filesystem>
+#include <functional>
 #include <iosfwd>
 #include <string_view>
 
+#include "picture/marks.hpp"
+
 namespace kantor::programs {
 
-/// Red, green and blue, from 0 to 255.
-using Colour = Eigen::Array3d;
-/// In pixels from the top left corner.
-using Position = Eigen::Vector2d;
-
-struct Box {
-  double left = 0;
-  double top = 0;
-  double width = 0;
-  double height = 0;
-
-  [[nodiscard]] Position centre() const { return {left + width / 2, top + height / 2}; }
-  [[nodiscard]] Box inset(double margin) const {
-    return {left + margin, top + margin, width - 2 * margin, height - 2 * margin};
-  }
-};
-
+/// Whether the name ends in `.png`, `.svg` or `.pdf`, in any letter case.
 [[nodiscard]] bool is_picture_name(const std::filesystem::path& name);
 
-/// A white image to draw smooth shapes on. What falls outside it is clipped.
+/// A white page that records what is drawn on it, for Cairo to render in any of the formats.
 class Canvas {
  public:
   Canvas(int width, int height);
 
   [[nodiscard]] Box bounds() const;
 
+  void add(AnyMark mark);
   void fill(const Box& box, const Colour& colour);
   void line(const Position& from, const Position& to, double width, const Colour& colour,
-            double opacity);
+            double opacity = 1);
   void disc(const Position& centre, double radius, const Colour& colour, double opacity = 1);
-  void ring(const Position& centre, double radius, double width, const Colour& colour);
-  /// Writes one line of ASCII, about `8 * scale` pixels high, and returns its width.
-  double text(const Position& top_left, std::string_view text, int scale, const Colour& colour);
+  /// Writes any bytes as one line, which is centred on `at` across its direction, and lies over
+  /// every mark. Returns its length.
+  double text(const Position& at, std::string_view bytes, const TextStyle& style);
 
-  /// In the format that `name` ends in.
+  /// Clips what `draw` adds to `box`. If that is thousands of marks, or a mosaic, an SVG or PDF
+  /// holds it as one image, so that the file's size has a bound. Calls do not nest.
+  void within(const Box& box, const std::function<void()>& draw);
+
+  /// In the format that `name` ends in. A failure to write is left in the stream's state.
   void write(std::ostream& stream, const std::filesystem::path& name) const;
 
  private:
-  void blend(int x, int y, const Colour& colour, double opacity);
-  template <class Coverage>
-  void paint(const Box& box, const Colour& colour, const Coverage& coverage);
-
-  int width_;
-  int height_;
-  /// A column for each pixel. Not bytes, in which thousands of faint lines would round to none.
-  Eigen::Array3Xd pixels_;
+  Drawing drawing_;
 };
 
 }  // namespace kantor::programs

@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "picture/points.hpp"
-#include "picture/projection.hpp"
 #include "picture/style.hpp"
 
 namespace kantor::programs {
@@ -48,10 +47,13 @@ Sample sample(const PlanRows& plan, double mass) {
 }
 
 void draw_strokes(Canvas& canvas, const Box& box, const Eigen::MatrixX2d& at,
-                  const std::vector<Stroke>& strokes, double width) {
+                  std::vector<Stroke> strokes, double width) {
   // The ink that the lines share is limited, so that many long ones shade rather than blot.
   constexpr double inked_part = 0.1;
   constexpr double darkest = 0.55;
+  constexpr double most_opaque = 0.9;
+  // Cairo and the viewers of SVG and PDF blend in 8 bits, where a fainter line rounds to nothing.
+  constexpr double faintest = 1.0 / 32;
   double typical_share = 0;  // Of the line that a random unit of mass travels on.
   double mean_length = 0;
   for (const Stroke& stroke : strokes) {
@@ -61,25 +63,35 @@ void draw_strokes(Canvas& canvas, const Box& box, const Eigen::MatrixX2d& at,
   if (mean_length == 0) return;
   const double opacity_per_share = std::min(
       darkest / typical_share, inked_part * box.width * box.height / (width * mean_length));
+  // So such lines pool their ink, and one is drawn whenever there is enough for the faintest.
+  std::shuffle(strokes.begin(), strokes.end(), std::minstd_rand());
+  double pooled = 0;
   for (const Stroke& stroke : strokes) {
+    const double opacity = opacity_per_share * stroke.share;
+    if (opacity < faintest) {
+      pooled += opacity;
+      if (pooled < faintest) continue;
+      pooled -= faintest;
+    }
     canvas.line(at.row(stroke.from), at.row(stroke.to), width, ink(),
-                std::min(0.9, opacity_per_share * stroke.share));
+                std::clamp(opacity, faintest, most_opaque));
   }
 }
 
 }  // namespace
 
-void draw_clouds(Canvas& canvas, const Box& box, const Matrix& source, const Matrix& target,
-                 const Eigen::VectorXd& source_weights, const Eigen::VectorXd& target_weights,
-                 const PlanRows& plan, double mass) {
+Frame draw_clouds(Canvas& canvas, const Box& box, const Plane& clouds,
+                  const Eigen::VectorXd& source_weights, const Eigen::VectorXd& target_weights,
+                  const PlanRows& plan, double mass) {
+  Frame frame = frame_around(clouds, box);
   Eigen::VectorXd weights(plan.rows + plan.cols);
   weights << source_weights, target_weights;
-  const PointSizes sizes(weights, 0.25 * spacing_in(box, weights.size()), 5.5);
-
-  const Eigen::MatrixX2d at = fit(project(source, target), box.inset(margin));
+  const PointSizes sizes(weights, 0.25 * spacing_in(frame.box, weights.size()), 5.5);
+  const Eigen::MatrixX2d at = frame.place(clouds.points);
   const Sample kept = sample(plan, mass);
-  canvas.fill(box, paper());
-  draw_strokes(canvas, box, at, kept.strokes, std::max(1.0, sizes.usual_radius() / 4));
+  canvas.within(frame.box, [&] {
+    draw_strokes(canvas, frame.box, at, kept.strokes, std::max(1.0, sizes.usual_radius() / 4));
+  });
 
   // Large points go first, so that where the clouds share a grid the heavier side shows as a rim.
   std::vector<Index> order;
@@ -89,11 +101,15 @@ void draw_clouds(Canvas& canvas, const Box& box, const Matrix& source, const Mat
   std::shuffle(order.begin(), order.end(), std::minstd_rand());  // Neither cloud buries the other.
   std::stable_sort(order.begin(), order.end(),
                    [&](Index k, Index l) { return weights[k] > weights[l]; });
-  for (const Index k : order) {
-    draw_point(canvas, at.row(k), sizes.radius(weights[k]),
-               std::min(1.0, kept.moved[k] / weights[k]),
-               k < plan.rows ? source_colour() : target_colour());
-  }
+  canvas.within(frame.box, [&] {
+    for (const Index k : order) {
+      draw_point(canvas, at.row(k), sizes.radius(weights[k]),
+                 std::min(1.0, kept.moved[k] / weights[k]),
+                 {k < plan.rows ? source_colour() : target_colour()});
+    }
+  });
+  draw_axes(canvas, frame);
+  return frame;
 }
 
 void draw_cloud_legend(Canvas& canvas, Position at) {

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cmath>
 #include <random>
+#include <utility>
 
 namespace kantor::programs {
 namespace {
@@ -13,13 +14,19 @@ namespace {
 using Eigen::Index;
 using Eigen::MatrixXd;
 
+/// The symmetric part, less any constant that was added to the distances.
+MatrixXd true_distances(const MatrixXd& matrix) {
+  MatrixXd distances = matrix + matrix.transpose();
+  distances.colwise() -= matrix.diagonal();
+  distances.rowwise() -= matrix.diagonal().transpose();
+  distances /= 2;
+  return distances;
+}
+
 /// The inner products of centred points with these distances (Torgerson, 1952).
-MatrixXd inner_products(const MatrixXd& distances) {
-  MatrixXd products = distances + distances.transpose();
-  products.colwise() -= distances.diagonal();
-  products.rowwise() -= distances.diagonal().transpose();
-  if (const double largest = products.cwiseAbs().maxCoeff(); largest > 0) products /= largest;
-  products = -products.cwiseAbs2();
+MatrixXd inner_products(MatrixXd distances) {
+  MatrixXd products = std::move(distances);
+  products = -products.cwiseAbs2() / 2;
   products.rowwise() -= products.colwise().mean().eval();
   products.colwise() -= products.rowwise().mean().eval();
   return products;
@@ -44,15 +51,20 @@ MatrixXd leading_subspace(const MatrixXd& symmetric) {
 
 }  // namespace
 
-Eigen::MatrixX2d embed(const MatrixXd& distances) {
-  const MatrixXd products = inner_products(distances);
+Plane embed(const MatrixXd& distances) {
+  Plane plane{.points = Eigen::MatrixX2d::Zero(distances.rows(), 2),
+              .exponent = safe_exponent(distances.cwiseAbs().maxCoeff())};
+  MatrixXd scaled = true_distances(without_exponent(distances, plane.exponent));
+  const double unit = scaled.cwiseAbs().maxCoeff();
+  if (unit == 0) return plane;
+  scaled /= unit;
+  const MatrixXd products = inner_products(std::move(scaled));
   const MatrixXd basis = leading_subspace(products);
   const Eigen::SelfAdjointEigenSolver<MatrixXd> eigen(basis.transpose() * products * basis);
-  Eigen::MatrixX2d plane = Eigen::MatrixX2d::Zero(distances.rows(), 2);
   for (Index axis = 0; axis < std::min<Index>(2, basis.cols()); ++axis) {
     const Index k = basis.cols() - 1 - axis;  // The eigenvalues ascend.
-    plane.col(axis) =
-        std::sqrt(std::max(0.0, eigen.eigenvalues()[k])) * (basis * eigen.eigenvectors().col(k));
+    plane.points.col(axis) = unit * std::sqrt(std::max(0.0, eigen.eigenvalues()[k])) *
+                             (basis * eigen.eigenvectors().col(k));
   }
   return plane;
 }

@@ -1,12 +1,12 @@
 #pragma once
 
-#include <Eigen/Core>
+#include "picture/plane.hpp"
 
 namespace kantor::programs {
 
 /// Classical scaling: points in a plane whose distances resemble those of a finite square matrix,
-/// on an unspecified scale. Only the matrix's symmetric part counts, and adding a constant to it
+/// in its units. Only the matrix's symmetric part counts, and adding a constant to it
 /// changes nothing.
-[[nodiscard]] Eigen::MatrixX2d embed(const Eigen::MatrixXd& distances);
+[[nodiscard]] Plane embed(const Eigen::MatrixXd& distances);
 
 }  // namespace kantor::programs

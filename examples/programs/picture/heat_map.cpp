@@ -1,9 +1,13 @@
 #include "picture/heat_map.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <utility>
 
+#include "io/table.hpp"
 #include "picture/style.hpp"
 
 namespace kantor::programs {
@@ -11,21 +15,21 @@ namespace {
 
 using Eigen::Index;
 
-/// Cuts `count` indices into runs of one length, but for the last, to lie along `length` pixels.
+constexpr double weight_bar_length = 44;
+constexpr double weight_bar_gap = 5;
+constexpr double colour_bar_width = 18;
+
+/// Cuts `count` indices into runs of one length, but for the last.
 class Blocks {
  public:
-  Blocks(Index count, double length)
-      : run_((count + most - 1) / most), size_((count + run_ - 1) / run_), length_(length) {}
+  explicit Blocks(Index count)
+      : run_((count + most - 1) / most), size_((count + run_ - 1) / run_) {}
 
+  [[nodiscard]] Index run() const { return run_; }
   [[nodiscard]] Index size() const { return size_; }
   [[nodiscard]] Index of(Index index) const { return index / run_; }
-  /// The pixels that one index takes.
-  [[nodiscard]] double pitch() const { return length_ / static_cast<double>(size_ * run_); }
-  /// Whole pixels, so that neighbours leave no seam.
-  [[nodiscard]] double start(Index block) const {
-    return std::round(length_ * static_cast<double>(block) / static_cast<double>(size_));
-  }
-  [[nodiscard]] double extent(Index block) const { return start(block + 1) - start(block); }
+  /// Where a block starts on an axis that has each index in the middle of its cell.
+  [[nodiscard]] double start(Index block) const { return static_cast<double>(block * run_) - 0.5; }
 
   [[nodiscard]] Eigen::VectorXd sum(const Eigen::VectorXd& values) const {
     Eigen::VectorXd sums = Eigen::VectorXd::Zero(size_);
@@ -37,7 +41,6 @@ class Blocks {
   static constexpr Index most = 256;  // A lone entry stays large enough to see.
   Index run_;
   Index size_;
-  double length_;
 };
 
 /// The colour of a cell with this `part` of the largest mass. The root brings out small masses.
@@ -51,72 +54,125 @@ Colour heat(double part) {
 
 Colour pale(const Colour& colour) { return 0.25 * colour + 0.75 * 255; }
 
-/// `bar(block, height)` places a bar whose height is between 0 and 1.
+/// `bar(block, height)` places a bar whose height is between 0 and 1. All are clipped to `strip`.
 template <class Bar>
-void draw_bars(Canvas& canvas, const Eigen::VectorXd& weights, const Eigen::VectorXd& moved,
-               const Colour& colour, const Bar& bar) {
+void draw_bars(Canvas& canvas, const Box& strip, const Eigen::VectorXd& weights,
+               const Eigen::VectorXd& moved, const Colour& colour, const Bar& bar) {
   const double tallest = std::max(weights.maxCoeff(), moved.maxCoeff());
   if (tallest == 0) return;
-  for (Index k = 0; k < weights.size(); ++k) {
-    canvas.fill(bar(k, weights[k] / tallest), pale(colour));
-    canvas.fill(bar(k, moved[k] / tallest), colour);
-  }
+  canvas.within(strip, [&] {
+    for (Index k = 0; k < weights.size(); ++k) {
+      canvas.fill(bar(k, weights[k] / tallest), pale(colour));
+      canvas.fill(bar(k, moved[k] / tallest), colour);
+    }
+  });
 }
 
-void draw_legend(Canvas& canvas, Position at) {
-  const auto label = [&](std::string_view text) {
-    at.x() += 24 + canvas.text(at + Position(8, 0), text, text_scale, faint_ink());
+void draw_bar_legend(Canvas& canvas, Position at) {
+  constexpr double side = 14;
+  const auto entry = [&](const Colour& left, const Colour& right, std::string_view label) {
+    canvas.fill({at.x(), at.y() - side / 2, side, side}, left);
+    canvas.fill({at.x() + side / 2, at.y() - side / 2, side / 2, side}, right);
+    draw_legend_label(canvas, at, label);
   };
-  const auto swatch = [&](const Colour& colour, double width) {
-    canvas.fill({at.x(), at.y(), width, 14}, colour);
-    at.x() += width;
+  entry(source_colour(), source_colour(), "weight sent");
+  entry(target_colour(), target_colour(), "weight received");
+  entry(pale(source_colour()), pale(target_colour()), "not moved");
+}
+
+PlotAxis mass_axis(double most, const Blocks& rows, const Blocks& cols) {
+  const int exponent = safe_exponent(most);
+  return {.to = most > 0 ? without_exponent(most, exponent) : 1,
+          .title = rows.run() * cols.run() == 1
+                       ? "mass"
+                       : fmt::format("mass in a block of {} × {}", rows.run(), cols.run()),
+          .exponent = exponent};
+}
+
+void draw_colour_bar(Canvas& canvas, const Box& box, const PlotAxis& axis) {
+  constexpr int shades = 1024;
+  Mosaic ramp{.box = box, .columns = 1, .colours = Eigen::Array3Xd(3, shades)};
+  for (int k = 0; k < shades; ++k) ramp.colours.col(k) = heat(1 - k / (shades - 1.0));
+  canvas.within(box, [&] { canvas.add(ramp); });
+  draw_outline(canvas, box);
+  draw_axis(canvas, box, axis, Edge::right);
+}
+
+/// The axes of the matrix, with the first row at the top.
+Frame frame_of_matrix(const Box& room, const HeatMapSide& sources, const HeatMapSide& targets) {
+  const auto axis_of = [](const HeatMapSide& side, double length) {
+    PlotAxis axis{.from = -0.5,
+                  .to = static_cast<double>(side.weights.size()) - 0.5,
+                  .title = side.title,
+                  .whole = true};
+    if (!side.names.empty() &&
+        (!side.all_names_or_none || names_fit(side.weights.size(), length))) {
+      axis.names = side.names;
+    }
+    return axis;
   };
-  swatch(source_colour(), 14);
-  label("sources (rows)");
-  swatch(target_colour(), 14);
-  label("targets (columns)");
-  swatch(pale(source_colour()), 7);
-  swatch(pale(target_colour()), 7);
-  label("not moved");
-  for (int step = 0; step <= 100; ++step) swatch(heat(step / 100.0), 1);
-  label("0 to most mass");
+  const auto frame_for = [&](const Box& map) {
+    PlotAxis down = axis_of(sources, map.height);
+    std::swap(down.from, down.to);
+    return frame_in(room, axis_of(targets, map.width), down);
+  };
+  // The names of one side shorten the other, whose own names may then no longer fit.
+  return frame_for(frame_for(room).box);
 }
 
 }  // namespace
 
-HeatMapFrame draw_heat_map(Canvas& canvas, Box box, const Eigen::VectorXd& source_weights,
-                           const Eigen::VectorXd& target_weights, const PlanRows& plan) {
-  draw_legend(canvas, take_legend_line(box));
-  constexpr double bar = 48;
-  constexpr double edge = bar + 6;
-  const Box map{box.left + edge, box.top + edge, box.width - edge, box.height - edge};
-  const Blocks rows(plan.rows, map.height);
-  const Blocks cols(plan.cols, map.width);
-
-  Eigen::MatrixXd cells = Eigen::MatrixXd::Zero(rows.size(), cols.size());
+Frame draw_heat_map(Canvas& canvas, Box box, const HeatMapSide& sources, const HeatMapSide& targets,
+                    const PlanRows& plan) {
+  const Blocks rows(plan.rows);
+  const Blocks cols(plan.cols);
+  Matrix masses = Matrix::Zero(rows.size(), cols.size());
   for (Index i = 0; i < plan.rows; ++i) {
-    for (const Move& move : plan.row(i)) cells(rows.of(i), cols.of(move.target)) += move.mass;
+    for (const Move& move : plan.row(i)) masses(rows.of(i), cols.of(move.target)) += move.mass;
   }
-  const double most = cells.maxCoeff();
-  for (Index r = 0; r < rows.size(); ++r) {
-    for (Index c = 0; c < cols.size(); ++c) {
-      canvas.fill(
-          {map.left + cols.start(c), map.top + rows.start(r), cols.extent(c), rows.extent(r)},
-          heat(most > 0 ? cells(r, c) / most : 0));
-    }
-  }
+  const double most = masses.maxCoeff();
+  const PlotAxis scale = mass_axis(most, rows, cols);
 
-  draw_bars(canvas, rows.sum(source_weights), cells.rowwise().sum(), source_colour(),
+  draw_bar_legend(canvas, take_legend_line(box));
+  constexpr double strip = weight_bar_gap + weight_bar_length;
+  const double key_width = colour_bar_width + depth_of(scale, Edge::right, box.height);
+  Frame frame =
+      frame_of_matrix({box.left, box.top + strip, box.width - strip - key_width - weight_bar_gap,
+                       box.height - strip},
+                      sources, targets);
+  const Box& map = frame.box;
+  // Whole pixels, so that neighbouring bars leave no seam.
+  const auto corner = [&](Index row, Index column) -> Position {
+    const Position exact = frame.place(cols.start(column), rows.start(row));
+    return (exact * pixels_per_unit).array().round() / pixels_per_unit;
+  };
+
+  // The last blocks may reach beyond the matrix, where they are clipped.
+  const Position end = corner(rows.size(), cols.size());
+  Mosaic cells{.box = {map.left, map.top, end.x() - map.left, end.y() - map.top},
+               .columns = cols.size(),
+               .colours = Eigen::Array3Xd(3, masses.size())};
+  for (Index k = 0; k < masses.size(); ++k) {
+    cells.colours.col(k) = heat(most > 0 ? masses.data()[k] / most : 0);
+  }
+  canvas.within(map, [&] { canvas.add(cells); });
+  draw_axes(canvas, frame);
+
+  const Box right{map.right() + weight_bar_gap, map.top, weight_bar_length, map.height};
+  draw_bars(canvas, right, rows.sum(sources.weights), masses.rowwise().sum(), source_colour(),
             [&](Index r, double height) {
-              return Box{box.left + bar * (1 - height), map.top + rows.start(r), bar * height,
-                         rows.extent(r)};
+              const double top = corner(r, 0).y();
+              return Box{right.left, top, right.width * height, corner(r + 1, 0).y() - top};
             });
-  draw_bars(canvas, cols.sum(target_weights), cells.colwise().sum().transpose(), target_colour(),
-            [&](Index c, double height) {
-              return Box{map.left + cols.start(c), box.top + bar * (1 - height), cols.extent(c),
-                         bar * height};
+  const Box above{map.left, map.top - strip, map.width, weight_bar_length};
+  draw_bars(canvas, above, cols.sum(targets.weights), masses.colwise().sum().transpose(),
+            target_colour(), [&](Index c, double height) {
+              const double left = corner(0, c).x();
+              return Box{left, above.bottom() - above.height * height, corner(0, c + 1).x() - left,
+                         above.height * height};
             });
-  return {map, rows.pitch(), cols.pitch()};
+  draw_colour_bar(canvas, {box.right() - key_width, map.top, colour_bar_width, map.height}, scale);
+  return frame;
 }
 
 }  // namespace kantor::programs

@@ -3,7 +3,10 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <vector>
 
+#include "picture/class_key.hpp"
+#include "picture/matched_classes.hpp"
 #include "picture/points.hpp"
 #include "picture/style.hpp"
 
@@ -15,10 +18,11 @@ using Eigen::Index;
 /// A column for each point.
 using Colours = Eigen::Array3Xd;
 
-/// Blends four corner colours over the unit square.
+/// Blends four corner colours over the unit square. It runs from blue to yellow across, and from
+/// dark to light upwards, which are the two contrasts that red-green colour blindness leaves.
 Colour colour_at(double x, double y) {
-  const Colour bottom = (1 - x) * Colour(20, 50, 230) + x * Colour(240, 20, 70);
-  const Colour top = (1 - x) * Colour(0, 205, 170) + x * Colour(255, 205, 0);
+  const Colour bottom = (1 - x) * Colour(25, 20, 190) + x * Colour(190, 10, 20);
+  const Colour top = (1 - x) * Colour(0, 215, 255) + x * Colour(255, 215, 0);
   return (1 - y) * bottom + y * top;
 }
 
@@ -39,49 +43,90 @@ Colours colours_by_place(const Eigen::MatrixX2d& points) {
   return colours;
 }
 
-void draw_shape(Canvas& canvas, const Box& box, const FlatShape& shape, const Colours& colours,
-                const Eigen::VectorXd& matched) {
-  constexpr double caption_height = 24;
-  canvas.fill(box, paper());
-  canvas.text({box.left + 12, box.top + 12}, shape.caption, text_scale, faint_ink());
-  const Box room{box.left, box.top + caption_height, box.width, box.height - caption_height};
-  const Eigen::MatrixX2d at = fit(shape.points, room.inset(1.5 * margin));
-  const PointSizes sizes(shape.weights, 0.2 * spacing_in(room, at.rows()), 10);
-  for (Index k = 0; k < at.rows(); ++k) {
-    const double weight = shape.weights[k];
-    if (weight == 0 && matched[k] == 0) continue;
-    draw_point(canvas, at.row(k), weight > 0 ? sizes.radius(weight) : sizes.usual_radius(),
-               matched[k] < weight ? matched[k] / weight : 1,
-               matched[k] > 0 ? Colour(colours.col(k)) : faint_ink());
+/// How one side's points are drawn.
+struct Dress {
+  std::vector<PointLook> looks = {};
+  /// The mass of each point that the plan moves.
+  Eigen::VectorXd matched = {};
+};
+
+/// Dresses both sides by the places of the sources, in one pass over the plan.
+std::array<Dress, 2> dress_by_place(const Eigen::MatrixX2d& sources, const PlanRows& plan) {
+  std::array<Colours, 2> colours = {colours_by_place(sources), Colours::Zero(3, plan.cols)};
+  std::array<Dress, 2> sides = {Dress{.matched = Eigen::VectorXd::Zero(plan.rows)},
+                                Dress{.matched = Eigen::VectorXd::Zero(plan.cols)}};
+  for (Index i = 0; i < plan.rows; ++i) {
+    for (const Move& move : plan.row(i)) {
+      sides[0].matched[i] += move.mass;
+      const double received = sides[1].matched[move.target] += move.mass;
+      auto mean = colours[1].col(move.target);
+      mean += move.mass / received * (colours[0].col(i) - mean);
+    }
   }
+  for (std::size_t side = 0; side < 2; ++side) {
+    for (Index k = 0; k < colours[side].cols(); ++k) {
+      sides[side].looks.push_back(
+          {sides[side].matched[k] > 0 ? Colour(colours[side].col(k)) : faint_ink()});
+    }
+  }
+  return sides;
+}
+
+Frame draw_shape(Canvas& canvas, const Box& box, const FlatShape& shape, const std::string& note,
+                 const Dress& dress) {
+  Box room = draw_caption(canvas, box, shape.caption);
+  if (!note.empty())
+    room = draw_caption(canvas, room, note, {.size = text_size, .colour = faint_ink()});
+  Frame frame = frame_around(shape.plane, room);
+  const Eigen::MatrixX2d at = frame.place(shape.plane.points);
+  const PointSizes sizes(shape.weights, 0.2 * spacing_in(frame.box, at.rows()), 10);
+  canvas.within(frame.box, [&] {
+    for (Index k = 0; k < at.rows(); ++k) {
+      const double weight = shape.weights[k];
+      const double matched = dress.matched[k];
+      if (weight == 0 && matched == 0) continue;
+      draw_point(canvas, at.row(k), weight > 0 ? sizes.radius(weight) : sizes.usual_radius(),
+                 matched < weight ? matched / weight : 1, dress.looks[static_cast<std::size_t>(k)]);
+    }
+  });
+  draw_axes(canvas, frame);
+  return frame;
 }
 
 }  // namespace
 
-void draw_matching(Canvas& canvas, const Box& box, const FlatShape& source, const FlatShape& target,
-                   const PlanRows& plan) {
-  const Colours source_colours = colours_by_place(source.points);
-  Colours target_colours = Colours::Zero(3, plan.cols);
-  Eigen::VectorXd sent = Eigen::VectorXd::Zero(plan.rows);
-  Eigen::VectorXd received = Eigen::VectorXd::Zero(plan.cols);
-  for (Index i = 0; i < plan.rows; ++i) {
-    for (const Move& move : plan.row(i)) {
-      sent[i] += move.mass;
-      received[move.target] += move.mass;
-      auto mean = target_colours.col(move.target);
-      mean += move.mass / received[move.target] * (source_colours.col(i) - mean);
+std::array<Frame, 2> draw_matching(Canvas& canvas, Box box, const FlatShape& source,
+                                   const FlatShape& target, const PlanRows& plan) {
+  std::array<Dress, 2> sides = dress_by_place(source.plane.points, plan);
+  const bool by_class = !source.labels.empty() || !target.labels.empty();
+  Position legend = take_legend_line(box);
+  const Colour sample_colour = by_class ? ink() : colour_at(0, 0.3);
+  draw_legend_entry(canvas, legend, by_class ? "matched" : "matched points share a colour", 1,
+                    sample_colour);
+  draw_legend_entry(canvas, legend, "partly matched", 0.3, sample_colour);
+  draw_legend_entry(canvas, legend, "not matched", 0, by_class ? ink() : faint_ink());
+
+  if (by_class) {
+    const MatchedClasses classes = match_classes(source.labels, target.labels, plan);
+    const ClassKey key(classes.names, classes.counts);
+    box = key.draw(canvas, box);
+    for (std::size_t side = 0; side < 2; ++side) {
+      std::ranges::transform(classes.of_points[side], sides[side].looks.begin(),
+                             [&](int k) { return key.look_of(k); });
+    }
+    if (std::min(classes.of_points[0].minCoeff(), classes.of_points[1].minCoeff()) < 0) {
+      draw_legend_entry(canvas, legend, "no label", 1, key.look_of(-1).colour);
     }
   }
-  const double width = (box.width - margin) / 2;
-  draw_shape(canvas, {box.left, box.top, width, box.height}, source, source_colours, sent);
-  draw_shape(canvas, {box.left + width + margin, box.top, width, box.height}, target,
-             target_colours, received);
-}
 
-void draw_matching_legend(Canvas& canvas, Position at) {
-  draw_legend_entry(canvas, at, "matched points share a colour", 1, colour_at(0, 0.3));
-  draw_legend_entry(canvas, at, "partly matched", 0.3, colour_at(0, 0.3));
-  draw_legend_entry(canvas, at, "not matched", 0, faint_ink());
+  const double width = (box.width - margin) / 2;
+  const auto draw = [&](double left, const FlatShape& shape, const Dress& dress) {
+    const char* const note =
+        shape.labels.empty() ? "coloured through the plan" : "coloured by their own labels";
+    return draw_shape(canvas, {left, box.top, width, box.height}, shape, by_class ? note : "",
+                      dress);
+  };
+  return {draw(box.left, source, sides[0]), draw(box.right() - width, target, sides[1])};
 }
 
 }  // namespace kantor::programs

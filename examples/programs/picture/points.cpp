@@ -2,23 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 
 #include "picture/style.hpp"
 
 namespace kantor::programs {
-
-Eigen::MatrixX2d fit(Eigen::MatrixX2d points, const Box& box) {
-  const Eigen::RowVector2d low = points.colwise().minCoeff();
-  const Eigen::RowVector2d extent = points.colwise().maxCoeff() - low;
-  const double per_pixel = std::max(
-      {extent.x() / box.width, extent.y() / box.height, std::numeric_limits<double>::min()});
-  points.rowwise() -= low + extent / 2;
-  points /= per_pixel;
-  points.col(1) *= -1;
-  points.rowwise() += box.centre().transpose();
-  return points;
-}
 
 double spacing_in(const Box& box, Eigen::Index count) {
   return std::sqrt(box.width * box.height / static_cast<double>(count));
@@ -35,16 +22,39 @@ double PointSizes::radius(double weight) const {
 }
 
 void draw_point(Canvas& canvas, const Position& at, double radius, double moved_part,
-                const Colour& colour) {
-  const double rim = std::min(1.5, 0.3 * radius);
-  canvas.ring(at, radius, rim, colour);
-  canvas.disc(at, (radius - rim / 2) * std::sqrt(moved_part), colour, 0.8);
+                const PointLook& look) {
+  constexpr double widest_rim = 1.5;
+  constexpr double rim_per_radius = 0.3;
+  constexpr double fill_opacity = 0.8;
+  constexpr double full = 0.99;
+  // A rim costs Cairo several times what a disc does, and small points come in great numbers.
+  constexpr double smallest_with_rim = 3;
+  Marker marker{.centre = at,
+                .radius = radius,
+                .colour = look.colour,
+                .opacity = fill_opacity,
+                .symbol = look.symbol};
+  if (moved_part >= full && radius < smallest_with_rim) return canvas.add(marker);
+
+  Marker outline = marker;
+  outline.rim = std::min(widest_rim, rim_per_radius * radius);
+  outline.radius -= outline.rim / 2;
+  outline.opacity = 1;
+  canvas.add(outline);
+  marker.radius = outline.radius * std::sqrt(moved_part);
+  if (moved_part > 0) canvas.add(marker);
+}
+
+void draw_legend_point(Canvas& canvas, const Position& at, double moved_part,
+                       const PointLook& look) {
+  constexpr double radius = 6.5;
+  draw_point(canvas, at + Position(radius, 0), radius, moved_part, look);
 }
 
 void draw_legend_entry(Canvas& canvas, Position& at, std::string_view label, double moved_part,
                        const Colour& colour) {
-  draw_point(canvas, at + Position(6, 7), 6, moved_part, colour);
-  at.x() += 44 + canvas.text(at + Position(20, 0), label, text_scale, faint_ink());
+  draw_legend_point(canvas, at, moved_part, {colour});
+  draw_legend_label(canvas, at, label);
 }
 
 }  // namespace kantor::programs

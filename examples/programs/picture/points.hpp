@@ -4,11 +4,8 @@
 
 #include "picture/canvas.hpp"
 
-// How the pictures place and draw weighted points.
+// How the pictures draw weighted points.
 namespace kantor::programs {
-
-/// Scales both axes alike to fill `box`, with y pointing up.
-[[nodiscard]] Eigen::MatrixX2d fit(Eigen::MatrixX2d points, const Box& box);
 
 /// The distance between `count` points spread evenly over `box`.
 [[nodiscard]] double spacing_in(const Box& box, Eigen::Index count);
@@ -27,9 +24,18 @@ class PointSizes {
   double usual_weight_;
 };
 
-/// A ring, of which `moved_part` of the area is filled.
+struct PointLook {
+  Colour colour = Colour::Zero();
+  Symbol symbol = Symbol::circle;
+};
+
+/// An outline, of which `moved_part` of the area is filled.
 void draw_point(Canvas& canvas, const Position& at, double radius, double moved_part,
-                const Colour& colour);
+                const PointLook& look);
+
+/// Draws the point of a legend's entry that starts at `at`.
+void draw_legend_point(Canvas& canvas, const Position& at, double moved_part,
+                       const PointLook& look);
 
 /// Draws a point and its label, and moves `at` to where the next entry goes.
 void draw_legend_entry(Canvas& canvas, Position& at, std::string_view label, double moved_part,

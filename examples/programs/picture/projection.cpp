@@ -1,5 +1,7 @@
 #include "picture/projection.hpp"
 
+#include <fmt/format.h>
+
 #include <random>
 #include <utility>
 
@@ -20,33 +22,50 @@ Eigen::VectorXd principal_axis(const Matrix& points) {
   return axis;
 }
 
-}  // namespace
-
-Eigen::MatrixX2d project(Matrix points) {
-  if (const double largest = points.cwiseAbs().maxCoeff(); largest > 0) points /= largest;
+Eigen::MatrixX2d principal_scores(Matrix points) {
+  // Taking off a point first leaves exact zeros where all the points agree.
+  points.rowwise() -= points.row(0).eval();
+  const double spread = points.cwiseAbs().maxCoeff();
+  if (spread > 0) points /= spread;
   points.rowwise() -= points.colwise().mean().eval();
-  if (points.cols() == 2) return points;
-
-  Eigen::MatrixX2d plane(points.rows(), 2);
-  if (points.cols() == 1) {
-    plane << points, Eigen::VectorXd::Zero(points.rows());
-    return plane;
-  }
+  Eigen::MatrixX2d scores(points.rows(), 2);
   for (int k = 0; k < 2; ++k) {
     const Eigen::VectorXd axis = principal_axis(points);
-    plane.col(k) = points * axis;
-    points.noalias() -= plane.col(k) * axis.transpose();
+    scores.col(k) = points * axis;
+    points.noalias() -= scores.col(k) * axis.transpose();
   }
+  return spread * scores;
+}
+
+std::string heading_of(const Names& columns, std::size_t k) {
+  return k < columns.size() && !columns[k].empty() ? columns[k]
+                                                   : fmt::format("coordinate {}", k + 1);
+}
+
+}  // namespace
+
+Plane project(Matrix points, const Names& columns) {
+  Plane plane{.exponent = safe_exponent(points.cwiseAbs().maxCoeff())};
+  points = without_exponent(std::move(points), plane.exponent);
+  if (points.cols() > 2) {
+    plane.points = principal_scores(std::move(points));
+    return plane;
+  }
+  plane.own_columns = true;
+  plane.points.setZero(points.rows(), 2);
+  plane.points.leftCols(points.cols()) = points;
+  plane.titles = {heading_of(columns, 0), points.cols() == 2 ? heading_of(columns, 1) : ""};
+  if (points.cols() == 1) plane.levels.emplace();
   return plane;
 }
 
-Eigen::MatrixX2d project(const Matrix& source, const Matrix& target) {
+Plane project(const Matrix& source, const Matrix& target, const Names& columns) {
   Matrix points(source.rows() + target.rows(), source.cols());
   points << source, target;
-  Eigen::MatrixX2d plane = project(std::move(points));
-  if (source.cols() == 1) {
-    const double extent = plane.col(0).maxCoeff() - plane.col(0).minCoeff();
-    plane.col(1).head(source.rows()).setConstant(extent > 0 ? extent / 2 : 1);
+  Plane plane = project(std::move(points), columns);
+  if (plane.levels) {
+    plane.points.col(1).head(source.rows()).setOnes();
+    plane.levels = {{0, "target"}, {1, "source"}};
   }
   return plane;
 }

@@ -1,15 +1,18 @@
 #pragma once
 
+#include "io/names.hpp"
 #include "io/table.hpp"
+#include "picture/plane.hpp"
 
 namespace kantor::programs {
 
-/// Places finite points in a plane, centred and on an unspecified scale. Points on a line or in a
-/// plane keep their axes, and those in more dimensions are projected on their two principal axes.
-[[nodiscard]] Eigen::MatrixX2d project(Matrix points);
+/// Places finite points in a plane, in their own units. Points on a line or in a plane keep their
+/// coordinates, under the headings in `columns`, if any. Those in more dimensions are centred and
+/// projected on their two principal axes.
+[[nodiscard]] Plane project(Matrix points, const Names& columns = {});
 
 /// Projects two sets together, the source's rows first. On a line, the source is laid out above the
 /// target.
-[[nodiscard]] Eigen::MatrixX2d project(const Matrix& source, const Matrix& target);
+[[nodiscard]] Plane project(const Matrix& source, const Matrix& target, const Names& columns = {});
 
 }  // namespace kantor::programs

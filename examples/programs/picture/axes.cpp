@@ -1,0 +1,163 @@
+#include "picture/axes.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "picture/lettering.hpp"
+#include "picture/style.hpp"
+
+namespace kantor::programs {
+namespace {
+
+constexpr double axis_width = 1;
+constexpr double tick_length = 6;
+constexpr double label_gap = 6;
+constexpr double title_gap = 10;
+constexpr double label_size = 16;
+constexpr double smallest_label_size = 11;
+constexpr double longest_name = 190;
+/// Kept free beyond the end of an axis, for half a label. It may reach as far again into the
+/// margin.
+constexpr double overhang = 16;
+
+/// The ticks that an axis has room for, and how to write them.
+struct Ruler {
+  std::vector<Tick> ticks = {};
+  TextStyle style = {.size = label_size, .colour = ink()};
+  /// Whether the labels point away from the axis, rather than run along it.
+  bool across = true;
+
+  [[nodiscard]] double longest() const {
+    double length = 0;
+    for (const Tick& tick : ticks) length = std::max(length, text_length(tick.label, style));
+    return length;
+  }
+  /// From the axis to the far side of the labels.
+  [[nodiscard]] double depth() const {
+    return tick_length + label_gap + (across ? longest() : style.size);
+  }
+};
+
+/// `scale` is the length that a unit of the axis takes.
+Ruler numbered_ruler(const PlotAxis& axis, Edge edge, double scale) {
+  constexpr double closest_ticks = 60;
+  constexpr double between_numbers = 28;
+  const double low = std::min(axis.from, axis.to);
+  const double high = std::max(axis.from, axis.to);
+  Ruler ruler{.across = edge != Edge::bottom};
+  const auto space_ticks = [&](double distance) {
+    ruler.ticks =
+        round_ticks(low, high, std::max(distance / scale, axis.whole ? 1.0 : 0.0), axis.exponent);
+  };
+  space_ticks(closest_ticks);
+  if (!ruler.across) space_ticks(std::max(closest_ticks, ruler.longest() + between_numbers));
+  return ruler;
+}
+
+Ruler named_ruler(const std::vector<Tick>& names, Edge edge, double scale) {
+  double closest = std::numeric_limits<double>::infinity();
+  for (std::size_t k = 1; k < names.size(); ++k) {
+    closest = std::min(closest, scale * (names[k].value - names[k - 1].value));
+  }
+  Ruler ruler;
+  ruler.style.size = std::clamp(closest / line_spacing, smallest_label_size, label_size);
+  ruler.style.room = longest_name;
+  for (const Tick& name : names) {
+    if (ruler.ticks.empty() ||
+        scale * (name.value - ruler.ticks.back().value) >= ruler.style.size) {
+      ruler.ticks.push_back(name);
+    }
+  }
+  ruler.across = edge != Edge::bottom || ruler.longest() + label_gap > closest;
+  return ruler;
+}
+
+Ruler ruler_of(const PlotAxis& axis, Edge edge, double length) {
+  const double scale = length / std::abs(axis.to - axis.from);
+  Ruler ruler =
+      axis.names ? named_ruler(*axis.names, edge, scale) : numbered_ruler(axis, edge, scale);
+  ruler.style.upward = edge == Edge::bottom && ruler.across;
+  ruler.style.anchor =
+      !ruler.across ? Anchor::middle : (edge == Edge::right ? Anchor::start : Anchor::end);
+  return ruler;
+}
+
+/// The point that lies `part` of the way along an edge of `box`, and `distance` outside it.
+Position beside(const Box& box, Edge edge, double part, double distance) {
+  if (edge == Edge::bottom) return {box.left + part * box.width, box.bottom() + distance};
+  return {edge == Edge::left ? box.left - distance : box.right() + distance,
+          box.bottom() - part * box.height};
+}
+
+}  // namespace
+
+Eigen::MatrixX2d Frame::place(const Eigen::MatrixX2d& points) const {
+  Eigen::MatrixX2d places(points.rows(), 2);
+  for (Eigen::Index k = 0; k < points.rows(); ++k) {
+    places.row(k) = place(points(k, 0), points(k, 1));
+  }
+  return places;
+}
+
+bool names_fit(Eigen::Index count, double length) {
+  return static_cast<double>(count) * line_spacing * smallest_label_size <= length;
+}
+
+double depth_of(const PlotAxis& axis, Edge edge, double length) {
+  return ruler_of(axis, edge, length).depth() +
+         (axis.title.empty() ? 0 : title_gap + line_spacing * text_size);
+}
+
+Frame frame_in(const Box& room, const PlotAxis& x, const PlotAxis& y) {
+  // Each axis's length decides its labels, whose depth shortens the other. So this goes round
+  // twice, and the box only shrinks.
+  Box box{room.left, room.top, room.width - overhang, room.height};
+  for (int round = 0; round < 2; ++round) {
+    const double left = std::max(box.left, room.left + depth_of(y, Edge::left, box.height));
+    box.width = box.right() - std::ceil(left);
+    box.left = std::ceil(left);
+    box.height = std::min(box.height, room.height - depth_of(x, Edge::bottom, box.width));
+  }
+  return {box, x, y};
+}
+
+void draw_outline(Canvas& canvas, const Box& box) {
+  const Position start(box.centre().x(), box.top);  // The ends of a line make no neat corner.
+  canvas.add(Polyline{{start,
+                       {box.right(), box.top},
+                       {box.right(), box.bottom()},
+                       {box.left, box.bottom()},
+                       {box.left, box.top},
+                       start},
+                      axis_width,
+                      faint_ink()});
+}
+
+void draw_axis(Canvas& canvas, const Box& box, const PlotAxis& axis, Edge edge) {
+  const double length = edge == Edge::bottom ? box.width : box.height;
+  const Ruler ruler = ruler_of(axis, edge, length);
+  const double distance = tick_length + label_gap + (ruler.across ? 0 : ruler.style.size / 2);
+  for (const Tick& tick : ruler.ticks) {
+    const double part = axis.part(tick.value);
+    canvas.line(beside(box, edge, part, 0), beside(box, edge, part, tick_length), axis_width,
+                faint_ink());
+    const double room_to_end = std::min(part, 1 - part) * length + 2 * overhang;
+    if (ruler.across || text_length(tick.label, ruler.style) / 2 <= room_to_end) {
+      canvas.text(beside(box, edge, part, distance), tick.label, ruler.style);
+    }
+  }
+  TextStyle title = plain_text(Anchor::middle);
+  title.upward = edge != Edge::bottom;
+  title.room = std::max(length, longest_name);
+  canvas.text(beside(box, edge, 0.5, ruler.depth() + title_gap + line_spacing * text_size / 2),
+              axis.title, title);
+}
+
+void draw_axes(Canvas& canvas, const Frame& frame) {
+  draw_outline(canvas, frame.box);
+  draw_axis(canvas, frame.box, frame.x, Edge::bottom);
+  draw_axis(canvas, frame.box, frame.y, Edge::left);
+}
+
+}  // namespace kantor::programs
