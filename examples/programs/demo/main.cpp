@@ -72,8 +72,8 @@ int run(const std::string& picture) {
        {"Unbalanced", "KL, tau = 2", Unbalanced{.tau_source = 2, .tau_target = 2}},
        {"Elastic", "offset = -5", Elastic{}, -5}}};
 
-  const Plane plane = project(source, target, {"x", "y"});
-  Canvas canvas(1100, 1100);
+  const Plane plane = project_together(source, target, {"x", "y"});
+  Canvas canvas(1240, 1220);
   Box page = canvas.bounds().inset(margin);
   draw_cloud_legend(canvas, take_legend_line(page));
   const double width = (page.width - margin) / 2;

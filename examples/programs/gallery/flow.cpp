@@ -35,7 +35,7 @@ Canvas gradient_flow() {
   const Eigen::VectorXd weights = uniform(size);
 
   constexpr int panels = 4;
-  Canvas canvas(1240, 520);
+  Canvas canvas(1240, 486);
   Box page = draw_heading(canvas, canvas.bounds().inset(margin), "Gradient flow",
                           "a cloud descends its Sinkhorn divergence from a spiral");
   Position legend = take_legend_line(page);
@@ -43,12 +43,12 @@ Canvas gradient_flow() {
   draw_legend_entry(canvas, legend, "target", 1, target_colour());
   // The panels share the vertical axis, and each has a line above it for its caption.
   constexpr double caption_height = 30;
-  constexpr double gap = 14;
+  constexpr double gap = 44;
   Frame frame =
       frame_in({page.left, page.top + caption_height, page.width, page.height - caption_height},
                {.title = "x"}, {.title = "y"});
-  const double pitch = (frame.box.width + 2 * gap) / panels;
-  frame.box.width = frame.box.height = pitch - 2 * gap;
+  const double pitch = (frame.box.width + gap) / panels;
+  frame.box.width = frame.box.height = pitch - gap;
   draw_axis(canvas, frame.box, frame.y, Edge::left);
   for (int step = 0, panel = 0; panel < panels; ++step) {
     const auto divergence = sinkhorn_divergence(x, y, weights, weights, {.epsilon = 1e-3});

@@ -27,6 +27,8 @@ struct Ruler {
   TextStyle style = {.size = label_size, .colour = ink()};
   /// Whether the labels point away from the axis, rather than run along it.
   bool across = true;
+  /// Follows the title, if the labels count from somewhere other than 0.
+  std::string shift = {};
 
   [[nodiscard]] double longest() const {
     double length = 0;
@@ -39,6 +41,17 @@ struct Ruler {
   }
 };
 
+/// A round number in [low, high] to count from, if the labels would otherwise share so many digits
+/// that hardly two would fit.
+std::optional<Tick> origin_of(double low, double high, int exponent) {
+  constexpr double most_spans_from_zero = 1e6;
+  if (std::abs(low) <= most_spans_from_zero * (high - low)) return {};
+  for (double step = high - low;; step /= 2) {
+    const std::vector<Tick> ticks = round_ticks(low, high, step, exponent);
+    if (!ticks.empty()) return ticks.front();
+  }
+}
+
 /// `scale` is the length that a unit of the axis takes.
 Ruler numbered_ruler(const PlotAxis& axis, Edge edge, double scale) {
   constexpr double closest_ticks = 60;
@@ -46,9 +59,15 @@ Ruler numbered_ruler(const PlotAxis& axis, Edge edge, double scale) {
   const double low = std::min(axis.from, axis.to);
   const double high = std::max(axis.from, axis.to);
   Ruler ruler{.across = edge != Edge::bottom};
+  double origin = 0;
+  if (const auto tick = origin_of(low, high, axis.exponent)) {
+    origin = tick->value;
+    ruler.shift = origin > 0 ? " − " + tick->label : " + " + tick->label.substr(minus_sign.size());
+  }
   const auto space_ticks = [&](double distance) {
-    ruler.ticks =
-        round_ticks(low, high, std::max(distance / scale, axis.whole ? 1.0 : 0.0), axis.exponent);
+    ruler.ticks = round_ticks(low - origin, high - origin,
+                              std::max(distance / scale, axis.whole ? 1.0 : 0.0), axis.exponent);
+    for (Tick& tick : ruler.ticks) tick.value += origin;
   };
   space_ticks(closest_ticks);
   if (!ruler.across) space_ticks(std::max(closest_ticks, ruler.longest() + between_numbers));
@@ -151,7 +170,7 @@ void draw_axis(Canvas& canvas, const Box& box, const PlotAxis& axis, Edge edge) 
   title.upward = edge != Edge::bottom;
   title.room = std::max(length, longest_name);
   canvas.text(beside(box, edge, 0.5, ruler.depth() + title_gap + line_spacing * text_size / 2),
-              axis.title, title);
+              printable(axis.title) + ruler.shift, title);
 }
 
 void draw_axes(Canvas& canvas, const Frame& frame) {

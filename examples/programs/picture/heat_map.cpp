@@ -15,7 +15,8 @@ namespace {
 
 using Eigen::Index;
 
-constexpr double weight_bar_length = 44;
+constexpr int weight_bar_length = 44;
+constexpr Index weight_bar_levels = Index{weight_bar_length} * pixels_per_unit;
 constexpr double weight_bar_gap = 5;
 constexpr double colour_bar_width = 18;
 
@@ -28,8 +29,8 @@ class Blocks {
   [[nodiscard]] Index run() const { return run_; }
   [[nodiscard]] Index size() const { return size_; }
   [[nodiscard]] Index of(Index index) const { return index / run_; }
-  /// Where a block starts on an axis that has each index in the middle of its cell.
-  [[nodiscard]] double start(Index block) const { return static_cast<double>(block * run_) - 0.5; }
+  /// Where a whole last run would end, on an axis that has each index in the middle of its cell.
+  [[nodiscard]] double end() const { return static_cast<double>(size_ * run_) - 0.5; }
 
   [[nodiscard]] Eigen::VectorXd sum(const Eigen::VectorXd& values) const {
     Eigen::VectorXd sums = Eigen::VectorXd::Zero(size_);
@@ -54,18 +55,34 @@ Colour heat(double part) {
 
 Colour pale(const Colour& colour) { return 0.25 * colour + 0.75 * 255; }
 
-/// `bar(block, height)` places a bar whose height is between 0 and 1. All are clipped to `strip`.
-template <class Bar>
-void draw_bars(Canvas& canvas, const Box& strip, const Eigen::VectorXd& weights,
-               const Eigen::VectorXd& moved, const Colour& colour, const Bar& bar) {
+/// A bar for each block, standing on the last row of a grid of colours. As rectangles, they would
+/// show seams in the viewers of SVG and PDF.
+Eigen::Array3Xd bar_colours(const Eigen::VectorXd& weights, const Eigen::VectorXd& moved,
+                            const Colour& colour) {
   const double tallest = std::max(weights.maxCoeff(), moved.maxCoeff());
-  if (tallest == 0) return;
-  canvas.within(strip, [&] {
-    for (Index k = 0; k < weights.size(); ++k) {
-      canvas.fill(bar(k, weights[k] / tallest), pale(colour));
-      canvas.fill(bar(k, moved[k] / tallest), colour);
-    }
-  });
+  Eigen::Array3Xd colours(3, weight_bar_levels * weights.size());
+  for (Index cell = 0; cell < colours.cols(); ++cell) {
+    const Index row = cell / weights.size();
+    const Index k = cell % weights.size();
+    const double level = tallest * (1 - (static_cast<double>(row) + 0.5) / weight_bar_levels);
+    colours.col(cell) = level < moved[k] ? colour : (level < weights[k] ? pale(colour) : paper());
+  }
+  return colours;
+}
+
+/// The same bars, a quarter turn clockwise, so that they stand on the first column.
+Eigen::Array3Xd bars_turned(const Eigen::Array3Xd& upright) {
+  const Index bars = upright.cols() / weight_bar_levels;
+  Eigen::Array3Xd colours(3, upright.cols());
+  for (Index cell = 0; cell < colours.cols(); ++cell) {
+    const Index row = weight_bar_levels - 1 - cell % weight_bar_levels;
+    colours.col(cell) = upright.col(row * bars + cell / weight_bar_levels);
+  }
+  return colours;
+}
+
+void draw_mosaic(Canvas& canvas, const Box& clip, const Mosaic& mosaic) {
+  canvas.within(clip, [&] { canvas.add(mosaic); });
 }
 
 void draw_bar_legend(Canvas& canvas, Position at) {
@@ -93,7 +110,7 @@ void draw_colour_bar(Canvas& canvas, const Box& box, const PlotAxis& axis) {
   constexpr int shades = 1024;
   Mosaic ramp{.box = box, .columns = 1, .colours = Eigen::Array3Xd(3, shades)};
   for (int k = 0; k < shades; ++k) ramp.colours.col(k) = heat(1 - k / (shades - 1.0));
-  canvas.within(box, [&] { canvas.add(ramp); });
+  draw_mosaic(canvas, box, ramp);
   draw_outline(canvas, box);
   draw_axis(canvas, box, axis, Edge::right);
 }
@@ -141,36 +158,30 @@ Frame draw_heat_map(Canvas& canvas, Box box, const HeatMapSide& sources, const H
                        box.height - strip},
                       sources, targets);
   const Box& map = frame.box;
-  // Whole pixels, so that neighbouring bars leave no seam.
-  const auto corner = [&](Index row, Index column) -> Position {
-    const Position exact = frame.place(cols.start(column), rows.start(row));
-    return (exact * pixels_per_unit).array().round() / pixels_per_unit;
-  };
 
   // The last blocks may reach beyond the matrix, where they are clipped.
-  const Position end = corner(rows.size(), cols.size());
+  const Position end = frame.place(cols.end(), rows.end());
   Mosaic cells{.box = {map.left, map.top, end.x() - map.left, end.y() - map.top},
                .columns = cols.size(),
                .colours = Eigen::Array3Xd(3, masses.size())};
   for (Index k = 0; k < masses.size(); ++k) {
     cells.colours.col(k) = heat(most > 0 ? masses.data()[k] / most : 0);
   }
-  canvas.within(map, [&] { canvas.add(cells); });
+  draw_mosaic(canvas, map, cells);
   draw_axes(canvas, frame);
 
   const Box right{map.right() + weight_bar_gap, map.top, weight_bar_length, map.height};
-  draw_bars(canvas, right, rows.sum(sources.weights), masses.rowwise().sum(), source_colour(),
-            [&](Index r, double height) {
-              const double top = corner(r, 0).y();
-              return Box{right.left, top, right.width * height, corner(r + 1, 0).y() - top};
-            });
+  draw_mosaic(canvas, right,
+              {{right.left, right.top, right.width, cells.box.height},
+               weight_bar_levels,
+               bars_turned(bar_colours(rows.sum(sources.weights), masses.rowwise().sum(),
+                                       source_colour()))});
   const Box above{map.left, map.top - strip, map.width, weight_bar_length};
-  draw_bars(canvas, above, cols.sum(targets.weights), masses.colwise().sum().transpose(),
-            target_colour(), [&](Index c, double height) {
-              const double left = corner(0, c).x();
-              return Box{left, above.bottom() - above.height * height, corner(0, c + 1).x() - left,
-                         above.height * height};
-            });
+  draw_mosaic(canvas, above,
+              {{above.left, above.top, cells.box.width, above.height},
+               cols.size(),
+               bar_colours(cols.sum(targets.weights), masses.colwise().sum().transpose(),
+                           target_colour())});
   draw_colour_bar(canvas, {box.right() - key_width, map.top, colour_bar_width, map.height}, scale);
   return frame;
 }

@@ -59,7 +59,7 @@ Plane project(Matrix points, const Names& columns) {
   return plane;
 }
 
-Plane project(const Matrix& source, const Matrix& target, const Names& columns) {
+Plane project_together(const Matrix& source, const Matrix& target, const Names& columns) {
   Matrix points(source.rows() + target.rows(), source.cols());
   points << source, target;
   Plane plane = project(std::move(points), columns);

@@ -13,6 +13,7 @@ namespace kantor::programs {
 
 /// Projects two sets together, the source's rows first. On a line, the source is laid out above the
 /// target.
-[[nodiscard]] Plane project(const Matrix& source, const Matrix& target, const Names& columns = {});
+[[nodiscard]] Plane project_together(const Matrix& source, const Matrix& target,
+                                     const Names& columns = {});
 
 }  // namespace kantor::programs

@@ -29,7 +29,7 @@ std::string scientific(std::int64_t magnitude, int power) {
   const int exponent = power + digit_count(magnitude) - 1;
   while (magnitude % 10 == 0) magnitude /= 10;
   return fmt::format("{}e{}{}", positional(magnitude, 1 - digit_count(magnitude)),
-                     exponent < 0 ? "−" : "", std::abs(exponent));
+                     exponent < 0 ? minus_sign : "", std::abs(exponent));
 }
 
 }  // namespace
@@ -56,8 +56,8 @@ std::vector<Tick> round_ticks(double low, double high, double least_step, int ex
   const auto write = power > most_zeros || -power - digits >= most_zeros ? scientific : positional;
   std::vector<Tick> ticks;
   for (std::int64_t k = first; k <= last; ++k) {
-    ticks.push_back(
-        {static_cast<double>(k) * step, (k < 0 ? "−" : "") + write(factor * std::abs(k), power)});
+    ticks.push_back({static_cast<double>(k) * step,
+                     std::string(k < 0 ? minus_sign : "") + write(factor * std::abs(k), power)});
   }
   return ticks;
 }

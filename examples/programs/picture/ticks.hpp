@@ -2,9 +2,13 @@
 
 #include <cmath>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace kantor::programs {
+
+/// What a negative label starts with, in place of a hyphen.
+inline constexpr std::string_view minus_sign = "−";
 
 struct Tick {
   double value = 0;

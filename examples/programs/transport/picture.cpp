@@ -45,7 +45,7 @@ Canvas draw_solution(const Problem& problem, const AnyRule& rule, const Solution
                   side_of_map("target", problem.target_weights, problem.target_names), plan);
   } else {
     draw_cloud_legend(canvas, take_legend_line(box));
-    draw_clouds(canvas, box, project(clouds->source, clouds->target, clouds->columns),
+    draw_clouds(canvas, box, project_together(clouds->source, clouds->target, clouds->columns),
                 problem.source_weights, problem.target_weights, plan, solution.mass);
   }
   return canvas;
