@@ -1,127 +1,229 @@
-#define STB_IMAGE_IMPLEMENTATION
-#define STB_IMAGE_STATIC
-#define STBI_ONLY_PNG
-#include <stb_image.h>
-
-#include <cmath>
-#include <memory>
-#include <sstream>
+// What each kind of picture shows of a plan.
+#include <set>
 #include <string>
+#include <tuple>
 
+#include "picture/class_key.hpp"
 #include "picture/cloud_picture.hpp"
-#include "picture/embedding.hpp"
+#include "picture/flow.hpp"
 #include "picture/heat_map.hpp"
+#include "picture/matched_classes.hpp"
 #include "picture/matching.hpp"
 #include "picture/projection.hpp"
-#include "picture/style.hpp"
+#include "picture_files.hpp"
+#include "program_folder.hpp"
 #include "support/catch.hpp"
 
-using namespace kantor::programs;
-
+namespace kantor::programs::picture_tests {
 namespace {
 
-/// A pixel of the canvas, after a trip through its PNG file.
-Colour pixel(const Canvas& canvas, int x, int y) {
-  std::ostringstream stream;
-  canvas.write(stream, "picture.png");
-  const std::string png = stream.str();
-  int width = 0;
-  int height = 0;
-  const std::unique_ptr<stbi_uc, void (*)(void*)> image(
-      stbi_load_from_memory(reinterpret_cast<const stbi_uc*>(png.data()),
-                            static_cast<int>(png.size()), &width, &height, nullptr, 3),
-      stbi_image_free);
-  REQUIRE(image);
-  const stbi_uc* const rgb = image.get() + std::ptrdiff_t{3} * (y * width + x);
-  return Eigen::Map<const Eigen::Array<stbi_uc, 3, 1>>(rgb).cast<double>();
-}
+double difference(const Colour& one, const Colour& other) { return (one - other).abs().maxCoeff(); }
 
-bool is_blank(const Colour& colour) { return (colour == paper()).all(); }
+FlatShape three_in_line(const Names& labels = {}) {
+  return {.plane = project(Matrix{{0, 0}, {1, 0}, {2, 0}}),
+          .weights = Eigen::VectorXd::Ones(3),
+          .labels = labels};
+}
 
 }  // namespace
 
-TEST_CASE("projecting points that lie in a plane keeps their proportions") {
-  const Matrix source{{0, 0, 0}, {6, 0, 8}};
-  const Matrix target{{0, 2, 0}, {6, 2, 8}};
-  const double scale = GENERATE(1e-200, 1.0, 1e200);
-
-  const Eigen::MatrixX2d at = project(scale * source, scale * target);
-
-  CHECK_THAT((at.row(0) - at.row(1)).norm() / (at.row(0) - at.row(2)).norm(), WithinRel(5.0, 1e-9));
-  CHECK_THAT(at(0, 0), WithinAbs(at(2, 0), 1e-9));  // The long side is horizontal.
-}
-
-TEST_CASE("coincident points can be projected from any dimension") {
-  const Matrix points = Matrix::Constant(2, GENERATE(1, 2, 3), GENERATE(0, 5));
-  CHECK(project(points, points).allFinite());
-}
-
 TEST_CASE("a cloud picture joins and fills what moved and leaves the rest hollow") {
-  // The four points land 20 pixels in from the corners, the sources on the left.
   const Matrix source{{0, 1}, {0, 0}};
   const Matrix target{{1, 1}, {1, 0}};
   const Eigen::VectorXd weights = Eigen::VectorXd::Ones(2);
-  Canvas canvas(100, 100);
+  Canvas canvas(300, 300);
 
-  draw_clouds(canvas, canvas.bounds(), source, target, weights, weights,
-              rows_of(Eigen::MatrixXd{{1, 0}, {0, 0}}), 1);
+  const Frame frame =
+      draw_clouds(canvas, canvas.bounds(), project_together(source, target, {"east", "north"}),
+                  weights, weights, rows_of(Eigen::MatrixXd{{1, 0}, {0, 0}}), 1);
 
-  CHECK((pixel(canvas, 18, 20) - source_colour()).abs().maxCoeff() < 60);
-  CHECK((pixel(canvas, 82, 20) - target_colour()).abs().maxCoeff() < 60);
-  CHECK_FALSE(is_blank(pixel(canvas, 50, 20)));
-  CHECK(is_blank(pixel(canvas, 50, 80)));
-  CHECK(is_blank(pixel(canvas, 20, 80)));
-  CHECK_FALSE(is_blank(pixel(canvas, 24, 80)));
+  const Printed printed(canvas);
+  CHECK(difference(printed.at(frame.place(0, 1) - Position(2, 0)), source_colour()) < 60);
+  CHECK(difference(printed.at(frame.place(1, 1) + Position(2, 0)), target_colour()) < 60);
+  CHECK_FALSE(printed.is_blank(frame.place(0.5, 1)));
+  CHECK(printed.is_blank(frame.place(0.5, 0)));
+  CHECK(printed.is_blank(frame.place(0, 0)));
+  CHECK_FALSE(printed.is_blank(frame.place(0, 0) + Position(4.7, 0)));
+  CHECK(times_written(canvas, "north") == 1);
+}
+
+TEST_CASE("thousands of faint lines shade in proportion to their mass") {
+  // Two level bands, in each of which every source sends to every target. Each line of the upper
+  // is far fainter than 8 bits can hold, but together they carry a quarter of the mass.
+  constexpr int count = 120;
+  const auto column_at = [&](double x) {
+    Matrix points = Matrix::Constant(2 * count, 2, x);
+    points.col(1) << Eigen::VectorXd::LinSpaced(count, 0, 0.4),
+        Eigen::VectorXd::LinSpaced(count, 0.6, 1);
+    return points;
+  };
+  Eigen::MatrixXd plan = Eigen::MatrixXd::Zero(2 * count, 2 * count);
+  plan.topLeftCorner(count, count).setConstant(3);
+  plan.bottomRightCorner(count, count).setConstant(1);
+  const Eigen::VectorXd weights = plan.rowwise().sum();
+  Canvas canvas(500, 500);
+
+  const Frame frame =
+      draw_clouds(canvas, canvas.bounds(), project_together(column_at(0), column_at(1)), weights,
+                  weights, rows_of(plan), plan.sum());
+
+  const Printed printed(canvas);
+  const auto shade_below = [&](double y) {
+    const Position start = frame.place(0.2, y);
+    const Position size = frame.place(0.3, y - 0.4) - start;
+    return printed.darkness({start.x(), start.y(), size.x(), size.y()});
+  };
+  CHECK(shade_below(1) > 0.03);
+  CHECK_THAT(shade_below(0.4) / shade_below(1), WithinAbs(3, 0.5));
 }
 
 TEST_CASE("a heat map has sources down and targets across") {
-  const Eigen::VectorXd weights = Eigen::VectorXd::Ones(2);
-  Canvas canvas(254, 284);  // The cells are 100 pixels square, from (54, 54).
+  const HeatMapSide side{.weights = Eigen::VectorXd::Ones(2)};
+  Canvas canvas(600, 500);
 
-  draw_heat_map(canvas, canvas.bounds(), weights, weights,
-                rows_of(Eigen::MatrixXd{{0, 1}, {0, 0}}));
+  const Frame map = draw_heat_map(canvas, canvas.bounds(), side, side,
+                                  rows_of(Eigen::MatrixXd{{0, 0.8}, {0, 0}}));
 
-  CHECK(pixel(canvas, 200, 100).maxCoeff() < 100);
-  CHECK(is_blank(pixel(canvas, 100, 200)));
-  CHECK((pixel(canvas, 20, 100) == source_colour()).all());
-  CHECK(pixel(canvas, 20, 200).minCoeff() > 150);
+  const Printed printed(canvas);
+  CHECK(map.place(0, 0).y() < map.place(0, 1).y());
+  CHECK(printed.at(map.place(1, 0)).maxCoeff() < 100);
+  CHECK(printed.is_blank(map.place(0, 1)));
+  CHECK(printed.is_blank(map.place(0.49, 0)));  // A cell has sharp edges.
+  CHECK((printed.at(map.place(1.5, 0) + Position(20, 0)) == source_colour()).all());
+  CHECK(printed.at(map.place(1.5, 1) + Position(20, 0)).minCoeff() > 150);
+  CHECK_FALSE(printed.is_blank(map.place(1.5, 1) + Position(20, 0)));
+  CHECK(times_written(canvas, "0.8") == 1);  // The top of the colour bar.
 }
 
-TEST_CASE("embedding the distances of points in a plane recovers their proportions") {
-  const int n = GENERATE(3, 30);
-  const double scale = GENERATE(1e-140, 1e140);
-  const double constant = GENERATE(0.0, 7.0);
-  Eigen::MatrixXd distances(n, n);
-  for (int i = 0; i < n; ++i) {
-    for (int k = 0; k < n; ++k) distances(i, k) = std::hypot(i - k, i * i % 7 - k * k % 7);
-  }
+TEST_CASE("a heat map has the users' names where all of them fit, and otherwise indices") {
+  const auto side_of = [](int count, const std::string& prefix) {
+    HeatMapSide side{.weights = Eigen::VectorXd::Ones(count)};
+    for (int k = 0; k < count; ++k) side.names.push_back({1.0 * k, prefix + std::to_string(k)});
+    return side;
+  };
+  Canvas canvas(1000, 1000);
 
-  const Eigen::MatrixX2d at = embed(scale * (distances.array() + constant).matrix());
+  draw_heat_map(canvas, canvas.bounds(), side_of(40, "mine "), side_of(300, "shop "),
+                rows_of(Eigen::MatrixXd(Eigen::MatrixXd::Identity(40, 300))));
 
-  const double unit = (at.row(0) - at.row(1)).norm() / distances(0, 1);
-  for (int i = 1; i < n; ++i) {
-    CHECK_THAT((at.row(i) - at.row(i / 2)).norm(), WithinRel(unit * distances(i, i / 2), 1e-9));
-  }
+  const std::string svg = file_of(canvas, "a.svg");
+  for (int k = 0; k < 40; ++k)
+    CHECK(svg.find(">mine " + std::to_string(k) + "<") != std::string::npos);
+  CHECK(svg.find("shop") == std::string::npos);
+  CHECK(std::ranges::count(texts_in(svg), "200") == 1);
 }
 
-TEST_CASE("coincident points can be embedded") {
-  const int n = GENERATE(1, 2, 12);
-  CHECK(embed(Eigen::MatrixXd::Zero(n, n)).isZero());
+TEST_CASE("the flow between images is drawn in pixels, with the first row at the top") {
+  const Eigen::VectorXd source = Eigen::VectorXd::Unit(6, 0);
+  const Eigen::VectorXd target = Eigen::VectorXd::Unit(6, 5);
+  Canvas canvas(400, 340);
+
+  const Frame frame = draw_flow(canvas, canvas.bounds(), 3, source, target,
+                                rows_of(Eigen::MatrixXd(source * target.transpose())));
+
+  const Printed printed(canvas);
+  CHECK(frame.place(0, 0).y() < frame.place(0, 1).y());
+  CHECK(printed.at(frame.place(0, 0.3))[2] > printed.at(frame.place(0, 0.3))[0] + 50);
+  CHECK(printed.at(frame.place(2, 1.3))[0] > printed.at(frame.place(2, 1.3))[2] + 50);
+  CHECK_FALSE(printed.is_blank(frame.place(1, 0.5)));
+  CHECK(printed.is_blank(frame.place(2, 0)));
+  CHECK(times_written(canvas, "2") == 1);
 }
 
 TEST_CASE("matched points share a colour and the others are hollow") {
-  // The points land at x = 30, 100 and 170, then 250, 320 and 390, all at y = 112.
-  const FlatShape line{.points = Eigen::MatrixX2d{{0, 0}, {1, 0}, {2, 0}},
-                       .weights = Eigen::VectorXd::Ones(3)};
-  Canvas canvas(420, 200);
+  Canvas canvas(700, 300);
 
-  draw_matching(canvas, canvas.bounds(), line, line,
-                rows_of(Eigen::MatrixXd{{0, 1, 0}, {0, 0, 0}, {1, 0, 0}}));
+  const auto [left, right] =
+      draw_matching(canvas, canvas.bounds(), three_in_line(), three_in_line(),
+                    rows_of(Eigen::MatrixXd{{0, 1, 0}, {0, 0, 0}, {1, 0, 0}}));
 
-  CHECK((pixel(canvas, 30, 112) == pixel(canvas, 320, 112)).all());
-  CHECK((pixel(canvas, 170, 112) == pixel(canvas, 250, 112)).all());
-  CHECK((pixel(canvas, 30, 112) - pixel(canvas, 170, 112)).abs().maxCoeff() > 100);
-  CHECK(is_blank(pixel(canvas, 100, 112)));
-  CHECK(is_blank(pixel(canvas, 390, 112)));
-  CHECK_FALSE(is_blank(pixel(canvas, 399, 112)));
+  const Printed printed(canvas);
+  CHECK(difference(printed.at(left.place(0, 0)), printed.at(right.place(1, 0))) == 0);
+  CHECK(difference(printed.at(left.place(2, 0)), printed.at(right.place(0, 0))) == 0);
+  CHECK(difference(printed.at(left.place(0, 0)), printed.at(left.place(2, 0))) > 100);
+  CHECK(printed.is_blank(left.place(1, 0)));
+  CHECK(printed.is_blank(right.place(2, 0)));
+  CHECK_FALSE(printed.is_blank(right.place(2, 0) + Position(9.2, 0)));
 }
+
+TEST_CASE("a label has one colour on both sides, whatever the plan, and one line in the legend") {
+  Canvas canvas(800, 340);
+
+  const auto [left, right] =
+      draw_matching(canvas, canvas.bounds(), three_in_line({"T cell", "B cell", ""}),
+                    three_in_line({"NK", "T cell", "B cell"}),
+                    rows_of(Eigen::MatrixXd{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}));
+
+  const Printed printed(canvas);
+  CHECK(difference(printed.at(left.place(0, 0)), printed.at(right.place(1, 0))) == 0);
+  CHECK(difference(printed.at(left.place(1, 0)), printed.at(right.place(2, 0))) == 0);
+  CHECK(difference(printed.at(left.place(0, 0)), printed.at(right.place(0, 0))) > 100);
+  CHECK(difference(printed.at(left.place(2, 0)), unknown_colour()) < 20);
+  for (const char* name : {"T cell", "B cell", "NK", "no label"}) {
+    CHECK(times_written(canvas, name) == 1);
+  }
+}
+
+TEST_CASE("a side without labels takes the class that it exchanges the most mass with") {
+  const Names labels = {"10", "2", "2", ""};
+  const Eigen::MatrixXd plan{{3, 3, 0}, {2, 1, 0}, {2, 0, 0}, {9, 0, 1}};
+
+  const MatchedClasses forward = match_classes(labels, {}, rows_of(plan));
+  const MatchedClasses back = match_classes({}, labels, rows_of(Eigen::MatrixXd(plan.transpose())));
+
+  CHECK(forward.names == Names{"2", "10"});
+  CHECK(forward.of_points[0] == Eigen::Vector4i(1, 0, 0, -1));
+  CHECK(forward.of_points[1] == Eigen::Vector3i(0, 1, -1));
+  CHECK(back.of_points[0] == forward.of_points[1]);
+}
+
+TEST_CASE("the largest classes each have a look of their own, and the legend counts the rest") {
+  constexpr int classes = ClassKey::most_looks + 5;
+  Names names;
+  for (int k = 0; k < classes; ++k) names.push_back("class " + std::to_string(k));
+  const ClassKey key(names, Eigen::VectorXi::LinSpaced(classes, 1, classes));
+  Canvas canvas(400, 700);
+
+  CHECK(key.draw(canvas, canvas.bounds(), "points").width > 100);
+
+  std::set<std::tuple<double, double, Symbol>> looks;
+  for (int k = 4; k < classes; ++k) {
+    const PointLook look = key.look_of(k);
+    looks.emplace(look.colour[0], look.colour[1], look.symbol);
+  }
+  CHECK(looks.size() == ClassKey::most_looks + 1);
+  CHECK(times_written(canvas, "class 4") == 0);
+  CHECK(times_written(canvas, "class 5") == 1);
+  CHECK(times_written(canvas, "5 more") == 1);
+}
+
+TEST_CASE("a program draws the same bytes each time, and says nothing about it") {
+  const ProgramFolder space(KANTOR_TRANSPORT);
+  space.write("cost.csv", "1,2,4\n3,1,2\n");
+  const std::string extension = GENERATE(".png", ".svg");
+
+  CHECK(space.run("--cost cost.csv --picture first" + extension).err.empty());
+  CHECK(space.run("--cost cost.csv --picture second" + extension).status == 0);
+
+  CHECK(space.read("first" + extension).size() > 1000);
+  CHECK((space.read("first" + extension) == space.read("second" + extension)));
+}
+
+TEST_CASE("kantor-adapt's pictures name the classes and number the steps") {
+  const ProgramFolder space(KANTOR_ADAPT);
+  space.write("a.csv", "0,0\n0,1\n5,0\n5,1\n");
+  space.write("labels.csv", "1047\n1047\n-33\n-33\n");
+  const auto texts_of = [&](const std::string& options) {
+    const Outcome outcome =
+        space.run("--source a.csv --source-labels labels.csv --target a.csv " + options + " a.svg");
+    CAPTURE(outcome.err);
+    REQUIRE(outcome.status == 0);
+    return texts_in(space.read("a.svg"));
+  };
+
+  CHECK(std::ranges::count(texts_of("--method source-only --picture"), "1047") == 1);
+  CHECK(std::ranges::count(texts_of("--method fgw-jdot --picture"), "1047") == 2);
+  CHECK(std::ranges::count(texts_of("--method elot --steps 40 --loss-curve"), "40") >= 2);
+}
+
+}  // namespace kantor::programs::picture_tests
