@@ -1,5 +1,7 @@
 #include "picture/axes.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 #include <limits>
@@ -62,7 +64,8 @@ Ruler numbered_ruler(const PlotAxis& axis, Edge edge, double scale) {
   double origin = 0;
   if (const auto tick = origin_of(low, high, axis.exponent)) {
     origin = tick->value;
-    ruler.shift = origin > 0 ? " − " + tick->label : " + " + tick->label.substr(minus_sign.size());
+    ruler.shift = origin > 0 ? fmt::format(" − {}", tick->label)
+                             : fmt::format(" + {}", tick->label.substr(minus_sign.size()));
   }
   const auto space_ticks = [&](double distance) {
     ruler.ticks = round_ticks(low - origin, high - origin,

@@ -20,7 +20,7 @@ int digit_count(std::int64_t magnitude) {
 std::string positional(std::int64_t magnitude, int power) {
   if (power >= 0) return fmt::format("{}{:0<{}}", magnitude, "", magnitude == 0 ? 0 : power);
   std::string digits = fmt::format("{:0{}}", magnitude, 1 - power);
-  return digits.insert(digits.size() - static_cast<std::size_t>(-power), ".");
+  return digits.insert(digits.size() - static_cast<std::size_t>(-power), 1, '.');
 }
 
 /// magnitude 10^power, as 2.5e12.
