@@ -11,7 +11,6 @@ target_link_libraries(
   PRIVATE kantor_programs kantor_test_main kantor_warnings nlohmann_json::nlohmann_json JPEG::JPEG
           TIFF::TIFF ZLIB::ZLIB ${KANTOR_LCMS_LIBRARY})
 target_include_directories(kantor_program_tests SYSTEM PRIVATE ${KANTOR_LCMS_INCLUDE_DIR})
-target_include_directories(kantor_program_tests SYSTEM PRIVATE ${KANTOR_STB_INCLUDE_DIR})
 foreach(name IN ITEMS transport align adapt colour mutag snareseq)
   string(TOUPPER "KANTOR_${name}" macro)
   target_compile_definitions(kantor_program_tests PRIVATE ${macro}="$<TARGET_FILE:kantor-${name}>")

@@ -40,7 +40,7 @@ TEST_CASE("any bytes stay text in an SVG, and never become markup") {
   using Case = std::pair<std::string, std::string>;
   const auto [given, written] = GENERATE(
       Case{"<b>a & b</b>", "&lt;b&gt;a &amp; b&lt;/b&gt;"}, Case{"Ελλάδα 细胞", "Ελλάδα 细胞"},
-      Case{"Caf\xE9 \x80", "Café €"}, Case{"a\x81", "a�"},
+      Case{"Caf\xE9 \x80", "Caf� �"}, Case{"a\x81", "a�"},
       Case{std::string("a\nb\0c\x1B", 6), "a b c "}, Case{"a\xEF\xBF\xBF", "a "});
   Canvas canvas(200, 40);
 

@@ -16,10 +16,7 @@ constexpr long most_characters = 400;
 
 std::string as_utf8(std::string bytes) {
   std::ranges::replace(bytes, '\0', ' ');
-  if (g_utf8_validate(bytes.c_str(), -1, nullptr) != FALSE) return bytes;
-  GlibText text(g_convert(bytes.c_str(), -1, "UTF-8", "WINDOWS-1252", nullptr, nullptr, nullptr));
-  if (!text) text.reset(g_utf8_make_valid(bytes.c_str(), -1));  // It leaves five bytes undefined.
-  return text.get();
+  return GlibText(g_utf8_make_valid(bytes.c_str(), -1)).get();
 }
 
 bool is_unprintable(gunichar character) {

@@ -11,8 +11,8 @@ namespace kantor::programs {
 /// Other installed fonts supply the characters that this one lacks.
 inline constexpr const char* font_family = "DejaVu Sans";
 
-/// Any bytes as one line of UTF-8 that XML allows. What is not UTF-8 is read as Windows-1252, which
-/// is what spreadsheets most often write. Control characters become spaces.
+/// Any bytes as one line of UTF-8 that XML allows. Bytes that are not UTF-8 become U+FFFD, and
+/// control characters become spaces.
 [[nodiscard]] std::string printable(std::string_view bytes);
 
 /// `text`, which is printable, with as much of its middle replaced by an ellipsis as `style.room`
