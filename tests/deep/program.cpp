@@ -286,8 +286,6 @@ TEST_CASE("a long run tells the time left, and Ctrl-C changes no file") {
   folder.check_untouched();
 }
 
-}  // namespace kantor::programs
-
 TEST_CASE("labels in words come back as words, also from a saved network") {
   const DeepFolder folder;
   std::string words = folder.read("ya.csv");
@@ -305,3 +303,5 @@ TEST_CASE("labels in words come back as words, also from a saved network") {
   CHECK(folder.read("again.csv") == words);
   CHECK(folder.table("p.npy").rowwise().sum().isOnes(1e-12));
 }
+
+}  // namespace kantor::programs

@@ -280,6 +280,11 @@ TEST_CASE("a graph reads the same as a list of edges or as a matrix") {
   const auto [name, content, ends] = GENERATE(table<std::string, std::string, std::string>({
       {"b.csv", "4,3,1\n3,2,2\n1,2,4\n2,3,2\n", "41"},
       {"b.csv", ",source,target,weight\n0,w,x,1.0\n1,y,x,2.0\n2,y,z,4.0\n", "wz"},
+      {"b.txt", "\"from\" \"to\" \"w\"\n\"1\" 5 6 1\n\"2\" 6 7 2\n\"3\" 7 8 4\n", "58"},
+      {"b.csv", ",0,1,2\n0,5,6,1\n1,6,7,2\n2,7,8,4\n", "58"},
+      {"b.csv", "0,1,2\nu,v,1\nv,w,2\nw,x,4\n", "ux"},
+      {"b.txt", "0 1 {'weight': 1}\n1 2 {'colour': 3, 'weight': 2}\n2 3 {'weight': 4}\n", "03"},
+      {"b.csv", "0E+00,1,1\n1E+00,2,2\n2E+00,3,4\n", "03"},
       {"b.csv", "0,1,0,0\n1,0,2,0\n0,2,0,4\n0,0,4,0\n", "03"},
       {"b.mtx", "%%MatrixMarket matrix coordinate real symmetric\n4 4 3\n2 1 4\n3 2 2\n4 3 1\n",
        "30"},
@@ -302,14 +307,18 @@ TEST_CASE("a graph's paths add lengths or count hops, and a doubtful list is ref
   space.write("short.csv", "0 1\n");
   CHECK(space.get("objective", "long.csv short.csv --graphs") == 4.5);
   CHECK(space.get("objective", "long.csv short.csv --graphs --hops") == 0.0);
-  const auto refusal = [&](const std::string& edges) {
+  const auto messages_for = [&](const std::string& edges) {
     space.write("bad.csv", edges);
     return space.run("bad.csv short.csv --graphs").err;
   };
-  CHECK_THAT(refusal("gene,partner\nA,B\nB,C\n"), ContainsSubstring("--header=source"));
-  CHECK_THAT(refusal("A,B,1\nB,A,2\n"), ContainsSubstring("a second length"));
-  CHECK_THAT(refusal("A,B,1\nB,C,-2\n"), ContainsSubstring("line 2"));
-  CHECK_THAT(refusal("A,B\nC\nB,C\n"), ContainsSubstring("line 2"));
+  CHECK_THAT(messages_for("gene,partner\nA,B\nB,C\n"), ContainsSubstring("--header=source"));
+  CHECK_THAT(messages_for("0,1,0\n0,0,1\n1,0,0\n"),
+             ContainsSubstring("bad.csv: 3 nodes and 3 edges"));
+  CHECK_THAT(messages_for("0 1 {}\n1 2 {}\n"), ContainsSubstring("bad.csv: 3 nodes and 2 edges"));
+  CHECK_THAT(messages_for("0,1\n#DIV/0!,2\n"), ContainsSubstring("failed cell"));
+  CHECK_THAT(messages_for("A,B,1\nB,A,2\n"), ContainsSubstring("a second length"));
+  CHECK_THAT(messages_for("A,B,1\nB,C,-2\n"), ContainsSubstring("line 2"));
+  CHECK_THAT(messages_for("A,B\nC\nB,C\n"), ContainsSubstring("line 2"));
 }
 
 TEST_CASE("named distances and costs are put in the order of their points") {

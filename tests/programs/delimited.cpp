@@ -25,7 +25,7 @@ TEST_CASE("a table reads the same however it was saved") {
       "1.5 , -2\n30, 0.25\n",
       "1.5,\t-2\n30,\t0.25\n",
       "\"1.5\",\"-2\"\n\" 30\",\"0.25\"\n",
-      "\n,\n1.5,-2\n\n  \n30,0.25\n,\n,,\n",
+      "Survey,\n,\n1.5,-2\n\n  \n30,0.25\n,\n,,\n",
       "1.5,-2,\n30,0.25,\n",
       ",1.5,-2\n,30,0.25\n",
       "+1.5,\xE2\x88\x92" "2\n3E+01,.25\n",
@@ -58,6 +58,14 @@ TEST_CASE("a table reads the same however it was saved") {
       ",barcode,PC1,PC2\n0,AAAC-1,1.5,-2\n1,AAAG-1,30,0.25\n",
       ",Cd4,0610007P14Rik\nc1,1.5,-2\nc2,30,0.25\n",
       ",400,500\nc1,1.5,-2\nc2,30,0.25\n",
+      "#,x,y\n1,1.5,-2\n2,30,0.25\n",
+      ",,x,y\na,1,1.5,-2\na,2,30,0.25\n",
+      "x,y,id\n1.5,-2,7\n30,0.25,3\n",
+      "heat_idx,y\n1.5,-2\n30,0.25\n",
+      ",101,102\n7,1.5,-2\n3,30,0.25\n",
+      "2019\t2020\na\t1.5\t-2\nb\t30\t0.25\n",
+      "Datum;x;y\n01.01.2020;1,5;-2\n02.01.2020;30;0,25\n",
+      "Survey,,\nname,x,y\nParis,1.5,-2\nRome,30,0.25\n",
       "0h,24h\n1.5,-2\n30,0.25\n",
       "L\xE4nge,Gr\xF6\xDF" "e\n1.5,-2\n30,0.25\n",
       "\"PC1\" \"PC2\"\n\"AAAC-1\" 1.5 -2\n\"AAAG-1\" 30 0.25\n",
@@ -114,7 +122,8 @@ TEST_CASE("a table keeps its names, and says what was left out") {
   CHECK(table.row_names == Names{"A, 1", "=B"});
   CHECK(table.column_names == Names{"x", "y"});
   CHECK(table.remarks == Names{"1 empty row left out", "header on line 2", "row names in column 2",
-                               "1 line above the rows left out", "1 comment left out"});
+                               "1 column left out", "1 line above the rows left out",
+                               "1 comment left out"});
 }
 
 TEST_CASE("a table with two readings is refused, and each option gives one") {
@@ -205,6 +214,15 @@ TEST_CASE("a damaged or ambiguous table is refused with the place and the cause"
       {"\t1\t2\n1\t\t3\n2\t3\t\n", "line 2, column 2: the cell is empty"},
       {"1,2\nTotal,2\n", "line 2, column 1: \"Total\""},
       {"id,x\na,2\nTotal,2\n", "line 3 may be a row of totals"},
+      {",\n1,2\n3,4\n", "line 1 has only empty cells"},
+      {",x,y\nA,1.5,\nB,1.5,2.5\n", "line 2, column 3"},
+      {",x,y\nA,,\nB,,\nC,1.5,2.5\n", "line 2"},
+      {"cell,x,y\nA,-,-\nB,1.5,2.5\n", "line 2, column 2"},
+      {",x\nA,n.d.\nB,1.5\n", "line 2, column 2"},
+      {"x,y\n<0.1,<0.1\n1.5,2.5\n", "line 2, column 1"},
+      {"id,x\na,2\nGrand Total,2\n", "line 3 may be a row of totals"},
+      {"gene,0,6,24\nCd4,15,25,3\nCd8,4,4,1\n", "may be a header of numbers"},
+      {"batch,cell,x\nb1,1,0.5\nb2,1,0.7\n", "column 2 may be an index"},
       {"1,2\n,\n3,4\n", "line 2 has only empty cells"},
       {"1\t2\n\t\n3\t4\n", "line 2 has only empty cells"},
       {"x\n1\n\"\"\n3\n", "line 3 has only empty cells"},

@@ -28,6 +28,8 @@ TEST_CASE("a table reads the same in each kind of file") {
   const auto [name, content] = GENERATE_COPY(table<std::string, std::string>({
       {"x.mtx", market},
       {"x.txt", market},
+      {"x.mtx", "%%MatrixMarket matrix array unsigned-integer general\n%" + std::string(2000, 'c') +
+                    "\n2 2\n5\n0\n0\n7\n"},
       {"x.mtx.gz", gzip_file(market)},
       {"x.mtx", "%%MatrixMarket matrix array real general\r\n2 2\r\n5\r\n0\r\n0\r\n7e0\r\n"},
       {"x.csv.gz", gzip_file("a,b\n5,0\n0,7\n")},

@@ -1,4 +1,5 @@
 // Image files, read directly and by the kantor-transport binary.
+#include <Eigen/Geometry>
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
@@ -344,10 +345,22 @@ TEST_CASE("the picture of two images shows each in its place and colour") {
   REQUIRE(space.run("left.png right.png --picture plan.png" + backend).status == 0);
 
   const Image picture = read_image(space / "plan.png");
-  const auto at = [&](int x, int y) { return picture.pixels.col(y * picture.width + x).eval(); };
-  CHECK(at(200, 400)[2] > at(200, 400)[0] + 10000);  // Blue.
-  CHECK(at(900, 400)[0] > at(900, 400)[2] + 10000);  // Orange.
-  CHECK(at(815, 566).head<3>().maxCoeff() < 20000);  // The dot where the line ends.
+  // The legend is left out.
+  Eigen::AlignedBox2i blue;
+  Eigen::AlignedBox2i orange;
+  std::vector<Eigen::Vector2i> dark;
+  for (int k = 0; k < picture.width * (picture.height * 3 / 4); ++k) {
+    const Eigen::Vector2i place(k % picture.width, k / picture.width);
+    const std::uint16_t* const pixel = picture.pixels.data() + std::ptrdiff_t{4} * k;
+    if (pixel[2] > pixel[0] + 10000) blue.extend(place);
+    if (pixel[0] > pixel[2] + 10000) orange.extend(place);
+    if (std::max({pixel[0], pixel[1], pixel[2]}) < 20000) dark.push_back(place);
+  }
+  REQUIRE((blue.volume() > 1000 && orange.volume() > 1000 && !blue.isEmpty() && !orange.isEmpty()));
+  CHECK(blue.max().x() <= orange.min().x());
+  // The dot where the line ends.
+  CHECK(std::ranges::any_of(
+      dark, [&](const auto& at) { return (at - orange.center()).squaredNorm() <= 9; }));
 }
 
 TEST_CASE("a bad image exits with 2, names the cause and changes no file") {

@@ -30,6 +30,9 @@ TEST_CASE("integer labels read the same however they were saved") {
                "1,\n0,\n,\n1,\n2,\n", ",0\n0,1\n1,0\n2,1\n3,2\n", "0,1\n1,0\n2,1\n3,2\n",
                "id y\n0 1\n1 0\n2 1\n3 2\n", "\"x\"\n\"1\" 1\n\"2\" 0\n\"3\" 1\n\"4\" 2\n",
                ",y\nD,2\nb,0\nA,1\nC,1\n", "D;2\nB;0\nA;1\nC;1\n", "D,C,B,A\n2,1,0,1\n",
+               "Report\n\"\"\n1\n0\n1\n2\n", "Report,\n,\ncell,y\nA,1\nB,0\nC,1\nD,2\n",
+               "0\n1.0\n0.0\n1.0\n2.0\n", "cell,0\nA,1\nB,0\nC,1\nD,2\n",
+               ",barcode,y\n0,D,2\n1,C,1\n2,B,0\n3,A,1\n", "y,cell\n2,D\n1,C\n0,B\n1,A\n",
                "\xEF\xBB\xBF\"1,0\"\r\n0\r\n1\r\n2\r\n");
   CAPTURE(text);
 
@@ -42,6 +45,15 @@ TEST_CASE("labels may be words, and blank") {
         Names{"T cell", "B cell", "B cell", "T cell"});
   CHECK(labels_in("type 1\ntype 2\ntype 1\ntype 1\n") ==
         Names{"type 1", "type 2", "type 1", "type 1"});
+  CHECK(labels_in("0\na\nb\nc\na\n") == Names{"a", "b", "c", "a"});
+  CHECK(labels_in("wild type\nCD4 T\nCD8 T\nB cell\n") ==
+        Names{"wild type", "CD4 T", "CD8 T", "B cell"});
+  CHECK(labels_in("1 star\n2 stars\n3 stars\n4 stars\n")[1] == "2 stars");
+  CHECK(labels_in("Report\n\"\"\nlabel\na\nb\nc\na\n") == Names{"a", "b", "c", "a"});
+  CHECK(labels_in("batch type n\nD s u 1\nC s u 2\nB t v 1\nA t v 1\n", {.columns = "type"}) ==
+        Names{"v", "v", "u", "u"});
+  CHECK(labels_in("PC1,label\n0.5,a\n0.7,b\n0.1,a\n0.2,a\n", {.columns = "label"}) ==
+        Names{"a", "b", "a", "a"});
   CHECK(labels_in("True,False,False,True\n") == Names{"True", "False", "False", "True"});
   CHECK(labels_in("\n1\n\n0\n") == Names{"", "1", "", "0"});
   CHECK(labels_in("label\nmug\n\npen\n\n") == Names{"mug", "", "pen", ""});
@@ -70,9 +82,9 @@ TEST_CASE("labels in doubt are refused with the option that settles it") {
       {"0\n1\n0\n1\n2\n", "--header=source", {.header = true}},
       {"a\nb\nc\nd\ne\n", "--header=source", {.header = true}},
       {"leiden\nx\nx\nx\n\n", "--no-header=source", {.header = false}},
-      {"5,1\n9,0\n7,1\n6,2\n", "--row-names=source", {.row_names = true, .by_position = true}},
-      {",y\nA,1\nB,0\nC,1\nE,2\n", "--by-position=source", {.by_position = true}},
-      {",y\nA,1\nB,0\nB,1\nD,2\n", "some names repeat", {.by_position = true}},
+      {"5,1\n9,0\n7,1\n6,2\n", "--row-names=source", {.row_names = true, .by_name = false}},
+      {",y\nA,1\nB,0\nC,1\nE,2\n", "--by-position=source", {.by_name = false}},
+      {",y\nA,1\nB,0\nB,1\nD,2\n", "some names repeat", {.by_name = false}},
       {"mug\nMug\nmug\npen\n", "--match-case=source", {.match_case = true}},
   }));
   CAPTURE(text);

@@ -197,12 +197,12 @@ TEST_CASE("the largest classes each have a look of their own, and the legend cou
   CHECK(times_written(canvas, "5 more") == 1);
 }
 
-TEST_CASE("a program draws the same bytes each time, and says nothing about it") {
+TEST_CASE("a program draws the same bytes each time, and no library says anything") {
   const ProgramFolder space(KANTOR_TRANSPORT);
   space.write("cost.csv", "1,2,4\n3,1,2\n");
   const std::string extension = GENERATE(".png", ".svg");
 
-  CHECK(space.run("--cost cost.csv --picture first" + extension).err.empty());
+  CHECK(space.run("--cost cost.csv --picture first" + extension).err == "cost.csv: 2 x 3 costs\n");
   CHECK(space.run("--cost cost.csv --picture second" + extension).status == 0);
 
   CHECK(space.read("first" + extension).size() > 1000);

@@ -304,6 +304,13 @@ TEST_CASE("rows that are only numbered pair in order, and count from 0 in the pl
                 "a.csv y.NPY --source-weights w.csv --target-weights series.csv --plan plan.csv") ==
       19);
   CHECK(space.read("plan.csv") == "source,target,mass\n0,0,0.75\n1,1,0.25\n");
+
+  // Under a shuffled index, a fresh numbering may follow the numbers or the lines.
+  space.write("a.csv", ",x,y\n1,10,0\n0,0,0\n");
+  const std::string run = "a.csv y.NPY --source-weights w.csv --target-weights series.csv ";
+  CHECK_THAT(space.run(run).err, ContainsSubstring("--by-name=source-weights"));
+  CHECK(space.get("cost", run + "--by-name") == 19);
+  CHECK(space.get("cost", run + "--by-position") == 39);
 }
 
 TEST_CASE("the options on reading reach every input, or the one that they name") {
@@ -313,6 +320,10 @@ TEST_CASE("the options on reading reach every input, or the one that they name")
   CHECK(space.run("a.csv y.NPY").status == 2);
   CHECK(space.get("cost", "--header a.csv y.NPY --max-iterations 1e5") == 13);
   CHECK(space.get("cost", "x.csv t.csv --transpose=target") == 13);
+  CHECK(space.get("cost", "x.csv t.csv --transpose=target --columns y") == 8.5);
+  space.write("r.csv", "PC.2,X1st\n4,3\n1,10\n");  // As R respells them.
+  space.write("p.csv", "1st,PC 2\n0,0\n10,0\n");
+  CHECK(space.get("cost", "p.csv r.csv") == 13);
   CHECK(space.get("cost", "--columns 2 x.csv y.NPY") == 8.5);
   CHECK(space.get("cost", "a.csv a.csv --no-header --header=target") > 0);
 }

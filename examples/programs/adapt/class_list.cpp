@@ -40,10 +40,13 @@ adapt::Classes ClassList::classes_of(const Names& texts) const {
     if (const auto found = exact.find(text); found != exact.end()) return found->second;
     if (const auto found = folded.find(lower_case(text)); found != folded.end())
       return found->second;
-    if (textual) return -1;
+    if (textual) {  // An array has 1 and 0 for True and False.
+      const auto found = folded.find(text == "1" ? "true" : "false");
+      return is_one_of(text, {"0", "1"}) && found != folded.end() ? found->second : -1;
+    }
     if (const auto label = parse_integer(text)) return labels.class_of(*label);
     // Beside a word for unknown, numbers keep their spelling, which may be "1.0".
-    const auto number = parse_number(text);
+    const auto number = parse_value(text);
     const bool whole = number && std::abs(number->value) < inexact_integers &&
                        number->value == std::floor(number->value);
     return whole ? labels.class_of(static_cast<adapt::Label>(number->value)) : -1;

@@ -70,8 +70,10 @@ void AdaptRun::put_in_words(const AdaptProblem& problem) {
   if (problem.new_points.size() > 0)
     new_points_ = {result_.new_scores, problem.classes, problem.new_rows.shown};
   source_names_ = problem.source_rows.shown;
-  result_.plan.source_names = names_at(source_names_, result_.plan_sources);
-  result_.plan.target_names = names_at(targets_.row_names, result_.plan_targets);
+  result_.plan.source_names =
+      names_at(names_in_plan(problem.source_rows, problem.target_rows), result_.plan_sources);
+  result_.plan.target_names =
+      names_at(names_in_plan(problem.target_rows, problem.source_rows), result_.plan_targets);
 }
 
 int AdaptRun::finish(const AdaptProblem& problem, const std::optional<Truth>& truth,

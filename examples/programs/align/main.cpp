@@ -72,8 +72,8 @@ int run(const AlignArguments& arguments) {
   };
   std::visit([&](auto& method) { method.on_progress = within_step; }, backend);
   alignment = align(problem, descent, rule, backend);
-  alignment.plan.source_names = problem.source.rows.shown;
-  alignment.plan.target_names = problem.target.rows.shown;
+  alignment.plan.source_names = names_in_plan(problem.source.rows, problem.target.rows);
+  alignment.plan.target_names = names_in_plan(problem.target.rows, problem.source.rows);
   const GromovSummary& summary = alignment.summary;
   std::vector<Figure> figures = figures_of(summary, monitor.seconds());
   if (summary.status == Status::converged) add_scores(figures, arguments, problem, alignment.plan);

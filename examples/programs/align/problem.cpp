@@ -81,7 +81,7 @@ std::vector<Eigen::Index> partners_of(const AlignProblem& problem, const Input& 
         targets.size, sources.size);
   }
   return naming_file(target.path, [&] {
-    return match_names(targets.names, sources, Unrelated::pair_in_order, target.format);
+    return match_names(targets.names, sources, Unrelated::refuse, target.format);
   });
 }
 

@@ -75,7 +75,9 @@ void Formats::add_options(CLI::App& app, const std::vector<std::string>& roles) 
   add_flag("--skip-empty-rows", "Rows of empty cells are only spacing",
            [](Format& f) { f.skip_empty_rows = true; });
   add_flag("--by-position", "Pair rows and columns in order, whatever their names",
-           [](Format& f) { f.by_position = true; });
+           [](Format& f) { f.by_name = false; });
+  add_flag("--by-name", "Pair by name even rows that are only numbered",
+           [](Format& f) { f.by_name = true; });
   if (std::ranges::count(roles, "source-labels") > 0)
     add_flag("--match-case", "Labels that differ in letter case are two classes",
              [](Format& f) { f.match_case = true; });

@@ -29,6 +29,7 @@ add_library(
   npy.cpp
   number.cpp
   output_file.cpp
+  pair_list.cpp
   pairs.cpp
   plan_file.cpp
   table_file.cpp)

@@ -1,6 +1,7 @@
 #include "io/axis.hpp"
 
 #include <algorithm>
+#include <cctype>
 #include <unordered_map>
 #include <utility>
 
@@ -11,9 +12,22 @@
 namespace kantor::programs {
 namespace {
 
-Names in_lower_case(Names names) {
-  for (std::string& name : names) name = lower_case(name);
+/// Without what R and people change: letter case, punctuation, and an X before a first digit.
+Names simplified(Names names) {
+  for (std::string& name : names) {
+    if (name.size() > 1 && name[0] == 'X' && std::isdigit(name[1] & 0xFF) != 0) name.erase(0, 1);
+    name = lower_case(name);
+    std::ranges::replace_if(
+        name, [](unsigned char c) { return c == ' ' || std::ispunct(c) != 0; }, '.');
+  }
   return names;
+}
+
+/// As data frames number what has no name: 0, 1, 2 or V1, V2, V3.
+bool only_count(Names names) {
+  for (std::string& name : names)
+    name.erase(0, name.starts_with('V') || name.starts_with('X') ? 1 : 0);
+  return is_numbering(names);
 }
 
 }  // namespace
@@ -25,12 +39,12 @@ Axis::Axis(std::string what, Eigen::Index count, Names given)
 
 std::vector<Eigen::Index> match_names(const Names& names, const Axis& wanted, Unrelated unrelated,
                                       const Format& format) {
-  if (format.by_position || names.empty() || wanted.names.empty() || names == wanted.names ||
-      (is_numbering(names) && is_numbering(wanted.names))) {
+  if (format.by_name == false || names.empty() || wanted.names.empty() || names == wanted.names ||
+      (only_count(names) && only_count(wanted.names))) {
     return {};
   }
-  Names keys = in_lower_case(names);
-  Names sought = in_lower_case(wanted.names);
+  Names keys = simplified(names);
+  Names sought = simplified(wanted.names);
   if (!are_distinct(keys) && are_distinct(names)) {
     keys = names;
     sought = wanted.names;
@@ -49,9 +63,15 @@ std::vector<Eigen::Index> match_names(const Names& names, const Axis& wanted, Un
       missing = &wanted.names[k];
     }
   }
+  if (missing == nullptr && !format.by_name && is_numbering(names)) {
+    throw UserError(
+        "it counts in order, and the {} have the same numbers in another; add {} if it is in the "
+        "order of their numbers, or {} if in that of their lines",
+        wanted.description, format.flag("by-name"), format.flag("by-position"));
+  }
   if (missing == nullptr) return order;
-  if (order.empty() && (unrelated == Unrelated::pair_in_order || is_numbering(names) ||
-                        is_numbering(wanted.names))) {
+  if (order.empty() &&
+      (unrelated == Unrelated::pair_in_order || only_count(names) || only_count(wanted.names))) {
     return {};
   }
   throw UserError(
@@ -59,6 +79,10 @@ std::vector<Eigen::Index> match_names(const Names& names, const Axis& wanted, Un
       "to pair them in the order of the files",
       order.size(), wanted.size, wanted.description, excerpt(*missing),
       repeats ? ", and some names repeat" : "", format.flag("by-position"));
+}
+
+const Names& names_in_plan(const Axis& own, const Axis& other) {
+  return !other.shown.empty() && is_numbering(own.names) ? own.names : own.shown;
 }
 
 Names reordered(const Names& names, const std::vector<Eigen::Index>& order) {

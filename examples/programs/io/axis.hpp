@@ -33,11 +33,15 @@ enum class Unrelated {
 };
 
 /// For each of `wanted`, its position among `names`, of which there are as many or none. The result
-/// is empty if the order is right as it stands. Letter case counts only where it tells names apart.
+/// is empty if the order is right as it stands. Letter case and punctuation count only where they
+/// tell names apart.
 ///
 /// @throws UserError if the names agree only in part.
 [[nodiscard]] std::vector<Eigen::Index> match_names(const Names& names, const Axis& wanted,
                                                     Unrelated unrelated, const Format& format);
+
+/// What a plan calls one side's points. Beside the other side's names, even a numbering is kept.
+[[nodiscard]] const Names& names_in_plan(const Axis& own, const Axis& other);
 
 /// `names` in an order from `match_names`.
 [[nodiscard]] Names reordered(const Names& names, const std::vector<Eigen::Index>& order);

@@ -34,9 +34,12 @@ bool resembles_value(std::string_view cell) {
   std::string_view rest = text;
   for (const char* sign : {"\u2212", "\u20AC", "\u00A3", "\u00A5"}) remove_prefix(rest, sign);
   if (rest >= "\uFF10" && rest < "\uFF1A") return true;  // Full-width digits.
-  const std::string_view front = rest.substr(0, rest.find_first_not_of("0123456789+-.,;|'$%() \t"));
+  const std::string_view front =
+      rest.substr(0, rest.find_first_not_of("0123456789+-.,;|'$%()<>~ \t"));
   const std::string_view unit = rest.substr(front.size());
-  const bool is_date = std::ranges::count(front, '-') == 2 && front[0] != '-';
+  const bool is_date =
+      (std::ranges::count(front, '-') == 2 && front[0] != '-') ||
+      (std::ranges::count(front, '.') == 2 && front.rfind('.') + 5 == front.size());
   if (is_date || front.find_first_of("0123456789") == front.npos) return false;
   return (unit.starts_with('e') && parse_integer(unit.substr(1))) ||
          is_one_of(unit, {"", "mm", "cm", "m", "km", "in", "g", "kg", "px", "\u20AC", "\u00B0"});
@@ -47,8 +50,9 @@ bool is_index_heading(std::string_view heading) {
   const std::string_view last_word = std::string_view(text).substr(text.find_last_of("_ .-") + 1);
   const bool camel_case = heading.size() > 2 && std::islower(heading.end()[-3] & 0xFF) != 0 &&
                           (heading.ends_with("ID") || heading.ends_with("Id"));
-  return camel_case || is_one_of(last_word, {"id", "idx"}) || text.starts_with("unnamed: 0") ||
-         is_one_of(text, {"index", "level_0", "...1", "rowname", "row.names", "name", "barcode"});
+  return camel_case || last_word == "id" || text.starts_with("unnamed: 0") ||
+         is_one_of(text, {"#", "index", "idx", "level_0", "...1", "rowname", "row.names", "name",
+                          "barcode"});
 }
 
 bool are_words(Cells cells) {

@@ -33,7 +33,9 @@ class RowReader {
     check_width(record);
     if (layout_.name_column) {
       const std::string& name = table_.row_names.emplace_back(record[*layout_.name_column]);
-      if (lower_case(name) == "total" && !format_.row_names) {
+      if (is_one_of(lower_case(name),
+                    {"total", "totals", "grand total", "sum", "summe", "gesamt", "all"}) &&
+          !format_.row_names) {
         throw UserError("line {} may be a row of totals; remove it, or add {} to keep it",
                         record.line.number, format_.flag("row-names"));
       }
@@ -56,20 +58,22 @@ class RowReader {
     ++empty_rows_;
     const bool has_cells = record.slots > 1 || record.line.text.starts_with('"');
     if (has_cells && record.slots == layout_.rows[0].slots && !layout_.name_column &&
-        !format_.skip_empty_rows && !gap_) {
+        !format_.skip_empty_rows && !format_.fits && !gap_) {
       gap_ = record.line.number;
     }
   }
 
   void check_width(const Record& record) const {
     const Record& first = layout_.rows[0];
-    for (std::size_t k = 0; k < layout_.name_column.value_or(layout_.first_column); ++k) {
-      if (record[k].empty() || !first[k].empty()) continue;
+    for (std::size_t k = 0; k < layout_.first_column; ++k) {
+      if (record[k].empty() || !first[k].empty() || k >= layout_.name_column.value_or(k + 1))
+        continue;
       throw UserError("line {} has {} in column {}, which is empty in the first rows",
                       record.line.number, excerpt(record[k]), k + 1);
     }
-    if (record.fields.size() == first.fields.size()) return;
-    if (!format_.columns.empty() && record.slots == first.slots) return;
+    const bool may_have_blanks = record.fields.size() < layout_.width || !format_.columns.empty();
+    if (record.fields.size() == layout_.width || (may_have_blanks && record.slots == first.slots))
+      return;
     throw UserError(
         "line {} ends at column {}, and line {} at column {}; a value is missing{}",
         record.line.number, record.fields.size(), first.line.number, first.fields.size(),
@@ -162,8 +166,9 @@ void describe(const Lines& lines, const Layout& layout, Table& table) {
   }
   if (layout.name_column)
     table.remarks.push_back(fmt::format("row names in column {}", *layout.name_column + 1));
-  if (layout.name_column && layout.columns[0] > *layout.name_column + 1)
-    table.remarks.push_back(fmt::format("numbers from column {}", layout.columns[0] + 1));
+  const std::size_t used = layout.columns.size() + (layout.name_column ? 1 : 0);
+  if (layout.width > used)
+    table.remarks.push_back(counted(layout.width - used, "column") + " left out");
   const std::size_t skipped = lines.content.size() - layout.row_count - (layout.header ? 1 : 0);
   if (skipped > 0) table.remarks.push_back(counted(skipped, "line") + " above the rows left out");
   if (!lines.comments.empty())
@@ -176,10 +181,11 @@ Table read_delimited(std::string_view text, const Format& format) {
   const Lines lines = lines_of(text);
   const Layout layout = find_layout(lines.content, format);
   RowReader reader(layout, format);
+  const bool titled = !split(lines.content[0], layout.separator).fields.empty();
   Record last;
   for (const Line& line : lines.content) {
     const bool in_rows = line.number >= layout.rows[0].line.number;
-    if (!in_rows && !(layout.header && line.number > layout.header->line.number)) continue;
+    if (!in_rows && (layout.header ? line.number <= layout.header->line.number : titled)) continue;
     last = split(line, layout.separator);
     if (in_rows || last.fields.empty()) reader.read(last);
   }

@@ -39,12 +39,21 @@ bool first_row_stands_apart(const Layout& layout, const Matrix& values) {
   if (plain.row(0).all() && are_distinct(headings) && decimals && plain_below.size() >= 6)
     return true;
 
-  if (rows == 2 || (columns == 2 && !layout.name_column) || !rises_evenly(values.row(0)))
-    return false;
+  if (layout.name_column && columns > 1) {  // "gene,0,6,24", but hardly "c1,0,6,24".
+    const Eigen::ArrayX<bool> rises =
+        (values.rightCols(columns - 1).array() > values.leftCols(columns - 1).array())
+            .rowwise()
+            .all();
+    const std::string& name = top[*layout.name_column];
+    const bool noun = name.size() > 2 && name.find_first_of("0123456789") == std::string::npos;
+    const bool far = values(0, 0) > 2 * values.bottomRows(rows - 1).cwiseAbs().maxCoeff();
+    if (noun && rises[0] && (far || (columns > 2 && !rises.all()))) return true;
+  }
+  if (rows == 2 || columns == 2 || !rises_evenly(values.row(0))) return false;
   const double low = values.bottomRows(rows - 1).minCoeff();
   const double high = values.bottomRows(rows - 1).maxCoeff();
   const bool far = values(0, 0) > 2 * high - low || values(0, columns - 1) < 2 * low - high;
-  return (far || columns > 4) && (columns == 2 || !rises_evenly(values.row(1)));
+  return (far || columns > 4) && !rises_evenly(values.row(1));
 }
 
 /// As row numbers and identifiers do.
@@ -53,7 +62,9 @@ bool first_column_stands_apart(const Layout& layout, const Matrix& values) {
   const Fields cells = layout.column(layout.columns[0]);
   const std::string heading = layout.header ? lower_case((*layout.header)[layout.columns[0]]) : "";
   if (layout.header && heading.empty()) return !layout.name_column;
-  if (!are_integers(cells) || !are_distinct(cells)) return false;
+  if (!are_integers(cells) ||
+      !(are_distinct(cells) || layout.name_column || (layout.header && layout.short_title)))
+    return false;
   if (layout.short_title && layout.short_title->slots + 1 >= layout.columns.size()) return true;
   if (is_one_of(heading, {"cell", "sample", "row", "no", "no.", "nr", "number", "key", "point",
                           "node", "item", "subject", "patient"})) {
@@ -94,7 +105,9 @@ void refuse_hidden_row(const Lines& lines, const Layout& layout) {
   for (const Line& comment : lines.comments) {
     const Record record = split(comment, layout.separator);
     const bool below_header = layout.header && comment.number > layout.header->line.number;
-    if (record.fields.size() != layout.rows[0].fields.size()) continue;
+    const bool surely_failed =
+        is_missing(record[0]) && record[0].find_first_of("!/") != std::string::npos;
+    if (record.fields.size() != layout.width && !surely_failed) continue;
     if (is_missing(record[0]) ||
         (layout.name_column && below_header && !record[0].starts_with("# ") &&
          parse_value(record.fields.back()))) {

@@ -46,7 +46,9 @@ Lines lines_of(std::string_view text) {
     remove_prefix(text, "\r");
     remove_prefix(text, "\n");
     const std::size_t indent = line.text.find_first_not_of(" \t");
-    if (indent != std::string_view::npos && line.text[indent] == '#') {
+    const std::string_view start = line.text.substr(std::min(indent, line.text.size()), 2);
+    // Spreadsheets head a column of row numbers "#".
+    if (start.starts_with('#') && !is_one_of(start, {"#,", "#;"})) {
       lines.comments.push_back(line);
     } else if (line.text.find_first_not_of(' ') != std::string_view::npos) {
       lines.content.push_back(line);

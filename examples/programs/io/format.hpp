@@ -21,9 +21,10 @@ struct Format {
   std::optional<char> decimal = {};
   /// As `--columns` lists them. Empty for all.
   std::string columns = {};
+  /// Whether names pair its rows or columns with another file's, or their order does.
+  std::optional<bool> by_name = {};
   bool skip_empty_rows = false;
   bool transpose = false;
-  bool by_position = false;
   bool match_case = false;
 
   /// Whether the caller can use a table of that shape. Where it can tell, that settles doubts.

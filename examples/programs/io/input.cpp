@@ -58,17 +58,24 @@ bool order_columns(Sheet& sheet, const Axis& wanted, Unrelated unrelated, const 
 
 Table table_in(Contents contents, const Format& format) {
   const bool delimited = !contents.array && !contents.is_matrix_market();
-  Table table = delimited        ? read_delimited(contents.text, format)
+  // Text has its columns chosen as it is read, since the others need not hold numbers.
+  const bool choose_later = !format.columns.empty() && (!delimited || format.transpose);
+  Format as_stored = format;
+  if (choose_later) as_stored.columns.clear();
+  Table table = delimited        ? read_delimited(contents.text, as_stored)
                 : contents.array ? read_npy(*contents.array)
-                                 : read_matrix_market(std::move(contents.text));
-  if (!delimited && !format.columns.empty()) {
-    const auto width = static_cast<std::size_t>(table.values.cols());
-    table = {.values = table.values(all, chosen_columns(format, {}, width)).eval()};
-  }
+                                 : read_matrix_market(contents.text);
   if (format.transpose) {
     table.values.transposeInPlace();
     std::swap(table.row_names, table.column_names);
     table.remarks.emplace_back("transposed");
+  }
+  if (choose_later) {
+    const auto chosen =
+        chosen_columns(format, table.column_names, static_cast<std::size_t>(table.values.cols()));
+    table.values = table.values(all, chosen).eval();
+    table.column_names = reordered(table.column_names, {chosen.begin(), chosen.end()});
+    table.large_integers.clear();
   }
   return table;
 }
@@ -96,6 +103,9 @@ Sheet read_points_like(const Input& input, const Axis& columns, std::string_view
   }
   if (order_columns(sheet, columns, Unrelated::pair_in_order, input.format))
     messages << input.path << ": its columns were put in order by name\n";
+  else if (!columns.names.empty() && !sheet.columns.names.empty() &&
+           sheet.columns.names != columns.names)
+    messages << input.path << ": its columns have other headings, and were paired in order\n";
   return sheet;
 }
 
@@ -138,7 +148,7 @@ Matrix arranged(Sheet sheet, const Axis& sources, const Axis& targets, const For
         sheet.path, dimensions_of(sheet.values), sources.size, sources.description, targets.size,
         targets.description);
   }
-  order_columns(sheet, targets, Unrelated::pair_in_order, format);
+  order_columns(sheet, targets, Unrelated::refuse, format);
   const auto order = naming_file(sheet.path, [&] {
     return match_names(sheet.rows.names, sources, Unrelated::refuse, format);
   });

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <utility>
 #include <vector>
 
@@ -21,9 +22,26 @@ Fields cells_in(std::span<const Record> records, std::size_t column) {
   return cells;
 }
 
-/// Splits at a separator that all the rows have. Spaces also occur within labels, as in "type 2",
-/// so they part only a row, or distinct names from their labels.
-Records split_labels(const Lines& lines, std::size_t count, const Format& format) {
+/// Whether a column evidently holds the names of `points`, in any order.
+bool holds_names(const Fields& cells, const Axis& points) {
+  const std::set<std::string_view> names(points.shown.begin(), points.shown.end());
+  return 2 * std::ranges::count_if(cells, [&](auto& cell) { return names.contains(cell); }) >
+         std::ssize(cells);
+}
+
+/// Spaces also occur within labels, as in "type 2" and "B cell".
+bool spaces_part_columns(std::span<const Record> rows, const Axis& points) {
+  constexpr std::size_t beyond_chance = 6;
+  const Record& last = rows.back();
+  const Fields first = cells_in(rows, 0);
+  return last.line.text.starts_with('"') || holds_names(first, points) ||
+         (are_distinct(first) && (parse_number(last[1]) || (rows.size() >= beyond_chance &&
+                                                            !are_distinct(cells_in(rows, 1)))));
+}
+
+/// Splits at a separator that all the rows have, or that makes one row of all the labels.
+Records split_labels(const Lines& lines, const Axis& points, const Format& format) {
+  const auto count = static_cast<std::size_t>(points.size);
   Records records;
   for (const char separator : {'\t', ';', ',', '|', ' ', '\n'}) {
     if (separator == format.decimal) continue;
@@ -31,23 +49,18 @@ Records split_labels(const Lines& lines, std::size_t count, const Format& format
     for (const Line& line : lines.content) records.push_back(split(line, separator));
     std::erase_if(records, [](const Record& r) { return r.fields.empty() && r.slots != 1; });
     if (records.empty()) throw UserError("holds no labels");
-    const Record& last = records.back();
-    if (count > 1 && records.size() < count && last.slots >= count) break;
+    if (count > 1 && records.size() < count && records.back().slots >= count) break;
     const auto rows = std::span(records).last(std::min(count, records.size()));
     if (std::ranges::any_of(rows, [](const Record& r) { return r.slots < 2; })) continue;
-    const Fields labels = cells_in(rows, 1);
-    const bool classes =
-        !are_distinct(labels) && std::ranges::count(labels, last[1]) < std::ssize(rows);
-    const bool evident = classes || last.line.text.starts_with('"') || parse_number(last[0]) ||
-                         parse_number(last[1]);
-    if (separator != ' ' || (evident && are_distinct(cells_in(rows, 0)))) break;
+    if (separator != ' ' || spaces_part_columns(rows, points)) break;
   }
   return records;
 }
 
 bool is_label_heading(const std::string& cell) {
   const std::string text = lower_case(cell);
-  return is_one_of(text.substr(text.find_last_of("_ .") + 1),
+  return is_one_of(text, {"cell type", "class label"}) ||
+         is_one_of(text.substr(text.find_last_of("_.") + 1),
                    {"label", "labels", "class", "classes", "category", "cluster", "clusters",
                     "type", "celltype", "annotation", "group", "target", "truth", "species"});
 }
@@ -55,9 +68,12 @@ bool is_label_heading(const std::string& cell) {
 /// A column of labels, with the names of their rows or without.
 class LabelColumn {
  public:
-  LabelColumn(Records records, std::size_t count, const Names& classes, const Format& format)
-      : records_(std::move(records)), count_(count), classes_(classes), format_(format) {
-    choose_columns();
+  LabelColumn(Records records, const Axis& points, const Names& classes, const Format& format)
+      : records_(std::move(records)),
+        count_(static_cast<std::size_t>(points.size)),
+        classes_(classes),
+        format_(format) {
+    choose_columns(points);
     for (const Record& record : records_) ++uses_[record[column_]];
   }
 
@@ -65,7 +81,10 @@ class LabelColumn {
     // The lines before `least` are surely no labels, and those from `most` on surely are.
     std::size_t least = format_.header == true ? 1 : 0;
     std::size_t most = least;
-    for (; format_.header != false && most < records_.size() && may_head(most); ++most) {
+    constexpr std::size_t most_titles = 20;
+    for (;
+         format_.header != false && most < std::min(records_.size(), most_titles) && may_head(most);
+         ++most) {
       if (surely_heads(most)) least = most + 1;
     }
     // A word that occurs once may be a rare class, unless the classes are known or common.
@@ -73,6 +92,7 @@ class LabelColumn {
         !classes_.empty() || name_column_ || 2 * uses_.size() <= records_.size() + 1;
     std::vector<LabelList> readings;
     for (std::size_t start = least; start <= (recurring ? most : least); ++start) {
+      if (start > least && records_[start - 1][column_].empty()) continue;  // No header is blank.
       for (const std::size_t lines : {std::size_t{0}, line_count}) {
         LabelList list = read_from(start, lines);
         if (list.labels.size() == count_ && (readings.empty() || list.labels != readings[0].labels))
@@ -94,41 +114,64 @@ class LabelColumn {
   }
 
  private:
-  void choose_columns() {
+  /// The first line that is as full as the rows, or that lacks only R's heading above their names.
+  [[nodiscard]] Fields likeliest_header() const {
+    const auto top = std::ranges::find_if(records_, [&](const Record& r) {
+      return r.fields.size() > 1 || r.slots + 1 == slots_ || slots_ == 1;
+    });
+    Fields headings = (top == records_.end() ? records_[0] : *top).fields;
+    if (top != records_.end() && top->slots + 1 == slots_) headings.insert(headings.begin(), "");
+    headings.resize(slots_);
+    return headings;
+  }
+
+  void choose_columns(const Axis& points) {
     const auto rows = std::span(records_).last(std::min(count_, records_.size()));
-    const std::size_t slots = rows.back().slots;
-    const auto above = std::find_if(records_.rbegin() + std::ssize(rows), records_.rend(),
-                                    [&](const Record& r) { return r.slots + 1 >= slots; });
-    Fields headings = above == records_.rend() ? rows.front().fields : above->fields;
-    if (above != records_.rend() && above->slots < slots) headings.insert(headings.begin(), "");
-    std::vector<std::size_t> filled;
-    for (std::size_t k = 0; k < slots; ++k) {
-      const bool headed = k < headings.size() && !headings[k].empty();
-      if (headed || std::ranges::any_of(rows, [&](auto& r) { return !r[k].empty(); }))
-        filled.push_back(k);
+    slots_ = rows.back().slots;
+    const Fields headings = likeliest_header();
+    std::vector<std::size_t> chosen;
+    if (!format_.columns.empty()) chosen = chosen_columns(format_, headings, slots_);
+    std::vector<std::size_t> others;
+    for (std::size_t k = 0; k < slots_; ++k) {
+      const bool filled =
+          !headings[k].empty() || std::ranges::any_of(rows, [&](auto& r) { return !r[k].empty(); });
+      if (filled && std::ranges::count(chosen, k) == 0) others.push_back(k);
     }
-    if (filled.empty()) return;
-    const Fields first = cells_in(rows, filled[0]);
-    const std::string corner = filled[0] < headings.size() ? headings[filled[0]] : "";
-    const bool named = format_.row_names.value_or(
-        corner.empty() || is_index_heading(corner) ||
-        (are_distinct(first) &&
-         (are_words(first) || above != records_.rend() || is_numbering(first))));
-    if (named && filled.size() > 1) {
-      name_column_ = filled[0];
-      filled.erase(filled.begin());
+    // Row names are the column that has the points' own, or else the first if it could be names.
+    const bool room_for_names =
+        others.size() > (chosen.empty() ? 1U : 0U) && format_.row_names != false;
+    std::vector<std::size_t> rest;
+    for (const std::size_t k : others) {
+      const Fields cells = cells_in(rows, k);
+      const bool could_name =
+          are_distinct(cells) && (are_words(cells) || is_numbering(cells) ||
+                                  (are_integers(cells) && records_.size() > count_));
+      const bool index =
+          room_for_names &&
+          (is_index_heading(headings[k]) ||
+           (k == others[0] && (format_.row_names || headings[k].empty() || could_name)));
+      const bool own = room_for_names && holds_names(cells, points);
+      if (own || (index && !name_column_)) name_column_ = k;
+      if (!own && !index) rest.push_back(k);
     }
-    if (!format_.columns.empty()) filled = chosen_columns(format_, headings, slots);
-    if (filled.size() > 1) {
+    if (chosen.empty())
+      chosen = rest.empty() && !others.empty() ? std::vector{others.back()} : rest;
+    if (chosen.size() > 1) {
       throw UserError(
-          "has {} columns, but labels are one; choose it with {}{}", slots,
+          "has {} columns, but labels are one; choose it with {}{}", slots_,
           format_.option("columns", "NAME"),
           name_column_ ? ""
                        : ", or add " + format_.flag("row-names") + " if the first names the rows");
     }
-    column_ = filled[0];
-    if (name_column_ == column_) name_column_.reset();
-    slots_ = slots;
+    column_ = chosen.empty() ? 0 : chosen[0];
+    if (name_column_ == column_) name_column_ = others[0];
+  }
+
+  /// pandas heads a column that has no name "0".
+  [[nodiscard]] bool is_numbered_heading(std::size_t k) const {
+    if (k > 0 || records_[0][column_] != "0" || records_.size() != count_ + 1) return false;
+    return name_column_ || std::ranges::none_of(cells_in(std::span(records_).subspan(1), column_),
+                                                [](auto& cell) { return !!parse_integer(cell); });
   }
 
   [[nodiscard]] bool lacks_name(const Record& record) const {
@@ -139,25 +182,29 @@ class LabelColumn {
   [[nodiscard]] bool may_head(std::size_t k) const {
     const std::string& cell = records_[k][column_];
     const auto is_class = [&](const auto& name) { return lower_case(name) == lower_case(cell); };
-    return lacks_name(records_[k]) ||
-           (!cell.empty() && !parse_value(cell) && !is_missing(cell) && uses_.at(cell) == 1 &&
+    return lacks_name(records_[k]) || is_numbered_heading(k) || cell.empty() ||
+           (!parse_value(cell) && !is_missing(cell) && uses_.at(cell) == 1 &&
             std::ranges::none_of(classes_, is_class));
   }
 
   [[nodiscard]] bool surely_heads(std::size_t k) const {
-    if (lacks_name(records_[k]) || is_label_heading(records_[k][column_])) return true;
+    const std::string& heading = records_[k][column_];
+    if (lacks_name(records_[k]) || is_numbered_heading(k) || is_label_heading(heading)) return true;
     const Fields below = cells_in(std::span(records_).subspan(k + 1), column_);
-    return !below.empty() && std::ranges::all_of(below, [](const std::string& cell) {
-      return parse_value(cell) || is_missing(cell);
-    });
+    return !heading.empty() &&
+           std::ranges::any_of(below, [](auto& cell) { return !!parse_value(cell); }) &&
+           std::ranges::all_of(below, [](auto& cell) {
+             return cell.empty() || parse_value(cell) || is_missing(cell);
+           });
   }
 
   /// If the file has `line_count` lines and one column, each blank line is a blank label.
   [[nodiscard]] LabelList read_from(std::size_t start, std::size_t line_count) const {
-    LabelList list;
+    LabelList list{.headed = start > 0};
     std::size_t next = start == 0 ? 1 : records_[start - 1].line.number + 1;
     const bool blanks = line_count > 0 && slots_ == 1;
     for (const Record& record : std::span(records_).subspan(start)) {
+      if (!blanks && record.fields.empty() && records_.size() - start > count_) continue;
       if (blanks) list.labels.resize(list.labels.size() + record.line.number - next);
       next = record.line.number + 1;
       list.labels.push_back(record[column_]);
@@ -184,10 +231,11 @@ class LabelColumn {
 
 }  // namespace
 
-LabelList read_label_text(std::string_view text, std::size_t count, const Names& classes,
+LabelList read_label_text(std::string_view text, const Axis& points, const Names& classes,
                           const Format& format) {
   const Lines lines = lines_of(text);
-  Records records = split_labels(lines, count, format);
+  const auto count = static_cast<std::size_t>(points.size);
+  Records records = split_labels(lines, points, format);
   if (Record& row = records.back(); records.size() < count && row.slots > 1 &&
                                     format.columns.empty() &&
                                     (records.size() == 1 || row.slots >= count)) {
@@ -196,7 +244,7 @@ LabelList read_label_text(std::string_view text, std::size_t count, const Names&
     return {.labels = row.fields, .row_names = headed ? records.end()[-2].fields : Names()};
   }
   // Beside comments, a blank line is more likely spacing than a label.
-  return LabelColumn(std::move(records), count, classes, format)
+  return LabelColumn(std::move(records), points, classes, format)
       .read(lines.comments.empty() ? lines.count : 0);
 }
 

@@ -1,10 +1,8 @@
 #pragma once
 
-#include <cstddef>
 #include <string_view>
 
-#include "io/format.hpp"
-#include "io/names.hpp"
+#include "io/axis.hpp"
 
 namespace kantor::programs {
 
@@ -12,16 +10,17 @@ struct LabelList {
   /// "" where the file has a blank.
   Names labels = {};
   Names row_names = {};
+  bool headed = false;
   /// As in `Table`.
   Names remarks = {};
 };
 
-/// Reads a column or a row of labels. Any word can be one, so it takes the `count` that is needed,
+/// Reads a column or a row of labels. Any word can be one, so it takes the `points` that it is for,
 /// and the `classes` if they are known, to tell a header from a label and a blank label from an
-/// empty line. If no reading gives `count` labels, the result has another number of them.
+/// empty line. If no reading gives a label for each point, the result has another number of them.
 ///
 /// @throws UserError if there are several columns to choose from, or several readings.
-[[nodiscard]] LabelList read_label_text(std::string_view text, std::size_t count,
+[[nodiscard]] LabelList read_label_text(std::string_view text, const Axis& points,
                                         const Names& classes, const Format& format);
 
 }  // namespace kantor::programs

@@ -17,7 +17,7 @@ namespace {
 
 LabelList list_in(Contents contents, const Axis& rows, const Names& classes, const Format& format) {
   if (!contents.array && !contents.is_matrix_market())
-    return read_label_text(contents.text, static_cast<std::size_t>(rows.size), classes, format);
+    return read_label_text(contents.text, rows, classes, format);
   if (auto texts = contents.array ? read_npy_texts(*contents.array) : std::nullopt)
     return {.labels = std::move(*texts)};
   const Table table = table_in(std::move(contents), format);
@@ -76,9 +76,12 @@ Names read_labels(const Input& input, const Axis& rows, const Names& classes,
     LabelList list = list_in(read_contents(input.path), rows, classes, format);
     respell_numbers(list.labels, format);
     if (const Eigen::Index surplus = std::ssize(list.labels) - rows.size; surplus != 0) {
-      throw UserError(
-          "holds {} labels for the {} {}{}", list.labels.size(), rows.size, rows.description,
-          surplus == 1 ? "; if the first is a header, add " + format.flag("header") : "");
+      std::string advice;
+      if (surplus == 1) advice = "; if the first is a header, add " + format.flag("header");
+      if (surplus == -1 && list.headed)
+        advice = "; if its header is a label, add " + format.flag("no-header");
+      throw UserError("holds {} labels for the {} {}{}", list.labels.size(), rows.size,
+                      rows.description, advice);
     }
     const Names found = distinct_labels(list.labels);
     if (classes.empty()) refuse_mixed_case(found, format);

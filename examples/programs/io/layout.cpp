@@ -42,7 +42,7 @@ int likeness_to_numbers(const Record& record, const Format& format) {
   return std::max(score - (words ? 1 : 0), 0);
 }
 
-/// The one under which the rows look most like numbers, and then the lines most alike in length.
+/// The one under which the rows look most like numbers, and then has most lines of their width.
 /// The earlier one wins a tie; spaces would hide an empty cell between tabs.
 char find_separator(std::span<const Line> lines, const Format& format) {
   std::pair best(-1, 0);
@@ -53,7 +53,8 @@ char find_separator(std::span<const Line> lines, const Format& format) {
     for (const Record& record : records) {
       if (separator == format.decimal && record.line.text.find('"') == std::string::npos) continue;
       score.first += likeness_to_numbers(record, format);
-      score.second += record.slots > 1 && record.slots == records.back().slots ? 1 : 0;
+      score.second =
+          record.slots > 1 && record.slots == records.back().slots ? score.second + 1 : 0;
     }
     if (score > best) std::tie(best, found) = std::pair(score, separator);
   }
@@ -78,7 +79,7 @@ Fields beside_values(const Record& record, const Record& model) {
 /// above three it is a title.
 bool may_be_data(const Record& line, const Record& row) {
   const auto values = std::ranges::count_if(line.fields, resembles_value);
-  return values > (line.fields.size() == row.fields.size() ? 0 : 1) ||
+  return values > (line.fields.size() == row.fields.size() || line.slots == row.slots ? 0 : 1) ||
          resembles_value(line[leading_empties(line)]);
 }
 
@@ -100,13 +101,25 @@ void find_rows(std::vector<Record> records, const Format& format, Layout& layout
     return r.fields.size() >= width && r.fields.size() <= clean->slots &&
            are_words(beside_values(r, *last));
   };
+  // A name with blanks or words in place of its values is a row too, if a header stands above it.
+  const auto heads_index = [&](const Record& r) {
+    return is_header(r) && (r[0].empty() || is_index_heading(r[0]));
+  };
+  const auto is_failed_row = [&](auto line) {
+    if (line->slots != clean->slots || line->fields[0].empty() || heads_index(*line)) return false;
+    const bool could_head =
+        is_header(*line) && (are_distinct(line->fields) || resembles_value(last->fields[0]));
+    return could_head ? !resembles_value(last->fields[0]) &&
+                            std::any_of(records.begin(), line, heads_index)
+                      : std::any_of(records.begin(), line, is_header);
+  };
   auto first = clean;
   for (auto line = clean; line != records.begin() && !layout.header;) {
-    if (--line; !is_header(*line)) {
-      if (may_be_data(*line, *clean)) first = line;
-    } else if (format.header == false) {
+    if (--line; is_failed_row(line) ||
+                (is_header(*line) ? format.header == false : may_be_data(*line, *clean))) {
       first = line;
-    } else {  // A line of units, such as ",cm" or "cm,cm", has the names above it.
+    } else if (is_header(
+                   *line)) {  // A line of units, such as ",cm" or "cm,cm", has the names above it.
       const bool units = line->fields[0].empty() || !are_distinct(line->fields);
       const bool above = units && line != records.begin() && is_header(line[-1]);
       layout.header = above ? line[-1] : *line;
@@ -125,7 +138,8 @@ void find_rows(std::vector<Record> records, const Format& format, Layout& layout
 void take_short_header(const Format& format, Layout& layout) {
   const Record last = layout.rows.back();
   const bool quoted = last.line.text.starts_with('"') && !last.line.text.ends_with('"');
-  if (quoted && !layout.header && layout.rows[0].slots + 1 == last.slots) {
+  if ((quoted || are_words(Cells(last.fields).first(1))) && !layout.header &&
+      layout.rows[0].slots + 1 == last.slots) {
     layout.short_title = layout.rows[0];
     layout.rows.erase(layout.rows.begin());
   }
@@ -153,7 +167,9 @@ bool starts_with_header(const Layout& layout, const Format& format) {
   if (corner.empty()) {  // A data frame leaves the corner above its index blank.
     const Cells index = Cells(corner_column).subspan(1);
     const Cells headings = Cells(top.fields).subspan(leading_empties(top));
-    return are_words(index) || (headings.size() > 1 && is_numbering(index)) ||
+    const bool pivot =
+        are_integers(headings) && are_integers(index) && !are_integers(layout.rows[1].fields);
+    return are_words(index) || (headings.size() > 1 && (is_numbering(index) || pivot)) ||
            (is_numbering(headings) && (headings[0] == "0" || headings.size() > 2));
   }
 
@@ -170,21 +186,35 @@ bool starts_with_header(const Layout& layout, const Format& format) {
   return floats && columns > 1 && (rows - 1) * columns >= beyond_chance;
 }
 
-/// Passes over the columns in front that are empty or identify the rows. There can be several, as
-/// when a data frame was saved, loaded and saved again. The first that does more than count names
-/// the rows.
-void find_names(const Format& format, Layout& layout) {
+/// Leaves out the columns that are empty or identify the rows. There can be several, as when a data
+/// frame was saved, loaded and saved again. The first that does more than count names the rows.
+void find_columns(const Format& format, Layout& layout) {
+  const Record& top = layout.rows[0];
   const std::size_t edge = leading_empties(std::ranges::min(layout.rows, {}, leading_empties));
+  if (!format.columns.empty())
+    layout.columns =
+        chosen_columns(format, layout.header ? layout.header->fields : Fields(), top.slots);
+  const std::vector<std::size_t> chosen = layout.columns;
+  layout.first_column = edge;
+  for (const Record& row : layout.rows) {
+    if (row.slots == top.slots) layout.width = std::max(layout.width, row.fields.size());
+  }
   Fields names;
-  std::size_t& k = layout.first_column;
-  for (k = edge; format.row_names != false && k + 1 < layout.rows[0].slots; ++k) {
-    const Fields cells = layout.column(k);
+  for (std::size_t k = edge; k < std::max(layout.width, layout.first_column + 1); ++k) {
     const std::string heading = layout.header ? (*layout.header)[k] : "none";
-    const bool announced =
-        is_index_heading(heading) ||
-        (k == edge && (format.row_names == true || (heading.empty() && are_integers(cells))));
-    if (!announced && !(are_words(cells) && are_integers(names))) break;
-    if (k == edge || (is_numbering(names) && are_distinct(cells))) {
+    const bool in_front = k == layout.first_column;
+    const bool may_name = format.row_names != false && !(in_front && k + 1 >= top.slots) &&
+                          (in_front || is_index_heading(heading)) &&
+                          std::ranges::count(chosen, k) == 0;
+    const Fields cells = may_name ? layout.column(k) : Fields();
+    if (!may_name || !(is_index_heading(heading) || (k == edge && format.row_names == true) ||
+                       (heading.empty() && are_integers(cells)) ||
+                       (are_words(cells) && (are_integers(names) || heading.empty())))) {
+      if (chosen.empty()) layout.columns.push_back(k);
+      continue;
+    }
+    if (in_front) ++layout.first_column;
+    if (names.empty() || (is_numbering(names) && are_distinct(cells))) {
       layout.name_column = k;
       names = cells;
     }
@@ -212,16 +242,7 @@ Layout find_layout(std::span<const Line> lines, const Format& format) {
     if (--layout.row_count == 0 || layout.rows.empty())
       throw UserError("holds no numbers below its header");
   }
-  find_names(format, layout);
-
-  if (format.columns.empty()) {
-    const std::size_t end = std::max(layout.rows[0].fields.size(), layout.first_column + 1);
-    for (std::size_t k = layout.first_column; k < end; ++k) layout.columns.push_back(k);
-  } else {
-    layout.columns = chosen_columns(format, layout.header ? layout.header->fields : Fields(),
-                                    layout.rows[0].slots);
-    if (std::ranges::count(layout.columns, layout.name_column) > 0) layout.name_column.reset();
-  }
+  find_columns(format, layout);
   return layout;
 }
 

@@ -25,6 +25,8 @@ struct Head {
 /// Where the numbers lie in delimited text.
 struct Layout : Head {
   std::optional<std::size_t> name_column = {};
+  /// Up to the last column that is filled.
+  std::size_t width = 0;
   /// The columns before this one are empty, or identify the rows.
   std::size_t first_column = 0;
   /// Those that hold the numbers.

@@ -14,14 +14,20 @@
 namespace kantor::programs {
 namespace {
 
-/// CHOLMOD sets aside what the line of sizes claims, stops after as many entries, and reads "1,5"
-/// as 1. So each line must be numbers alone, and as many as were claimed.
-void check_lines(std::string_view text) {
+/// The banner and the lines of numbers. CHOLMOD sets aside what the line of sizes claims, stops
+/// after as many entries, and reads "1,5" as 1, so each line must be numbers alone, and as many as
+/// were claimed. It also knows neither long comments nor SciPy's unsigned integers.
+std::string checked_essentials(std::string_view text) {
   std::vector<Line> lines = lines_of(text).content;
+  std::string essentials(lines[0].text);
+  constexpr std::string_view sign = "unsigned-";
+  if (const std::size_t place = essentials.find(sign); place != std::string::npos)
+    essentials.erase(place, sign.size());
   std::erase_if(lines, [](const Line& line) { return line.text.starts_with('%'); });
   for (const Line& line : lines) {
     if (line.text.find_first_not_of("0123456789+-.eEinfINFty \t") != std::string_view::npos)
       throw UserError("line {} of its Matrix Market data is not numbers alone", line.number);
+    essentials.append("\n").append(line.text);
   }
   std::vector<double> sizes;
   for (const std::string& field : split(lines.empty() ? Line() : lines[0], ' ').fields)
@@ -35,6 +41,7 @@ void check_lines(std::string_view text) {
     throw UserError("is damaged or cut short: it lists {} entries, and its header claims {}",
                     entries, sizes.size() > 2 ? sizes[2] : sizes[0] * sizes[1]);
   }
+  return essentials + '\n';
 }
 
 class Cholmod {
@@ -90,8 +97,8 @@ class Cholmod {
 
 }  // namespace
 
-Table read_matrix_market(std::string text) {
-  check_lines(text);
+Table read_matrix_market(std::string_view file_text) {
+  std::string text = checked_essentials(file_text);
   const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(
       fmemopen(text.data(), text.size(), "r"), std::fclose);
   Table table{.values = Cholmod(file.get()).values(), .remarks = {"Matrix Market"}};

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <string>
+#include <string_view>
 
 #include "io/table.hpp"
 
@@ -9,6 +9,6 @@ namespace kantor::programs {
 /// A real, integer or pattern matrix in either layout and with any symmetry, made dense.
 ///
 /// @throws UserError if it is damaged, complex, or too large for memory.
-[[nodiscard]] Table read_matrix_market(std::string text);
+[[nodiscard]] Table read_matrix_market(std::string_view text);
 
 }  // namespace kantor::programs

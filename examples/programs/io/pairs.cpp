@@ -1,5 +1,7 @@
 #include "io/pairs.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <cmath>
 #include <unordered_map>
@@ -7,7 +9,7 @@
 
 #include "io/cells.hpp"
 #include "io/error.hpp"
-#include "io/fields.hpp"
+#include "io/pair_list.hpp"
 #include "io/room.hpp"
 #include "io/text.hpp"
 
@@ -15,101 +17,6 @@ namespace kantor::programs {
 namespace {
 
 using Eigen::Index;
-
-struct Pair {
-  std::size_t line = 0;
-  std::string from, to;
-  double value = 1;
-};
-
-struct PairList {
-  std::optional<Record> header = {};
-  /// Without a data frame's index, and with only the chosen columns.
-  std::vector<Record> rows = {};
-};
-
-bool names_two_ends(const Record& record) {
-  const auto is_end = [](const std::string& heading) {
-    const std::string text = lower_case(heading);
-    return is_one_of(text,
-                     {"source", "target", "from", "to", "src", "dst", "u", "v", "node1", "node2"});
-  };
-  return is_end(record[0]) && is_end(record[1]);
-}
-
-/// The lines of text, split at the first separator that parts the last one, below any title.
-PairList split_pairs(std::string_view text, const Format& format) {
-  const Lines lines = lines_of(text);
-  PairList list;
-  for (const char separator : {'\t', ';', ',', '|', ' '}) {
-    list.rows.clear();
-    for (const Line& line : lines.content) list.rows.push_back(split(line, separator));
-    std::erase_if(list.rows, [](const Record& record) { return record.fields.empty(); });
-    if (list.rows.empty()) throw UserError("is empty");
-    if (separator != format.decimal && list.rows.back().fields.size() > 1) break;
-  }
-  const std::size_t width = list.rows.back().fields.size();
-  list.rows.erase(list.rows.begin(), std::ranges::find_if(list.rows, [&](const Record& record) {
-                    return record.fields.size() > 1 || width == 1 || parse_number(record[0]);
-                  }));
-  const Record top = list.rows[0];
-  std::vector<std::size_t> columns;
-  if (!format.columns.empty()) {
-    columns = chosen_columns(format, top.fields, width);
-  } else if (format.row_names.value_or(top[0].empty())) {
-    for (std::size_t k = 1; k < width; ++k) columns.push_back(k);
-  }
-  for (Record& record : list.rows) {
-    if (columns.empty()) break;
-    Fields chosen;
-    for (const std::size_t k : columns) chosen.push_back(record[k]);
-    record.fields = std::move(chosen);
-  }
-  return list;
-}
-
-void take_header(PairList& list, const Format& format) {
-  const Record& top = list.rows[0];
-  const Record& last = list.rows.back();
-  const auto words_above_numbers = [&](std::size_t k) {
-    return !resembles_value(top[k]) && parse_number(last[k]);
-  };
-  const auto uses = std::ranges::count_if(list.rows, [&](const Record& row) {
-    return is_one_of(row[0], {top[0], top[1]}) || is_one_of(row[1], {top[0], top[1]});
-  });
-  const bool evident = names_two_ends(top) || words_above_numbers(2) ||
-                       (uses == 1 && words_above_numbers(0) && words_above_numbers(1));
-  // pandas counts the columns where they have no names.
-  const bool counts = top.fields == Fields{"0", "1", "2"} && !parse_integer(last[2]);
-  const bool apart =
-      uses == 1 && list.rows.size() > 1 && top.fields.size() == 2 && are_words(last.fields);
-  if (!format.header && !evident && (counts || apart)) {
-    throw UserError("line {}, {}, may be a header or an edge; add {} or {}", top.line.number,
-                    excerpt(top.line.text), format.flag("header"), format.flag("no-header"));
-  }
-  if (!format.header.value_or(evident)) return;
-  list.header = top;
-  list.rows.erase(list.rows.begin());
-  if (list.rows.empty()) throw UserError("lists no pairs below its header");
-}
-
-std::vector<Pair> pairs_in(const PairList& list, const Format& format) {
-  const std::size_t width = list.rows[0].fields.size();
-  std::vector<Pair> pairs;
-  for (const Record& row : list.rows) {
-    const auto number = width == 3 ? parse_number(row[2], format.decimal) : Number{.value = 1};
-    if (row.fields.size() != width || width < 2 || width > 3 || row[0].empty() || row[1].empty() ||
-        !number || number->mark == Mark::doubtful_comma || !(number->value >= 0) ||
-        std::isinf(number->value)) {
-      throw UserError(
-          "line {} is {}, but each must be two names, or each two and a number of 0 or more; {} "
-          "chooses among further columns",
-          row.line.number, excerpt(row.line.text), format.option("columns", "A,B"));
-    }
-    pairs.push_back({row.line.number, row[0], row[1], number->value});
-  }
-  return pairs;
-}
 
 class Positions {
  public:
@@ -133,7 +40,8 @@ Table adjacency_of(std::vector<Pair> edges) {
     for (std::string* end : {&edge.from, &edge.to}) {
       // savetxt writes node 7 as 7.000000000000000000e+00.
       const double x = parse_number(*end).value_or(Number{.value = 0.5}).value;
-      if (x == std::floor(x) && std::abs(x) < inexact_integers && end->find('.') != end->npos)
+      if (x == std::floor(x) && std::abs(x) < inexact_integers &&
+          end->find_first_of(".+") != end->npos)
         *end = std::to_string(static_cast<std::int64_t>(x));
       if (seen.emplace(*end, true).second) nodes.push_back(*end);
     }
@@ -146,74 +54,71 @@ Table adjacency_of(std::vector<Pair> edges) {
   for (const Pair& edge : edges) {
     const Index i = position(edge.from);
     const Index j = position(edge.to);
-    if (edge.value == 0 || (table.values(i, j) != 0 && table.values(i, j) != edge.value)) {
+    const double length = edge.value.value_or(1);
+    if (length == 0 || (table.values(i, j) != 0 && table.values(i, j) != length)) {
       throw UserError("line {} gives the edge from {} to {} {}", edge.line, excerpt(edge.from),
-                      excerpt(edge.to), edge.value == 0 ? "a length of 0" : "a second length");
+                      excerpt(edge.to), length == 0 ? "a length of 0" : "a second length");
     }
-    table.values(i, j) = table.values(j, i) = edge.value;
+    table.values(i, j) = table.values(j, i) = length;
   }
   return table;
 }
 
-/// Nothing if the text is no square table, or could as well be a few edges.
-std::optional<Table> square_table_in(const std::string& text, Format format) {
+/// Whether a table of up to three columns is a matrix rather than a few edges, which have no length
+/// 0.
+bool is_small_matrix(const Table& table) {
+  const Matrix& values = table.values;
+  return values.rows() == 3 && values.cols() == 3 &&
+         ((values.col(2).array() == 0).any() ||
+          (are_words(table.row_names) && table.row_names == table.column_names));
+}
+
+Table graph_in_text(const std::string& text, Format format) {
   format.fits = std::equal_to<Index>();
-  const PairList list = split_pairs(text, format);
-  const std::size_t width = list.rows.back().fields.size();
-  if (width > 4 || (width == 4 && !names_two_ends(list.rows[0])))
-    return table_in({.text = text}, format);
-  if (list.rows.size() > width + 1) return std::nullopt;
-  try {
-    Table table = table_in({.text = text}, format);
-    return resembles_distances(table.values) ? std::optional(table) : std::nullopt;
-  } catch (const UserError&) {
-    return std::nullopt;  // What is wrong with it as a list says more.
+  const PairList list(text, format);
+  if (list.width() > 3 && !list.names_its_ends()) return table_in({.text = text}, format);
+  if (list.width() == 3 && list.size() <= 4) {
+    try {
+      if (Table table = table_in({.text = text}, format); is_small_matrix(table)) return table;
+    } catch (const UserError&) {  // NOLINT(bugprone-empty-catch): as a list it may be sound.
+    }
   }
+  return adjacency_of(list.pairs());
 }
 
 Table graph_in(Contents contents, const Format& format) {
-  if (contents.array || contents.is_matrix_market()) {
-    const bool may_list = !!contents.array;
-    Table table = table_in(std::move(contents), format);
-    const Matrix& values = table.values;
-    if (!may_list || values.cols() < 2 || values.cols() > 3 || resembles_distances(values))
-      return table;
-    PairList list;
-    for (const auto row : values.rowwise()) {
-      Record& record = list.rows.emplace_back(Record{.line = {list.rows.size() + 1, "a row"}});
-      for (const double x : row) record.fields.push_back(fmt::format("{}", x));
-    }
-    return adjacency_of(pairs_in(list, format));
-  }
-  if (auto table = square_table_in(contents.text, format)) return std::move(*table);
-  PairList list = split_pairs(contents.text, format);
-  take_header(list, format);
-  return adjacency_of(pairs_in(list, format));
+  if (!contents.array && !contents.is_matrix_market()) return graph_in_text(contents.text, format);
+  const bool may_list = !!contents.array;
+  Table table = table_in(std::move(contents), format);
+  if (!may_list || table.values.cols() < 2 || table.values.cols() > 3 || is_small_matrix(table))
+    return table;
+  std::string lines;
+  for (const auto row : table.values.rowwise())
+    lines += fmt::format("{}\n", fmt::join(row.data(), row.data() + row.size(), " "));
+  return adjacency_of(PairList(lines, {.role = format.role, .header = false}).pairs());
 }
 
 /// As `--plan` calls them.
-Positions positions_in(const Axis& axis) {
-  Names names = axis.shown;
+Positions positions_in(const Axis& axis, const Axis& other) {
+  Names names = names_in_plan(axis, other);
   while (std::ssize(names) < axis.size) names.push_back(std::to_string(names.size()));
   return Positions(names);
 }
 
-Matrix plan_of(PairList list, const Axis& sources, const Axis& targets, const Format& format) {
-  take_header(list, format);
-  const std::vector<Pair> pairs = pairs_in(list, format);
-  const double unit = list.rows[0].fields.size() == 2 ? 1 / static_cast<double>(pairs.size()) : 1;
+Matrix plan_of(const std::vector<Pair>& pairs, const Axis& sources, const Axis& targets) {
   Matrix plan = Matrix::Zero(sources.size, targets.size);
-  const Positions source_of = positions_in(sources);
-  const Positions target_of = positions_in(targets);
+  const Positions source_of = positions_in(sources, targets);
+  const Positions target_of = positions_in(targets, sources);
   for (const Pair& pair : pairs) {
     const Index i = source_of(pair.from);
     const Index j = target_of(pair.to);
     if (const Axis& axis = i < 0 ? sources : targets; i < 0 || j < 0) {
       throw UserError("line {}: {} is none of the {} {}, which {}", pair.line,
                       excerpt(i < 0 ? pair.from : pair.to), axis.size, axis.description,
-                      axis.shown.empty() ? "count from 0" : "go by their names");
+                      names_in_plan(axis, i < 0 ? targets : sources).empty() ? "count from 0"
+                                                                             : "go by their names");
     }
-    plan(i, j) += unit * pair.value;
+    plan(i, j) += pair.value.value_or(1 / static_cast<double>(pairs.size()));
   }
   return plan;
 }
@@ -251,9 +156,8 @@ Matrix read_plan(const Input& input, const Axis& sources, const Axis& targets,
     Contents contents = read_contents(input.path);
     Table table;
     if (!contents.array && !contents.is_matrix_market()) {
-      PairList list = split_pairs(contents.text, input.format);
-      if (names_two_ends(list.rows[0]))
-        table.values = plan_of(std::move(list), sources, targets, input.format);
+      const PairList list(contents.text, input.format);
+      if (list.names_its_ends()) table.values = plan_of(list.pairs(), sources, targets);
     }
     Format format = input.format;
     format.fits = [&](Index rows, Index columns) {

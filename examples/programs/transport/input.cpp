@@ -70,8 +70,8 @@ Problem read_problem(const Arguments& arguments, const AnyRule& rule, std::ostre
     problem.target_weights =
         read_weights(formats.input("target-weights", options.target_weights), targets, messages);
     absorb_rounding(rule, problem.source_weights, problem.target_weights, messages);
-    problem.source_names = sources.shown;
-    problem.target_names = targets.shown;
+    problem.source_names = names_in_plan(sources, targets);
+    problem.target_names = names_in_plan(targets, sources);
   };
   if (!arguments.cost.empty()) {
     Sheet costs = read_costs(formats.input("cost", arguments.cost), arguments.offset, messages);
