@@ -99,6 +99,8 @@ TEST_CASE("distances along a line are not mistaken for a header and an index") {
 TEST_CASE("plain integers and short tables are data") {
   CHECK(same(read_delimited("1,5\n2,25\n3,75\n4,2\n").values,
              Matrix{{1, 5}, {2, 25}, {3, 75}, {4, 2}}));
+  for (const char* text : {"0 1\n2 3\n4 5\n", "0,1,2\n3,4,5\n6,7,8\n", "0,1\n1,0\n2,2\n"})
+    CHECK(read_delimited(text).values.rows() == 3);
   CHECK(same(read_delimited("0,1\n1,0\n").values, Matrix{{0, 1}, {1, 0}}));
   CHECK(same(read_delimited("x,y\n0,0.5\n1,1.5\n2,0.1\n3,0.7\n").values.col(0),
              Matrix{{0.0}, {1.0}, {2.0}, {3.0}}));
@@ -218,6 +220,9 @@ TEST_CASE("a damaged or ambiguous table is refused with the place and the cause"
       {",x,y\nA,1.5,\nB,1.5,2.5\n", "line 2, column 3"},
       {",x,y\nA,,\nB,,\nC,1.5,2.5\n", "line 2"},
       {"cell,x,y\nA,-,-\nB,1.5,2.5\n", "line 2, column 2"},
+      {"A,,\nB,1.5,2.5\n", "line 1, column 2"},
+      {"#a,1.5,2.5\nB,1.5,2.5\n", "line 1 starts with"},
+      {"2000,2010,2015\n15,25,3\n45,55,8\n", "may be a header of numbers"},
       {",x\nA,n.d.\nB,1.5\n", "line 2, column 2"},
       {"x,y\n<0.1,<0.1\n1.5,2.5\n", "line 2, column 1"},
       {"id,x\na,2\nGrand Total,2\n", "line 3 may be a row of totals"},

@@ -54,6 +54,7 @@ TEST_CASE("labels may be words, and blank") {
         Names{"v", "v", "u", "u"});
   CHECK(labels_in("PC1,label\n0.5,a\n0.7,b\n0.1,a\n0.2,a\n", {.columns = "label"}) ==
         Names{"a", "b", "a", "a"});
+  CHECK(labels_in("2,7\n5,8\n5,7\n6,7\n", {.columns = "2"}) == Names{"7", "8", "7", "7"});
   CHECK(labels_in("True,False,False,True\n") == Names{"True", "False", "False", "True"});
   CHECK(labels_in("\n1\n\n0\n") == Names{"", "1", "", "0"});
   CHECK(labels_in("label\nmug\n\npen\n\n") == Names{"mug", "", "pen", ""});

@@ -23,7 +23,7 @@ bool rises_evenly(const Eigen::RowVectorXd& row) {
   return steps[0] > 0 && ((steps - steps[0]).abs() < 1e-3 * steps[0]).all();
 }
 
-/// As pandas' "0,1,2" does, or wavelengths or years.
+/// As pandas' "0,1,2" does, or wavelengths, doses or years.
 bool first_row_stands_apart(const Layout& layout, const Matrix& values) {
   const auto [rows, columns] = std::pair(values.rows(), values.cols());
   if (rows == 1 || values.size() <= 4) return false;
@@ -31,29 +31,32 @@ bool first_row_stands_apart(const Layout& layout, const Matrix& values) {
   const auto plain_below = plain.bottomRows(plain.rows() - 1);
   const Fields& top = layout.rows[0].fields;
   if (columns == 1) return top.back() == "0" && rows > 8 && !plain_below.any();
+
+  // By its spelling: it counts where the next rows do not go on alike, or it alone has no decimals.
   const Cells headings = Cells(top).subspan(std::min(layout.first_column, top.size()));
-  if (is_numbering(headings) &&
-      (headings[0] == "0" || (columns > 3 && !rises_evenly(values.row(1)))))
+  const double low = values.bottomRows(rows - 1).minCoeff();
+  const double high = values.bottomRows(rows - 1).maxCoeff();
+  const Matrix shifts = values.topRows(std::min<Eigen::Index>(rows, 3)).rowwise() - values.row(0);
+  const bool goes_on = (shifts.colwise() - shifts.col(0)).isZero(1e-9);
+  const bool typed = columns == 2 && rows <= 4 && plain.all() && high <= 4;
+  if (is_numbering(headings) && (headings[0] == "0" || columns > 3) && !(goes_on && plain.all()) &&
+      !typed)
     return true;
   const bool decimals = columns > 3 ? !plain_below.rowwise().all().any() : !plain_below.any();
   if (plain.row(0).all() && are_distinct(headings) && decimals && plain_below.size() >= 6)
     return true;
 
-  if (layout.name_column && columns > 1) {  // "gene,0,6,24", but hardly "c1,0,6,24".
-    const Eigen::ArrayX<bool> rises =
-        (values.rightCols(columns - 1).array() > values.leftCols(columns - 1).array())
-            .rowwise()
-            .all();
-    const std::string& name = top[*layout.name_column];
-    const bool noun = name.size() > 2 && name.find_first_of("0123456789") == std::string::npos;
-    const bool far = values(0, 0) > 2 * values.bottomRows(rows - 1).cwiseAbs().maxCoeff();
-    if (noun && rises[0] && (far || (columns > 2 && !rises.all()))) return true;
-  }
-  if (rows == 2 || columns == 2 || !rises_evenly(values.row(0))) return false;
-  const double low = values.bottomRows(rows - 1).minCoeff();
-  const double high = values.bottomRows(rows - 1).maxCoeff();
+  // By its values: they rise, far from the others, or evenly, or after a noun such as "gene".
+  const Eigen::ArrayX<bool> rises =
+      (values.rightCols(columns - 1).array() > values.leftCols(columns - 1).array())
+          .rowwise()
+          .all();
+  const std::string name = layout.name_column ? top[*layout.name_column] : "";
+  const bool noun = name.size() > 2 && name.find_first_of("0123456789") == std::string::npos;
   const bool far = values(0, 0) > 2 * high - low || values(0, columns - 1) < 2 * low - high;
-  return (far || columns > 4) && !rises_evenly(values.row(1));
+  if (!rises[0] || rows == 2 || (columns == 2 && !noun)) return false;
+  return (far && (noun || !goes_on)) || (columns > 4 && rises_evenly(values.row(0)) && !goes_on) ||
+         (noun && columns > 2 && !rises.all());
 }
 
 /// As row numbers and identifiers do.
@@ -104,7 +107,7 @@ bool commas_may_be_decimal(const Layout& layout) {
 void refuse_hidden_row(const Lines& lines, const Layout& layout) {
   for (const Line& comment : lines.comments) {
     const Record record = split(comment, layout.separator);
-    const bool below_header = layout.header && comment.number > layout.header->line.number;
+    const bool below_header = !layout.header || comment.number > layout.header->line.number;
     const bool surely_failed =
         is_missing(record[0]) && record[0].find_first_of("!/") != std::string::npos;
     if (record.fields.size() != layout.width && !surely_failed) continue;

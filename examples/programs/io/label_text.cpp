@@ -91,7 +91,7 @@ class LabelColumn {
     const bool recurring =
         !classes_.empty() || name_column_ || 2 * uses_.size() <= records_.size() + 1;
     std::vector<LabelList> readings;
-    for (std::size_t start = least; start <= (recurring ? most : least); ++start) {
+    for (std::size_t start = least; start <= most; ++start) {
       if (start > least && records_[start - 1][column_].empty()) continue;  // No header is blank.
       for (const std::size_t lines : {std::size_t{0}, line_count}) {
         LabelList list = read_from(start, lines);
@@ -99,7 +99,8 @@ class LabelColumn {
           readings.push_back(std::move(list));
       }
     }
-    if (readings.empty()) return read_from(least, 0);
+    if (readings.empty() || (readings[0].headed && least == 0 && !recurring))
+      return read_from(least, 0);
     // The only word that never recurs, in a long list, is more likely its heading than a class.
     constexpr std::size_t long_list = 20;
     const bool lone = !format_.header && classes_.empty() && least == 0 && most == 1 &&
@@ -130,7 +131,8 @@ class LabelColumn {
     slots_ = rows.back().slots;
     const Fields headings = likeliest_header();
     std::vector<std::size_t> chosen;
-    if (!format_.columns.empty()) chosen = chosen_columns(format_, headings, slots_);
+    if (!format_.columns.empty())
+      chosen = chosen_columns(format_, are_words(headings) ? headings : Fields(), slots_);
     std::vector<std::size_t> others;
     for (std::size_t k = 0; k < slots_; ++k) {
       const bool filled =

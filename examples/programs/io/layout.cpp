@@ -52,7 +52,12 @@ char find_separator(std::span<const Line> lines, const Format& format) {
     std::pair score(0, 0);
     for (const Record& record : records) {
       if (separator == format.decimal && record.line.text.find('"') == std::string::npos) continue;
-      score.first += likeness_to_numbers(record, format);
+      // Lines with words in the upper half may be titles, such as "Survey of 2024".
+      const bool low = 2 * (&record - records.data() + 1) > std::ssize(records);
+      if (low || std::ranges::all_of(record.fields, [](auto& cell) {
+            return cell.empty() || resembles_value(cell);
+          }))
+        score.first += likeness_to_numbers(record, format);
       score.second =
           record.slots > 1 && record.slots == records.back().slots ? score.second + 1 : 0;
     }
@@ -107,6 +112,10 @@ void find_rows(std::vector<Record> records, const Format& format, Layout& layout
   };
   const auto is_failed_row = [&](auto line) {
     if (line->slots != clean->slots || line->fields[0].empty() || heads_index(*line)) return false;
+    const bool headless =
+        are_words(Cells(clean->fields).first(1)) && !is_index_heading(clean->fields[0]);
+    if (headless && line->fields.size() == 1 && line->line.number + 1 == clean->line.number)
+      return true;
     const bool could_head =
         is_header(*line) && (are_distinct(line->fields) || resembles_value(last->fields[0]));
     return could_head ? !resembles_value(last->fields[0]) &&

@@ -58,7 +58,7 @@ void PairList::choose_columns() {
   if (indexed && !format_.header) format_.header = true;
   std::vector<std::size_t> columns;
   if (!format_.columns.empty()) {
-    columns = chosen_columns(format_, top, width);
+    columns = chosen_columns(format_, are_words(top) ? top : Fields(), width);
   } else if (format_.row_names.value_or(indexed)) {
     for (std::size_t k = 1; k < width; ++k) columns.push_back(k);
   }
