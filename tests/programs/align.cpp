@@ -294,8 +294,9 @@ TEST_CASE("a graph reads the same as a list of edges or as a matrix") {
   space.write(name, content);
 
   for (const std::string structure : {"", " --adjacency"}) {
-    CHECK_THAT(space.get("objective", "a.txt " + name + " --graphs --plan plan.csv" + structure),
-               WithinAbs(0, 1e-12));
+    CHECK_THAT(
+        space.get("objective", fmt::format("a.txt {} --graphs --plan plan.csv{}", name, structure)),
+        WithinAbs(0, 1e-12));
     CHECK_THAT(space.read("plan.csv"), ContainsSubstring(fmt::format("P,{},0.25", ends[0])) &&
                                            ContainsSubstring(fmt::format("S,{},0.25", ends[1])));
   }

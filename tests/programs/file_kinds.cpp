@@ -85,4 +85,7 @@ TEST_CASE("what a small file unpacks to is held against the limits") {
                           }).finish();
   CHECK(outcome.status == 2);
   CHECK_THAT(outcome.err, ContainsSubstring("x.gz: needs") && ContainsSubstring("GB of memory"));
+
+  space.write("x.gz", bomb + bomb + bomb + bomb);
+  CHECK_THAT(space.run("--cost x.gz").err, ContainsSubstring("unpacks to more than 2 GB"));
 }

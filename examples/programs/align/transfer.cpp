@@ -48,8 +48,9 @@ Names predictions(const AlignProblem& problem, const PlanRows& plan, Receiver re
   const Names& labels = other_side_of(problem, receiver).labels;
   std::vector<std::map<std::string_view, double>> votes(
       static_cast<std::size_t>(side_of(problem, receiver).rows.size));
-  each_move(plan, receiver, [&](std::size_t to, std::size_t from, double mass) {
-    if (!labels[from].empty()) votes[to][labels[from]] += mass;
+  each_move(plan, receiver, [&](Eigen::Index to, Eigen::Index from, double mass) {
+    const std::string& label = labels[static_cast<std::size_t>(from)];
+    if (!label.empty()) votes[static_cast<std::size_t>(to)][label] += mass;
   });
   Names best;
   for (const auto& masses : votes) {

@@ -51,9 +51,12 @@ bool Monitor::note(const adapt::TrainingProgress& progress) {
 }
 
 bool Monitor::note(std::string_view things, std::int64_t done, std::int64_t total) {
-  if (done < last_done_) last_done_ = 0;  // Another pass has begun.
-  if (start_line(usual_pause))
+  if (done == 0 || done < last_done_) {  // Another pass has begun, at a pace that is not yet known.
+    last_done_ = done;
+    last_estimate_ = seconds();
+  } else if (start_line(usual_pause)) {
     messages_ << fmt::format("{} of {} {}, {}\n", done, total, things, time_left(done, total));
+  }
   return !interrupted();
 }
 

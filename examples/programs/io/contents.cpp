@@ -19,14 +19,29 @@ constexpr std::string_view numpy_signature = "\x93NUMPY";
 constexpr std::size_t block_size = std::size_t{1} << 16;
 
 /// A few megabytes can unpack to more than any memory. This much takes seconds.
+constexpr std::uint64_t unpacked_limit = 2'000'000'000;
+
 void check_unpacked_size(std::uint64_t bytes) {
-  constexpr std::uint64_t limit = 2'000'000'000;
-  if (bytes > limit) throw UserError("unpacks to more than 2 GB, the limit; unpack it first");
+  if (bytes > unpacked_limit)
+    throw UserError("unpacks to more than 2 GB, the limit; unpack it first");
+}
+
+using GzipFile = std::unique_ptr<gzFile_s, int (*)(gzFile)>;
+
+/// Skips to the limit, which is quicker than storing all that comes before it.
+void probe_unpacked_size(const std::filesystem::path& path) {
+  if (!std::filesystem::is_regular_file(path)) return;
+  const GzipFile file(gzopen(path.c_str(), "rb"), gzclose);
+  char beyond = 0;
+  if (file && gzseek(file.get(), unpacked_limit, SEEK_SET) >= 0 &&
+      gzread(file.get(), &beyond, 1) == 1)
+    check_unpacked_size(unpacked_limit + 1);
 }
 
 /// zlib passes a file that is not in gzip through as it is.
 std::string read_gzip(const std::filesystem::path& path) {
-  const std::unique_ptr<gzFile_s, int (*)(gzFile)> file(gzopen(path.c_str(), "rb"), gzclose);
+  constexpr std::size_t size_to_probe_at = 2048 * block_size;
+  const GzipFile file(gzopen(path.c_str(), "rb"), gzclose);
   if (!file) throw UserError("cannot be opened: {}", std::generic_category().message(errno));
   std::string bytes;
   std::string block(block_size, '\0');
@@ -35,7 +50,10 @@ std::string read_gzip(const std::filesystem::path& path) {
     const bool is_array = (bytes.empty() ? piece : bytes).starts_with(numpy_signature);
     if (!is_array && (bytes.empty() || piece.find('\0') != std::string_view::npos))
       refuse_binary(path, piece);
-    if (gzdirect(file.get()) == 0) check_unpacked_size(bytes.size() + piece.size());
+    if (gzdirect(file.get()) == 0) {
+      if (bytes.size() == size_to_probe_at) probe_unpacked_size(path);
+      check_unpacked_size(bytes.size() + piece.size());
+    }
     // While a string doubles, both its old and its new memory are held.
     if (bytes.size() + piece.size() > bytes.capacity())
       require_room(3 * static_cast<double>(bytes.size()));

@@ -112,7 +112,7 @@ std::vector<std::size_t> chosen_columns(const Format& format, const Fields& head
 }
 
 std::string as_field(std::string_view text) {
-  const std::string safe = (may_be_formula(text) ? "'" : "") + std::string(text);
+  std::string safe = (may_be_formula(text) ? "'" : "") + std::string(text);
   if (safe.find_first_of(",;|\"#\t\r\n") == std::string::npos) return safe;
   std::string quoted(csv_write(nullptr, 0, safe.data(), safe.size()), '"');
   csv_write(quoted.data(), quoted.size(), safe.data(), safe.size());
