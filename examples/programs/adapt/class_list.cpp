@@ -1,7 +1,6 @@
 #include "adapt/class_list.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 #include "io/cells.hpp"
 #include "io/text.hpp"
@@ -47,9 +46,8 @@ adapt::Classes ClassList::classes_of(const Names& texts) const {
     if (const auto label = parse_integer(text)) return labels.class_of(*label);
     // Beside a word for unknown, numbers keep their spelling, which may be "1.0".
     const auto number = parse_value(text);
-    const bool whole = number && std::abs(number->value) < inexact_integers &&
-                       number->value == std::floor(number->value);
-    return whole ? labels.class_of(static_cast<adapt::Label>(number->value)) : -1;
+    const auto label = number ? exact_integer(number->value) : std::nullopt;
+    return label ? labels.class_of(*label) : -1;
   });
   return classes;
 }

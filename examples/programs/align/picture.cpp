@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "io/text.hpp"
 #include "picture/embedding.hpp"
 #include "picture/matching.hpp"
 #include "picture/projection.hpp"
@@ -14,8 +15,7 @@ FlatShape flatten(const Shape& shape, const char* side) {
   FlatShape flat{
       .plane = shape.points ? project(*shape.points, shape.columns) : embed(shape.structure),
       .weights = shape.weights,
-      .caption = fmt::format("{}: {} point{}", side, shape.weights.size(),
-                             shape.weights.size() == 1 ? "" : "s"),
+      .caption = fmt::format("{}: {}", side, counted(shape.weights.size(), "point")),
       .labels = shape.labels};
   if (!shape.points) {
     flat.caption += ", placed by their distances";

@@ -174,13 +174,9 @@ std::uint64_t ImageSet::fingerprint(std::int64_t index) const {
                  XXH64(shape.data(), shape.size() * sizeof(std::int64_t), 0));
   }
   const fs::path file = path_ / files_[static_cast<std::size_t>(index)];
-  try {
-    std::ostringstream bytes;
-    bytes << open_input(file).rdbuf();
-    return XXH64(bytes.view().data(), bytes.view().size(), 0);
-  } catch (const UserError& error) {
-    throw UserError("{}: {}", file.string(), error.what());
-  }
+  std::ostringstream bytes;
+  bytes << naming_file(file.string(), [&] { return open_input(file); }).rdbuf();
+  return XXH64(bytes.view().data(), bytes.view().size(), 0);
 }
 
 }  // namespace kantor::programs

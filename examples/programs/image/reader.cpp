@@ -68,11 +68,7 @@ StoredImage decode_image(const std::string& file, const SizeCheck& own_check) {
 }  // namespace
 
 StoredImage read_stored_image(const std::filesystem::path& path, const SizeCheck& own_check) {
-  try {
-    return decode_image(read_image_file(path), own_check);
-  } catch (const UserError& error) {
-    throw UserError("{}: {}", path.string(), error.what());
-  }
+  return naming_file(path.string(), [&] { return decode_image(read_image_file(path), own_check); });
 }
 
 Image mix_inks(StoredImage stored) {

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <cctype>
+#include <cmath>
 #include <unordered_set>
 
+#include "io/table.hpp"
 #include "io/text.hpp"
 
 namespace kantor::programs {
@@ -13,6 +15,11 @@ std::optional<Number> parse_value(std::string_view cell, std::optional<char> dec
   const std::string word = lower_case(cell);
   if (!is_one_of(word, {"true", "false"})) return std::nullopt;
   return Number{.value = word == "true" ? 1.0 : 0.0};
+}
+
+std::optional<std::int64_t> exact_integer(double value) {
+  if (std::abs(value) >= inexact_integers || value != std::floor(value)) return std::nullopt;
+  return static_cast<std::int64_t>(value);
 }
 
 bool is_missing(std::string_view cell) {

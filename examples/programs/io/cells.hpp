@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <span>
 #include <string>
@@ -15,6 +16,9 @@ using Cells = std::span<const std::string>;
 /// A number, or True or False as 1 or 0.
 [[nodiscard]] std::optional<Number> parse_value(std::string_view cell,
                                                 std::optional<char> decimal = {});
+
+/// `value` as an integer, if it is whole and too small to have been rounded.
+[[nodiscard]] std::optional<std::int64_t> exact_integer(double value);
 
 /// What data frames and spreadsheets write where there is no value: "NA", "nan", "#DIV/0!".
 [[nodiscard]] bool is_missing(std::string_view cell);

@@ -62,6 +62,12 @@ const std::string& Record::operator[](std::size_t column) const {
   return column < fields.size() ? fields[column] : empty;
 }
 
+Fields cells_in(std::span<const Record> records, std::size_t column) {
+  Fields cells;
+  for (const Record& record : records) cells.push_back(record[column]);
+  return cells;
+}
+
 Record split(const Line& line, char separator) {
   require_room(sizeof(std::string) * static_cast<double>(line.text.size()));
   std::string text(line.text);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -40,6 +41,9 @@ struct Record {
   /// Empty beyond the end.
   [[nodiscard]] const std::string& operator[](std::size_t column) const;
 };
+
+/// The field of each record in that column.
+[[nodiscard]] Fields cells_in(std::span<const Record> records, std::size_t column);
 
 /// A space as `separator` stands for any run of spaces and tabs, and '\n' for none. A quote that is
 /// never closed stays in its field.

@@ -16,12 +16,6 @@ namespace {
 
 using Records = std::vector<Record>;
 
-Fields cells_in(std::span<const Record> records, std::size_t column) {
-  Fields cells;
-  for (const Record& record : records) cells.push_back(record[column]);
-  return cells;
-}
-
 /// Whether a column evidently holds the names of `points`, in any order.
 bool holds_names(const Fields& cells, const Axis& points) {
   const std::set<std::string_view> names(points.shown.begin(), points.shown.end());

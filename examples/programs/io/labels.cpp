@@ -46,11 +46,11 @@ void respell_numbers(Names& labels, const Format& format) {
     if (!number) continue;
     if (const auto exact = parse_integer(label)) {
       label = std::to_string(*exact);
-    } else if (const double x = number->value; std::abs(x) < inexact_integers &&
-                                               x == std::floor(x) &&
-                                               number->mark != Mark::doubtful_comma) {
-      label = std::to_string(static_cast<std::int64_t>(x));
+    } else if (const auto whole = exact_integer(number->value);
+               whole && number->mark != Mark::doubtful_comma) {
+      label = std::to_string(*whole);
     } else {
+      const double x = number->value;
       throw UserError("the label at [{}], counting from 0, is {}; {}", &label - labels.data(),
                       label,
                       std::isinf(x) || std::abs(x) < inexact_integers

@@ -232,12 +232,6 @@ void find_columns(const Format& format, Layout& layout) {
 
 }  // namespace
 
-Fields Head::column(std::size_t position) const {
-  Fields cells;
-  for (const Record& row : rows) cells.push_back(row[position]);
-  return cells;
-}
-
 Layout find_layout(std::span<const Line> lines, const Format& format) {
   Layout layout;
   layout.separator = find_separator(lines, format);

@@ -9,8 +9,8 @@
 
 namespace kantor::programs {
 
-/// The top of a table in text, from which its layout is decided.
-struct Head {
+/// Where the numbers lie in delimited text, and the top rows from which that was decided.
+struct Layout {
   char separator = ',';
   /// The line that names the columns, with a field for each.
   std::optional<Record> header = {};
@@ -18,12 +18,6 @@ struct Head {
   std::vector<Record> rows = {};
   /// How many there are in all, with the empty ones among them.
   std::size_t row_count = 0;
-
-  [[nodiscard]] Fields column(std::size_t position) const;
-};
-
-/// Where the numbers lie in delimited text.
-struct Layout : Head {
   std::optional<std::size_t> name_column = {};
   /// Up to the last column that is filled.
   std::size_t width = 0;
@@ -33,6 +27,8 @@ struct Layout : Head {
   std::vector<std::size_t> columns = {};
   /// A title that could as well head all the columns but the first.
   std::optional<Record> short_title = {};
+
+  [[nodiscard]] Fields column(std::size_t position) const { return cells_in(rows, position); }
 };
 
 /// Takes what is evident, or what `format` says. The data starts at the first line that could be

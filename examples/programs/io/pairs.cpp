@@ -3,8 +3,8 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <cmath>
 #include <unordered_map>
+#include <unordered_set>
 #include <utility>
 
 #include "io/cells.hpp"
@@ -35,15 +35,14 @@ class Positions {
 
 Table adjacency_of(std::vector<Pair> edges) {
   Names nodes;
-  std::unordered_map<std::string, bool> seen;
+  std::unordered_set<std::string> seen;
   for (Pair& edge : edges) {
     for (std::string* end : {&edge.from, &edge.to}) {
       // savetxt writes node 7 as 7.000000000000000000e+00.
-      const double x = parse_number(*end).value_or(Number{.value = 0.5}).value;
-      if (x == std::floor(x) && std::abs(x) < inexact_integers &&
-          end->find_first_of(".+") != end->npos)
-        *end = std::to_string(static_cast<std::int64_t>(x));
-      if (seen.emplace(*end, true).second) nodes.push_back(*end);
+      const auto number = parse_number(*end);
+      const auto whole = number ? exact_integer(number->value) : std::nullopt;
+      if (whole && end->find_first_of(".+") != end->npos) *end = std::to_string(*whole);
+      if (seen.insert(*end).second) nodes.push_back(*end);
     }
   }
   if (are_integers(nodes)) std::ranges::stable_sort(nodes, {}, parse_integer);
