@@ -66,6 +66,12 @@ TEST_CASE("labels may be words, and blank") {
         Names{"y", "x", "x", "x"});
 }
 
+TEST_CASE("labels that differ only in their spacing are one class") {
+  CHECK(labels_in("id,y\nA,B\u00A0cell\nB,B cell\nC,\u00A0B  cell\u00A0\nD,B\tcell\n") ==
+        Names(4, "B cell"));
+  CHECK(labels_in("id,y\nA,1\nB,1\u00A0\nC,\u00A0\nD,01\n") == Names{"1", "1", "", "1"});
+}
+
 TEST_CASE("labels that are written read back") {
   const Names labels = {"=1+1", "\u732B, \"tall\"", "", "#2"};
   for (const char* name : {"y.csv", "y.tsv", "y.npy"}) {

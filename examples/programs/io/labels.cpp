@@ -74,6 +74,7 @@ Names read_labels(const Input& input, const Axis& rows, const Names& classes,
   return naming_file(input.path, [&] {
     const Format& format = input.format;
     LabelList list = list_in(read_contents(input.path), rows, classes, format);
+    std::ranges::transform(list.labels, list.labels.begin(), plainly_spaced);
     respell_numbers(list.labels, format);
     if (const Eigen::Index surplus = std::ssize(list.labels) - rows.size; surplus != 0) {
       std::string advice;

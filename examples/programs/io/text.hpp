@@ -28,6 +28,22 @@ inline bool remove_prefix(std::string_view& text, std::string_view prefix) {
   return true;
 }
 
+/// Leaves one plain space between words. Names that differ only in their spacing look alike, and
+/// text pasted from a page often has no-break spaces.
+inline std::string plainly_spaced(std::string_view text) {
+  std::string plain;
+  while (!text.empty()) {
+    if (remove_prefix(text, " ") || remove_prefix(text, "\t") || remove_prefix(text, "\u00A0")) {
+      if (!plain.empty() && !plain.ends_with(' ')) plain += ' ';
+    } else {
+      plain += text.front();
+      text.remove_prefix(1);
+    }
+  }
+  if (plain.ends_with(' ')) plain.pop_back();
+  return plain;
+}
+
 /// Whether the name ends in `extension` (given in lower case, with its dot) in any letter case.
 inline bool has_extension(const std::filesystem::path& path, std::string_view extension) {
   return lower_case(path.string()).ends_with(extension);
