@@ -381,6 +381,9 @@ TEST_CASE("kantor-adapt does not guess whether -1 is a class") {
   CHECK(space.get("accuracy", run + " --unknown=-1") == 0);
   space.write("few.csv", labels(6, signs) + labels(targets - 6, {"0", "0", "0"}));
   CHECK(space.get("accuracy", run + " --unknown 0") == 1);
+  const char* const mark = "not\u00A0known";
+  space.write("few.csv", labels(6, signs) + labels(targets - 6, {mark, mark, mark}));
+  CHECK(space.get("accuracy", run + " --unknown " + mark) == 1);
   space.write("few.csv", labels(6, signs) + std::string(targets - 6, '\n'));
   CHECK(space.get("accuracy", run) == 1);
   space.write("ya.csv", labels(sources, {"1", "NA", "2"}));

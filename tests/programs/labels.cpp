@@ -70,6 +70,9 @@ TEST_CASE("labels that differ only in their spacing are one class") {
   CHECK(labels_in("id,y\nA,B\u00A0cell\nB,B cell\nC,\u00A0B  cell\u00A0\nD,B\tcell\n") ==
         Names(4, "B cell"));
   CHECK(labels_in("id,y\nA,1\nB,1\u00A0\nC,\u00A0\nD,01\n") == Names{"1", "1", "", "1"});
+  // A known class on the first line is no header, so the blank line at the end is no label.
+  CHECK(labels_in("B\u00A0cell\nx\nx\nx\n\n", {}, {"B cell", "x"}) ==
+        Names{"B cell", "x", "x", "x"});
 }
 
 TEST_CASE("labels that are written read back") {

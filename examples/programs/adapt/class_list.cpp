@@ -27,18 +27,18 @@ Names ClassList::titles() const {
 }
 
 adapt::Classes ClassList::classes_of(const Names& texts) const {
-  const auto fold = [](const std::string& text) { return lower_case(plainly_spaced(text)); };
   std::map<std::string, int> exact;
   std::map<std::string, int> folded;
   for (int k = 0; const std::string& title : titles()) {
     exact[title] = k;
-    const auto [place, is_new] = folded.emplace(fold(title), k++);
+    const auto [place, is_new] = folded.emplace(label_key(title), k++);
     if (!is_new) place->second = -1;
   }
   adapt::Classes classes(std::ssize(texts));
   std::ranges::transform(texts, classes.data(), [&](const std::string& text) {
     if (const auto found = exact.find(text); found != exact.end()) return found->second;
-    if (const auto found = folded.find(fold(text)); found != folded.end()) return found->second;
+    if (const auto found = folded.find(label_key(text)); found != folded.end())
+      return found->second;
     if (textual) {  // An array has 1 and 0 for True and False.
       const auto found = folded.find(text == "1" ? "true" : "false");
       return is_one_of(text, {"0", "1"}) && found != folded.end() ? found->second : -1;

@@ -16,7 +16,7 @@ namespace {
 /// Whether `label` is no label, as blanks always are.
 bool marks_unknown(const std::string& label, const AdaptArguments& arguments, bool minus_one) {
   if (label.empty()) return true;
-  if (arguments.unknown) return lower_case(label) == lower_case(*arguments.unknown);
+  if (arguments.unknown) return label_key(label) == label_key(*arguments.unknown);
   return is_missing(label) || (minus_one && is_one_of(label, {"-1", "-1.0"}));
 }
 

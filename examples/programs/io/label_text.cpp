@@ -177,7 +177,7 @@ class LabelColumn {
 
   [[nodiscard]] bool may_head(std::size_t k) const {
     const std::string& cell = records_[k][column_];
-    const auto is_class = [&](const auto& name) { return lower_case(name) == lower_case(cell); };
+    const auto is_class = [&](const auto& name) { return label_key(name) == label_key(cell); };
     return lacks_name(records_[k]) || is_numbered_heading(k) || cell.empty() ||
            (!parse_value(cell) && !is_missing(cell) && uses_.at(cell) == 1 &&
             std::ranges::none_of(classes_, is_class));

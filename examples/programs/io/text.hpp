@@ -44,6 +44,9 @@ inline std::string plainly_spaced(std::string_view text) {
   return plain;
 }
 
+/// The form in which a label is compared with text from elsewhere: an option, a folder or a file.
+inline std::string label_key(std::string_view text) { return lower_case(plainly_spaced(text)); }
+
 /// Whether the name ends in `extension` (given in lower case, with its dot) in any letter case.
 inline bool has_extension(const std::filesystem::path& path, std::string_view extension) {
   return lower_case(path.string()).ends_with(extension);
