@@ -25,16 +25,26 @@ Labels = npt.NDArray[np.int64]
 
 TASKS = (("googlenet_amazon", "googlenet_webcam"), ("surf_caltech", "surf_amazon"))
 STEPS, WARM_UP, BATCH = 600, 150, 60
-ALPHA, BETA, EPSILON, RATE = 0.02, 4.5, 1.0, 0.02
+ALPHA, BETA, EPSILON, RATE = 0.02, 4.5, 0.5, 0.05
+WIDTH, DROPOUT, NEIGHBOURS = 128, 0.4, 5
+FULL_SHARE, LEAST_WEIGHT, LEAST_STEP = 0.4, 1e-3, 0.03
 
 
-def elastic_plan(cost: torch.Tensor) -> torch.Tensor:
+def elastic_plan(cost: torch.Tensor, source_weights: torch.Tensor) -> torch.Tensor:
     """Sinkhorn on the augmented problem, in NumPy, where POT is faster than on tensors."""
     augmented = np.zeros((BATCH + 1, BATCH + 1))
     augmented[:BATCH, :BATCH] = cost.detach().numpy()
-    weights = np.append(np.full(BATCH, 1 / BATCH), 1)
-    plan = ot.sinkhorn(weights, weights, augmented, EPSILON, stopThr=1e-6)
+    offered = source_weights.double().numpy()
+    a, b = np.append(offered / offered.sum(), 1), np.append(np.full(BATCH, 1 / BATCH), 1)
+    plan = ot.sinkhorn(a, b, augmented, EPSILON, stopThr=1e-6)
     return torch.from_numpy(plan[:BATCH, :BATCH]).float()
+
+
+def stand_ins_of(points: torch.Tensor) -> torch.Tensor:
+    """Each point's nearest, with the point itself in place of those that are not mutual."""
+    nearest = torch.cdist(points, points).topk(NEIGHBOURS + 1, largest=False).indices
+    own = torch.arange(len(points))[:, None]
+    return torch.where((nearest[nearest] == own[:, :, None]).any(dim=2), nearest, own)
 
 
 def train_with_torch(source: Array, labels: Labels, target: Array, seed: int) -> Labels:
@@ -47,26 +57,45 @@ def train_with_torch(source: Array, labels: Labels, target: Array, seed: int) ->
         [random.choice(rows, (STEPS, BATCH // len(members))) for rows in members]
     )
     target_rows = random.integers(len(target), size=(STEPS, BATCH))
+    stand_ins = stand_ins_of(z)[target_rows, random.integers(NEIGHBOURS + 1, size=(STEPS, BATCH))]
     nn = torch.nn
-    embed = nn.Sequential(nn.Linear(x.shape[1], 128), nn.ReLU(), nn.Linear(128, 64), nn.ReLU())
-    classify = nn.Linear(64, len(members))
+    embed = nn.Sequential(
+        nn.Linear(x.shape[1], WIDTH, bias=False), nn.BatchNorm1d(WIDTH, momentum=0.05), nn.ReLU()
+    )
+    embed[1].weight.requires_grad_(False)
+    classify = nn.Linear(WIDTH, len(members))
     parameters = [*embed.parameters(), *classify.parameters()]
     optimiser = torch.optim.SGD(parameters, RATE, momentum=0.9, weight_decay=5e-4)
+    shares = torch.full((len(members),), 1 / len(members))
+
+    def cost_of(g: torch.Tensor, p: torch.Tensor) -> torch.Tensor:
+        return ALPHA * torch.cdist(g[:BATCH], g[BATCH:]) ** 2 - BETA * p[:BATCH] @ p[BATCH:].T
+
+    @torch.no_grad()
+    def clean_plan(step: int) -> torch.Tensor:
+        g = embed.eval()(torch.cat([x[source_rows[step]], z[target_rows[step]]]))
+        p = classify(g).softmax(dim=1)
+        shares.lerp_(p[BATCH:].mean(dim=0), max(1 / (step - WARM_UP + 2), LEAST_STEP))
+        weights = (shares / (FULL_SHARE * shares.dot(shares))).square().clamp(LEAST_WEIGHT, 1)
+        return elastic_plan(cost_of(g, p), weights[y[source_rows[step]]])
+
     for step in range(STEPS):
         optimiser.param_groups[0]["lr"] = RATE * (1 + 10 * step / STEPS) ** -0.75
         rows = source_rows[step]
-        g = embed(x[rows] if step < WARM_UP else torch.cat([x[rows], z[target_rows[step]]]))
+        plan = clean_plan(step) if step >= WARM_UP else None
+        points = x[rows] if plan is None else torch.cat([x[rows], z[stand_ins[step]]])
+        # A mask from NumPy's bytes is several times faster than PyTorch's own dropout.
+        draws = random.integers(256, size=tuple(points.shape), dtype=np.uint8)
+        g = embed.train()(points * torch.from_numpy(draws >= 256 * DROPOUT) / (1 - DROPOUT))
         logits = classify(g)
         loss = nn.functional.cross_entropy(logits[:BATCH], y[rows])
-        if step >= WARM_UP:
-            p = logits.softmax(dim=1)
-            cost = ALPHA * torch.cdist(g[:BATCH], g[BATCH:]) ** 2 - BETA * p[:BATCH] @ p[BATCH:].T
-            loss = loss + (elastic_plan(cost) * cost).sum()
+        if plan is not None:
+            loss = loss + (plan * cost_of(g, logits.softmax(dim=1))).sum()
         optimiser.zero_grad()
         loss.backward()
         optimiser.step()
     with torch.no_grad():
-        return np.asarray(classify(embed(z)).argmax(dim=1))
+        return np.asarray(classify(embed.eval()(z)).argmax(dim=1))
 
 
 def train_with_kantor(

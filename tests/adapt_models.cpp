@@ -1,6 +1,7 @@
 // The default models, and the scaling of their features.
 
 #include <cmath>
+#include <vector>
 
 #include "kantor/adapt/models.hpp"
 #include "kantor/adapt/perceptron.hpp"
@@ -12,7 +13,7 @@ namespace testing {
 
 using namespace kantor::adapt;
 
-static_assert(Network<Perceptron> && !Classifier<Perceptron>);
+static_assert(AugmentingNetwork<Perceptron> && !Classifier<Perceptron>);
 static_assert(Classifier<Ridge> && !Network<Ridge>);
 
 TEST_CASE("a ridge fit meets its normal equations, with few points or many", "[adapt]") {
@@ -35,18 +36,21 @@ TEST_CASE("a ridge fit meets its normal equations, with few points or many", "[a
 TEST_CASE("a perceptron's step is against the gradient of its weights", "[adapt]") {
   // For a step of rate r against J' u, the outputs move by -r J J' u. So v . move(u) = u . move(v),
   // which fails if the backward pass is anything but the transpose of the forward one's derivative.
+  // A batch of 7 takes the running statistics, and one of 20 its own.
+  const int rows = GENERATE(7, 20);
   Generator generator(1);
-  const Matrix x = generator.matrix(7, 5);
+  const Matrix x = generator.matrix(rows, 5);
   const auto draw = [&] {
-    return Outputs{generator.matrix(7, 16).array() - 0.5, 20 * generator.matrix(7, 3)};
+    return Outputs{generator.matrix(rows, 16).array() - 0.5, 20 * generator.matrix(rows, 3)};
   };
   const auto move_along = [&](const Outputs& gradient, const Outputs& direction) {
-    Perceptron network({.hidden = {70, 16}, .rate = 1e-4, .weight_decay = 0});
+    Perceptron network({.hidden = {70, 16}, .rate = 1e-7, .weight_decay = 0});
     network.initialise(5, 3, 2);
     const Outputs before = network.forward(x.cast<float>());
     network.descend(gradient, 1);
-    return (network.embeddings(x) - before.embeddings).cwiseProduct(direction.embeddings).sum() +
-           (network.scores(x) - before.probabilities).cwiseProduct(direction.probabilities).sum();
+    const Outputs& after = network.forward(x.cast<float>());
+    return (after.embeddings - before.embeddings).cwiseProduct(direction.embeddings).sum() +
+           (after.probabilities - before.probabilities).cwiseProduct(direction.probabilities).sum();
   };
   for (int trial = 0; trial < 5; ++trial) {
     const Outputs u = draw();
@@ -55,6 +59,55 @@ TEST_CASE("a perceptron's step is against the gradient of its weights", "[adapt]
     const double size = std::sqrt(move_along(u, u) * move_along(v, v));
     CHECK_THAT(move_along(u, v), WithinAbs(move_along(v, u), 0.01 * size));
   }
+}
+
+TEST_CASE("a perceptron's embedding has one scale, for any unit and width", "[adapt]") {
+  const int width = GENERATE(32, 300);
+  const double unit = GENERATE(0.1, 1e6);
+  const Matrix x = unit * Generator(2).matrix(100, 20);
+  Perceptron network({.hidden = {width}});
+  network.initialise(20, 3, 0);
+
+  const Outputs trained = network.forward(x.cast<float>());
+  network.descend({0 * trained.embeddings, 0 * trained.probabilities}, 0);
+
+  // The units' variances sum to 128, and a ReLU keeps half of that.
+  CHECK_THAT(trained.embeddings.rowwise().squaredNorm().mean(), WithinRel(64, 0.1));
+  CHECK(network.embeddings(x).isApprox(trained.embeddings, 1e-4));
+  CHECK(Perceptron::from_layers(network.layers()).scores(x) == network.scores(x));
+}
+
+TEST_CASE("a perceptron's widths follow the data", "[adapt]") {
+  const auto widths_for = [](int features, int classes) {
+    Perceptron network;
+    network.initialise(features, classes, 0);
+    std::vector<Eigen::Index> widths;
+    for (const FloatMatrix& layer : network.layers()) widths.push_back(layer.cols());
+    return widths;
+  };
+  CHECK(widths_for(256, 10) == std::vector<Eigen::Index>{128, 64, 10});
+  CHECK(widths_for(2048, 31) == std::vector<Eigen::Index>{128, 31});
+  CHECK(widths_for(40, 1000) == std::vector<Eigen::Index>{512, 256, 1000});
+}
+
+TEST_CASE("dropout distorts only training, keeps the mean and spares coordinates", "[adapt]") {
+  Perceptron network({.hidden = {16}});
+  network.initialise(31, 2, 0);
+  CHECK_FALSE(network.augments());
+  network.initialise(999, 2, 0);
+  REQUIRE(network.augments());
+
+  const FloatMatrix point = Generator(3).matrix(1, 999).cast<float>();
+  const Matrix clean = network.preview(point).embeddings;
+  CHECK(clean == network.embeddings(point.cast<double>()));
+  CHECK_FALSE(network.forward(point).embeddings.isApprox(clean, 0.1));
+  // A unit that is far above 0 is linear in the features.
+  Eigen::Index unit = 0;
+  const double highest = clean.row(0).maxCoeff(&unit);
+  double sum = 0;
+  for (int draw = 0; draw < 400; ++draw) sum += network.forward(point).embeddings(0, unit);
+  CHECK_THAT(sum / 400, WithinRel(highest, 0.1));
+  CHECK_THAT(rejection([] { Perceptron({.dropout = 1}); }), ContainsSubstring("dropout is 1"));
 }
 
 TEST_CASE("a perceptron learns what no line separates", "[adapt]") {

@@ -113,6 +113,26 @@ TEST_CASE("the joint step solves its stated problem and has its gradients", "[ad
   });
 }
 
+TEST_CASE("the joint step takes weights, and its last plan serves other outputs", "[adapt]") {
+  const JointTransport options = GENERATE(from_range(joint_settings));
+  const Batches clean = draw_batches(1, 9, 7);
+  const Batches distorted = draw_batches(5, 9, 7);
+  const Eigen::VectorXd weights = Eigen::VectorXd::LinSpaced(9, 1, 9) / 45;
+  JointStep step(options);
+  const auto follow = [&](const Batches& at) -> const StepResult& {
+    return step.with_last_plan(at.source, at.classes, at.target);
+  };
+  CHECK_THAT(rejection([&] { follow(clean); }), ContainsSubstring("the last plan is 0 x 0"));
+
+  const Matrix plan = step(clean.source, clean.classes, clean.target, {}, weights).plan;
+  const Answer expected =
+      solve(Instance{cost_of(options, clean), weights, kantor::uniform(7), options.rule},
+            options.epsilon > 0 ? method_of(BackEnd::sinkhorn, options.epsilon) : Method{});
+  CHECK(distance(plan, expected.plan) <= 1e-5);
+  check_gradients(follow(distorted), distorted,
+                  [&](const Batches& at) { return cost_of(options, at).cwiseProduct(plan).sum(); });
+}
+
 TEST_CASE("the Gromov step solves its stated problem and has its gradients", "[adapt]") {
   const GromovTransport options{.alpha = 0.4,
                                 .loss = GENERATE(Loss::squared, Loss::absolute),

@@ -119,6 +119,52 @@ TEST_CASE("with augmentation, the plan is of clean points and the loss of distor
   }
 }
 
+TEST_CASE("a joint plan is of clean points, but as published of distorted ones", "[adapt]") {
+  const Matrix points{{1}, {-1}};
+  const Domains domains(points, Labels{{0, 1}}, 3 * points);
+  Training training = Training::as_published();
+  training.steps = 1;
+  training.batch = 2;
+  training.scaling = Scaling::none;
+  training.clean_plans = GENERATE(false, true);
+  const Turner model =
+      train_joint<Turner>(domains, {LabelCost::cross_entropy, 0, 1, kantor::Balanced{}, 0},
+                          training)
+          .model;
+  for (int j = 2; j < 4; ++j) {
+    const int seeming = model.outputs.embeddings(j, 0) > 0 ? 0 : 1;
+    CHECK((model.pulls(j, seeming) == 0) == training.clean_plans);
+    CHECK((model.pulls(j, 1 - seeming) > 0) == training.clean_plans);
+  }
+}
+
+TEST_CASE("ELOT's defaults suit many classes and features, also if the target lacks most",
+          "[adapt]") {
+  constexpr int classes = 24;
+  constexpr int features = 64;
+  const int present = GENERATE(classes, classes / 3);
+  Generator generator(7);
+  const auto noise = [&](int rows) {
+    return Matrix(generator.matrix(rows, features) - generator.matrix(rows, features));
+  };
+  const Matrix centres = noise(classes);
+  const auto draw = [&](const Matrix& means) {
+    const auto count = static_cast<int>(means.rows());
+    return Clusters{means.replicate(12, 1) + 0.8 * noise(12 * count),
+                    Labels::LinSpaced(count, 0, count - 1).replicate(12, 1)};
+  };
+  const Clusters source = draw(centres);
+  const Clusters target = draw(centres.topRows(present) + 1.8 * noise(present));
+  const Domains domains(source.points, source.labels, target.points);
+
+  const double baseline = target.accuracy(train_source_only(domains, {}, Ridge()));
+  const auto trained = train_joint(domains, elot(), {.steps = 400});
+
+  CHECK(target.accuracy(trained) > baseline + 0.05);
+  CHECK(trained.report.mass > 0.5);
+  CHECK(kantor::detail::Schedule({}, domains).steps == 45 * classes);
+}
+
 TEST_CASE("every joint method follows clusters that have moved", "[adapt]") {
   const Clusters source = draw_clusters(1, 200, 0);
   const Clusters target = draw_clusters(2, 200, 0.42);

@@ -90,11 +90,12 @@ class Task:
 
 @dataclass(frozen=True)
 class FolderTask:
-    """Between two domains of Office photographs, each a folder with a subfolder for each class."""
+    """Between two domains of Office-31, each a folder with a subfolder for each class."""
 
     source: str
     target: str
-    target_classes: int = 10
+    # The target has all the classes, unless this is given.
+    target_classes: int | None = None
 
     @property
     def title(self) -> str:
@@ -102,8 +103,14 @@ class FolderTask:
 
     def folders(self, data: Path, scratch: Path) -> dict[str, Path]:
         """The target is `scratch`, with links to the first classes in alphabetical order."""
-        domains = (data / "office_images").resolve()
-        classes = sorted(path for path in (domains / self.target).iterdir() if path.is_dir())
+        source, target = (domain_folder(data, name) for name in (self.source, self.target))
+        classes = sorted(path for path in target.iterdir() if path.is_dir())
         for path in classes[: self.target_classes]:
             (scratch / path.name).symlink_to(path)
-        return {"source": domains / self.source, "target": scratch}
+        return {"source": source, "target": scratch}
+
+
+def domain_folder(data: Path, name: str) -> Path:
+    """The original archive wraps each domain's classes in `images`."""
+    folder = (data / "office31" / name).resolve()
+    return folder / "images" if (folder / "images").is_dir() else folder

@@ -1,7 +1,6 @@
 """The accuracy of kantor-adapt-deep on images, as Markdown tables."""
 
 import shlex
-from itertools import permutations
 from pathlib import Path
 
 from accuracy_tables import save, table
@@ -32,20 +31,37 @@ def digits(lab: Laboratory) -> Path:
     return save(lab.out / "image_digits.md", table(lab, "ELOT on digits", rows, tasks))
 
 
-def office(lab: Laboratory) -> Path:
+# In the order of the ELOT paper's Table 2.
+OFFICE_PAIRS = (
+    ("amazon", "webcam"),
+    ("dslr", "webcam"),
+    ("webcam", "dslr"),
+    ("amazon", "dslr"),
+    ("dslr", "amazon"),
+    ("webcam", "amazon"),
+)
+RIDGE = "source-only --model ridge"
+
+
+def office_table(lab: Laboratory, title: str, target_classes: int | None, m_pot_mass: float) -> str:
     if lab.weights is None:
-        raise RunError("image-office needs --weights")
-    frozen = shlex.join(["--freeze=4", f"--weights={lab.weights}", f"--cache={lab.out / 'cache'}"])
-    methods = ("source-only", "deepjdot", "jumbot", "m-pot", "elot", "elot --as-published")
-    rows = {name: Setting(f"{name} {frozen}") for name in methods}
-    pairs = list(permutations(("amazon", "dslr", "webcam"), 2))
-    tables = [
-        table(
-            lab,
-            f"A frozen ResNet on Office photographs: the target has {count} of ten classes",
-            rows,
-            [FolderTask(source, target, count) for source, target in pairs],
-        )
-        for count in (10, 5)
-    ]
-    return save(lab.out / "image_office.md", *tables)
+        raise RunError("the image-office parts need --weights")
+    network = shlex.join([f"--weights={lab.weights}", f"--cache={lab.out / 'cache'}"])
+    m_pot = f"m-pot --mass {m_pot_mass}"
+    methods = ("source-only", "deepjdot", "jumbot", m_pot, "elot --as-published", "elot")
+    rows = {RIDGE: Setting(f"{RIDGE} {network}")}
+    rows |= {name: Setting(f"{name} --freeze=4 {network}") for name in methods}
+    # Runs that started together would each fill the cache with the same images.
+    for task in (FolderTask("dslr", "webcam"), FolderTask("dslr", "amazon")):
+        lab.run_on_folders(task, rows[RIDGE], alone=True)
+    return table(lab, title, rows, [FolderTask(*pair, target_classes) for pair in OFFICE_PAIRS])
+
+
+def office(lab: Laboratory) -> Path:
+    title = "Office-31 under a frozen ResNet"
+    return save(lab.out / "image_office.md", office_table(lab, title, None, m_pot_mass=0.6))
+
+
+def partial_office(lab: Laboratory) -> Path:
+    title = "Office-31 under a frozen ResNet: the target has the first ten classes"
+    return save(lab.out / "image_office_partial.md", office_table(lab, title, 10, m_pot_mass=0.4))

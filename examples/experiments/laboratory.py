@@ -12,8 +12,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
+from tqdm import tqdm
 
 from adaptation_tasks import Array, FolderTask, Problem, Task
+from notebook import Figures, Notebook
 
 SEEDS = (0, 1, 2)
 
@@ -47,18 +49,34 @@ class Laboratory:
     # The folder of a pretrained ResNet, for the tasks that need one.
     weights: Path | None = None
 
-    def _execute(self, setting: Setting, seed: int, files: dict[str, Path]) -> tuple[float, float]:
-        """The accuracy in percent, and the mass moved."""
+    @property
+    def notebook(self) -> Notebook:
+        return Notebook(self.out / "finished-runs")
+
+    def _execute(
+        self, setting: Setting, seed: int, files: dict[str, Path], alone: bool = False
+    ) -> Figures:
+        """A run that is `alone` has all the cores, and shows its progress."""
         command = [self.program, "--json", f"--seed={seed}", "--method"]
         command += shlex.split(setting.options)
         command += [f"--{name}={path}" for name, path in files.items()]
-        # The runs share the cores among themselves.
-        environment = os.environ | {"OMP_NUM_THREADS": "1"}
-        done = subprocess.run(command, capture_output=True, text=True, env=environment)
+        done = subprocess.run(
+            command,
+            stdout=subprocess.PIPE,
+            stderr=None if alone else subprocess.PIPE,
+            text=True,
+            env=os.environ | ({} if alone else {"OMP_NUM_THREADS": "1"}),
+        )
         if done.returncode != 0:
-            raise RunError(f"--method {setting.options} failed:\n{done.stderr}")
+            raise RunError(f"--method {setting.options} failed\n{done.stderr or ''}")
         report = json.loads(done.stdout)
         return 100 * report["accuracy"], report["mass"]
+
+    def run_on_folders(
+        self, task: FolderTask, setting: Setting, seed: int = 0, alone: bool = False
+    ) -> Figures:
+        with TemporaryDirectory() as scratch:
+            return self._execute(setting, seed, task.folders(self.data, Path(scratch)), alone)
 
     def run(
         self,
@@ -91,15 +109,20 @@ class Laboratory:
     ) -> tuple[Array, Array]:
         """The accuracies in percent and the masses moved, each by setting, task and seed."""
 
-        def run_case(case: tuple[Setting, Task | FolderTask, int]) -> tuple[float, float]:
-            setting, task, seed = case
+        def run_case(setting: Setting, task: Task | FolderTask, seed: int) -> Figures:
             if isinstance(task, FolderTask):
-                with TemporaryDirectory() as scratch:
-                    return self._execute(setting, seed, task.folders(self.data, Path(scratch)))
+                return self.run_on_folders(task, setting, seed)
             result = self.run(task.problem(self.data, seed), setting, seed)
             return result.percent, result.mass
 
+        # A program that is built anew may give other figures.
+        context = (self.program, Path(self.program).stat().st_mtime_ns, self.data.resolve())
+
+        def figures_of(case: tuple[Setting, Task | FolderTask, int]) -> Figures:
+            return self.notebook.figures(repr((context, case)), lambda: run_case(*case))
+
+        cases = list(product(settings, tasks, SEEDS))
         with ThreadPoolExecutor(self.jobs) as pool:
-            results = list(pool.map(run_case, product(settings, tasks, SEEDS)))
+            results = list(tqdm(pool.map(figures_of, cases), total=len(cases), unit="run"))
         table = np.reshape(results, (len(settings), len(tasks), len(SEEDS), 2))
         return table[..., 0], table[..., 1]

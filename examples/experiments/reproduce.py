@@ -33,6 +33,7 @@ IMAGE_PARTS: dict[str, Callable[[Laboratory], Path]] = {
     "image-gromov": image_tables.gromov,
     "image-digits": image_tables.digits,
     "image-office": image_tables.office,
+    "image-office-partial": image_tables.partial_office,
 }
 
 
@@ -57,7 +58,7 @@ def parse_arguments() -> argparse.Namespace:
         default=Path(__file__).resolve().parents[2] / "build/examples",
         help="the folder to search before the PATH; default: build/examples",
     )
-    parser.add_argument("--weights", type=Path, help="for image-office: an exported ResNet")
+    parser.add_argument("--weights", type=Path, help="for the image-office parts: an exported ResNet")
     parser.add_argument(
         "--jobs", type=int, default=os.cpu_count() or 1, help="runs at once; default: one a core"
     )
@@ -76,10 +77,12 @@ def main() -> None:
             lab = Laboratory(
                 program, arguments.data, arguments.out, arguments.jobs, arguments.weights
             )
-            print(f"{name}: ", end="", flush=True)
-            print((PARTS | IMAGE_PARTS)[name](lab), flush=True)
+            print(f"{name}: {(PARTS | IMAGE_PARTS)[name](lab)}", flush=True)
+        lab.notebook.discard()
     except (OSError, RunError) as error:
         sys.exit(str(error))
+    except KeyboardInterrupt:
+        sys.exit("Interrupted. The same command resumes.")
 
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ from laboratory import SEEDS, Laboratory, Setting
 VALUES = {
     "alpha": (0.002, 0.005, 0.02, 0.05, 0.2),
     "beta": (0.5, 1.5, 4.5, 9, 18),
-    "epsilon": (0, 0.1, 0.3, 1, 3),
+    "epsilon": (0, 0.1, 0.5, 1, 3),
 }
 TASKS = {
     "all ten classes": Task("GoogleNet Amazon", "GoogleNet Webcam"),

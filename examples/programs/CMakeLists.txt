@@ -44,11 +44,14 @@ add_library(
   adapt/given_labels.cpp
   adapt/labelling.cpp
   adapt/loss_curve.cpp
+  adapt/model.cpp
+  adapt/model_json.cpp
   adapt/picture.cpp
   adapt/problem.cpp
   adapt/run.cpp
   adapt/training.cpp)
-target_link_libraries(kantor_adaptation PUBLIC kantor_programs CLI11::CLI11 PRIVATE kantor_warnings)
+target_link_libraries(kantor_adaptation PUBLIC kantor_programs CLI11::CLI11
+                      PRIVATE nlohmann_json::nlohmann_json kantor_warnings)
 
 add_executable(kantor-adapt adapt/main.cpp adapt/model_file.cpp)
 target_link_libraries(kantor-adapt PRIVATE kantor_adaptation nlohmann_json::nlohmann_json

@@ -198,9 +198,9 @@ TEST_CASE("a saved network predicts as it did in training") {
   CHECK_THAT(folder.refusal("--load cut.pt --target b"), ContainsSubstring("cut.pt: is damaged"));
 }
 
-TEST_CASE("networks saved in format 1 still open") {
+TEST_CASE("networks saved in each format still open") {
   const DeepFolder folder;
-  for (const char* name : {"small-1.pt", "resnet-1.pt"}) {
+  for (const char* name : {"small-1.pt", "resnet-1.pt", "neck-1.pt", "frozen-2.pt"}) {
     fs::copy_file(fs::path(KANTOR_SAVED_DIR) / name, folder / name);
     CHECK(folder.get("accuracy", fmt::format("--load {} --target b", name)) == 1);
   }
@@ -230,6 +230,18 @@ TEST_CASE("a ResNet is fine-tuned whole, or from a cache with the same result") 
         1);
 }
 
+TEST_CASE("every method that has a network trains one on a frozen ResNet's features") {
+  const DeepFolder folder;
+  write_tiny_resnet(folder, "tiny", true);
+  const std::string run = join(folders, "--weights tiny --size 32 --freeze 4 --method ");
+  for (const std::string method : {"source-only", "elot", "jumbot", "m-pot", "deepjdot"})
+    CHECK(folder.get("accuracy", run + method + " --cache cache") == 1);
+  for (const std::string method : {"target-only", "deep-fgw-jdot"})
+    CHECK(folder.get("accuracy", run + method + " --target-labels few.csv") == 1);
+  CHECK(folder.embeddings(run + "source-only --cache cache")
+            .isApprox(folder.embeddings(run + "source-only"), 1e-3));
+}
+
 TEST_CASE("a preset is the paper's settings, under those that are typed") {
   const DeepFolder folder;
   write_tiny_resnet(folder, "tiny", false);
@@ -238,7 +250,7 @@ TEST_CASE("a preset is the paper's settings, under those that are typed") {
       std::string("--method elot --weights tiny --size 16 --freeze 4 --cache c --steps 3 ");
   const std::string published = run + "--as-published --alpha 0.01 ";
   CHECK(same(folder.embeddings(run + "--preset VisDA"),
-             folder.embeddings(published + "--beta 2.3 --epsilon 0.1 --batch 72")));
+             folder.embeddings(published + "--beta 2.3 --epsilon 0.1 --batch 72 --test-crops 10")));
   CHECK(same(folder.embeddings(run + "--preset partial-office-home --beta 3"),
              folder.embeddings(published + "--beta 3 --batch 65 --label-cost agreement "
                                            "--test-crops 1")));

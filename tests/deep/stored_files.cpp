@@ -82,7 +82,7 @@ TEST_CASE("a network of format 1 opens with keys that are unknown, or without th
 TEST_CASE("only a network of a later format is refused as such") {
   const StoredFolder folder;
   const auto [pointer, value, cause] = GENERATE(table<std::string, nlohmann::json, std::string>({
-      {"/format", 2, "a later version of kantor, in format 2"},
+      {"/format", 3, "a later version of kantor, in format 3"},
       {"/format", 0, "is damaged"},
       {"/format", "one", "is damaged"},
       {"/network/framing", nlohmann::json::object(), "is damaged"},
@@ -104,7 +104,7 @@ TEST_CASE("a cache of format 1 has the stored names and features") {
 
   static_cast<void>(folder.solve(
       "--method source-only --source images --target stack.npy --weights tiny --size 24 --freeze 4 "
-      "--steps 1 --cache fresh"));
+      "--steps 1 --test-crops 10 --cache fresh"));
 
   const auto stored = folder.features("cache-1");
   const auto fresh = folder.features("fresh");
@@ -116,6 +116,35 @@ TEST_CASE("a cache of format 1 has the stored names and features") {
     REQUIRE(fresh.contains(entry.first));
     CHECK(fresh.at(entry.first).allclose(entry.second, 1e-4, 1e-5));
   }
+}
+
+TEST_CASE("a cache holds the centre crop alone until a run needs all ten") {
+  const StoredFolder folder;
+  write_tiny_resnet(folder, "tiny", false);
+  const std::string run =
+      "--method source-only --source images --target stack.npy --weights tiny --size 24 --freeze 4 "
+      "--steps 1 --cache fresh";
+  const auto check_crops = [&](const std::string& options, std::int64_t crops) {
+    static_cast<void>(folder.solve(run + options));
+    const auto fresh = folder.features("fresh");
+    for (const auto& [name, ten] : folder.features("cache-1")) {
+      REQUIRE(10 * fresh.at(name).numel() == crops * ten.numel());
+      CHECK(fresh.at(name).allclose(ten.slice(0, 0, fresh.at(name).numel()), 1e-4, 1e-5));
+    }
+  };
+  check_crops("", 1);
+  check_crops(" --test-crops 10", 10);
+  check_crops("", 10);
+}
+
+TEST_CASE("a network whose head does not fit its labels is refused") {
+  const StoredFolder folder;
+  folder.edit_network("frozen-2.pt", [](nlohmann::json& notes) { notes["labels"].erase(0); });
+
+  const Outcome outcome = folder.run("--load edited.pt --target images");
+
+  CHECK(outcome.status == 2);
+  CHECK_THAT(outcome.err, ContainsSubstring("is damaged"));
 }
 
 TEST_CASE("cached features are reused under their own format number, and under no other") {

@@ -114,6 +114,14 @@ TEST_CASE_METHOD(TwoClasses, "the trainers of networks") {
   CHECK(!DeepFgwJdot::as_published().learns_known_labels);
 }
 
+TEST_CASE_METHOD(TwoClasses, "the aids of joint training") {
+  const Training plain{.steps = 60, .clean_plans = false, .neighbours = 0, .weighs_classes = false};
+  Perceptron model = train_joint(domains, elot(), plain, Perceptron({.dropout = 0.1})).model;
+  CHECK(model.augments());
+  CHECK(model.preview(target.cast<float>()).probabilities == model.scores(target));
+  CHECK(Training::as_published().warm_up == 0);
+}
+
 TEST_CASE_METHOD(TwoClasses, "the trainers of classifiers") {
   const Matching named{.loss = Loss::absolute,
                        .rule = Balanced{},
@@ -155,6 +163,7 @@ TEST_CASE_METHOD(Given, "one step of a mini-batch") {
   CHECK(result.source.embeddings.isApprox(-result.target.embeddings));
   joint.options() = {LabelCost::cross_entropy, 1, 2, Balanced{}, 0};
   CHECK_THAT(joint(from, classes, to).loss, near(9));
+  CHECK_THAT(joint.with_last_plan(from, classes, to).loss, near(9));
   CHECK(elot_as_published().label_cost == LabelCost::tanh);
 
   GromovStep gromov(GromovTransport{.alpha = 0.5,

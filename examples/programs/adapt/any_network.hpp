@@ -23,6 +23,10 @@ class PerceptronLearner final : public Learner {
   void descend(const adapt::Outputs& gradient, double pace) override {
     model_.descend(gradient, pace);
   }
+  [[nodiscard]] bool augments() const override { return model_.augments(); }
+  const adapt::Outputs& preview(const adapt::FloatMatrix& points) override {
+    return model_.preview(points);
+  }
   adapt::Matrix scores(const adapt::Matrix& points) override { return model_.scores(points); }
   adapt::Matrix embeddings(const adapt::Matrix& points) override {
     return model_.embeddings(points);

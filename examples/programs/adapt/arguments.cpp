@@ -116,6 +116,8 @@ void add_training_options(CLI::App& app, AdaptArguments& arguments) {
   app.add_option("--rate", arguments.rate, "Network: the first learning rate")
       ->type_name("R")
       ->check(positive_number());
+  add_choice(app, "--augmentation", arguments.augments, {{"on", true}, {"off", false}},
+             "Network: whether training distorts the points");
   app.add_option("--rounds", arguments.rounds, "fgw-jdot: rounds of matching and fitting")
       ->type_name("N")
       ->transform(whole_number(1));
@@ -180,7 +182,8 @@ void refuse_unused_options(const CLI::App& app, const AdaptArguments& arguments)
   only_if(needs_one_space(method), {"--source-embeddings"});
   const std::string_view ridge = is_baseline(method) ? " without --model perceptron" : "";
   only_if(trains_network(arguments),
-          {"--batch", "--rate", "--source-embeddings", "--target-embeddings"}, ridge);
+          {"--batch", "--rate", "--augmentation", "--source-embeddings", "--target-embeddings"},
+          ridge);
   only_if(trains_network(arguments) || is_shallow(method), {"--steps"}, ridge);
   only_if(method != AdaptMethod::gw_otda || !arguments.as_published, {"--alpha", "--offset"},
           " with --as-published, which has no label cost");

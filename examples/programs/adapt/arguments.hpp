@@ -52,6 +52,7 @@ struct AdaptArguments {
   std::optional<int> steps = {};
   std::optional<int> batch = {};
   std::optional<double> rate = {};
+  std::optional<bool> augments = {};
   std::optional<int> rounds = {};
   std::optional<int> max_points = {};
   std::optional<adapt::Scaling> scaling = {};

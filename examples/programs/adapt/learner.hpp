@@ -16,10 +16,8 @@ class Learner {
   virtual const adapt::Outputs& forward(const adapt::FloatMatrix& points) = 0;
   virtual void descend(const adapt::Outputs& gradient, double pace) = 0;
 
-  [[nodiscard]] virtual bool augments() const { return false; }
-  virtual const adapt::Outputs& preview(const adapt::FloatMatrix& points) {
-    return forward(points);
-  }
+  [[nodiscard]] virtual bool augments() const = 0;
+  virtual const adapt::Outputs& preview(const adapt::FloatMatrix& points) = 0;
 
   [[nodiscard]] virtual adapt::Matrix scores(const adapt::Matrix& points) = 0;
   [[nodiscard]] virtual adapt::Matrix embeddings(const adapt::Matrix& points) = 0;

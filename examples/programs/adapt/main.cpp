@@ -41,8 +41,8 @@ int apply_saved_model(AdaptArguments arguments) {
   });
 
   const SavedModel saved = load_model(arguments.load);
-  const auto* const network = std::get_if<adapt::Perceptron>(&saved.model.classifier);
-  if (!arguments.target_embeddings.empty() && network == nullptr)
+  if (!arguments.target_embeddings.empty() &&
+      !std::holds_alternative<adapt::Perceptron>(saved.model.classifier))
     throw UserError("--target-embeddings does not apply to {}, which is no network",
                     arguments.load);
   const Sheet target =
@@ -60,8 +60,7 @@ int apply_saved_model(AdaptArguments arguments) {
   const Matrix scores = saved.model.scores(target.values);
   if (!scores.allFinite()) throw UserError("{}: gives scores that are not finite", arguments.load);
   labelling = {scores, saved.classes, target.rows.shown};
-  if (!arguments.target_embeddings.empty())
-    embeddings = network->embeddings(saved.model.scaler(target.values));
+  if (!arguments.target_embeddings.empty()) embeddings = saved.model.embeddings(target.values);
   std::vector<Figure> figures = {{"status", to_string(Status::converged)}, {"seconds", seconds()}};
   if (truth) figures.push_back({"accuracy", truth->accuracy_of(labelling.predicted)});
   return conclude(program, {.status = Status::converged, .figures = figures}, outputs,

@@ -15,9 +15,9 @@ struct FittedModel {
   std::variant<adapt::Ridge, adapt::Perceptron> classifier = adapt::Ridge();
 
   /// A column for each class.
-  [[nodiscard]] Matrix scores(const Matrix& points) const {
-    return std::visit([&](const auto& model) { return model.scores(scaler(points)); }, classifier);
-  }
+  [[nodiscard]] Matrix scores(const Matrix& points) const;
+  /// Only a perceptron has them.
+  [[nodiscard]] Matrix embeddings(const Matrix& points) const;
 };
 
 }  // namespace kantor::programs

@@ -1,10 +1,10 @@
 #include "adapt/model_file.hpp"
 
-#include <limits>
 #include <nlohmann/json.hpp>
 #include <ostream>
 #include <vector>
 
+#include "adapt/model_json.hpp"
 #include "io/error.hpp"
 #include "io/input_file.hpp"
 #include "io/labels.hpp"
@@ -18,31 +18,6 @@ using Json = nlohmann::ordered_json;
 /// Keys that are not known are ignored.
 constexpr int model_format = 1;
 constexpr const char* model_kind = "kantor-adapt model";
-
-/// A list of rows. JSON has no infinity, so a fence that is absent becomes the largest double.
-Json json_of(const Matrix& values) {
-  constexpr double largest = std::numeric_limits<double>::max();
-  const Matrix finite = values.cwiseMax(-largest).cwiseMin(largest);
-  Json rows = Json::array();
-  for (const auto row : finite.rowwise())
-    rows.push_back(std::vector(row.data(), row.data() + row.size()));
-  return rows;
-}
-
-Matrix matrix_in(const Json& json) {
-  std::vector<double> values;
-  for (const Json& row : json.get_ref<const Json::array_t&>()) {
-    if (row.size() != json[0].size()) throw InvalidInput("its rows differ in length");
-    for (const Json& value : row) values.push_back(value.get<double>());
-  }
-  const auto rows = static_cast<Eigen::Index>(json.size());
-  return Matrix::Map(values.data(), rows, rows == 0 ? 0 : std::ssize(values) / rows);
-}
-
-Eigen::RowVectorXd vector_in(const Json& json) {
-  const auto values = json.get<std::vector<double>>();
-  return Eigen::RowVectorXd::Map(values.data(), std::ssize(values));
-}
 
 /// JSON strings are UTF-8, so a name in another encoding is kept as a list of its bytes.
 Json json_of(const Names& names) {
@@ -70,25 +45,11 @@ SavedModel model_in(const Json& json, const std::string& path) {
   if (const auto format = json.at("format").get<int>(); format > model_format)
     throw UserError("was saved by a later version of kantor, in format {}", format);
 
-  const Json& scaler = json.at("scaler");
-  const auto features = json.at("features").get<Eigen::Index>();
-  FittedModel model{
-      adapt::Scaler::from_statistics({.columns = features,
-                                      .takes_roots = scaler.at("takes_roots").get<bool>(),
-                                      .centre = vector_in(scaler.at("centre")),
-                                      .factors = vector_in(scaler.at("factors")),
-                                      .fences = matrix_in(scaler.at("fences"))})};
-  std::vector<adapt::FloatMatrix> layers;
-  for (const Json& layer : json.at("layers")) layers.emplace_back(matrix_in(layer).cast<float>());
-  if (json.at("model") == "ridge") {
-    model.classifier = adapt::Ridge::from_coefficients(matrix_in(json.at("layers").at(0)));
-  } else {
-    model.classifier = adapt::Perceptron::from_layers(layers);
-  }
   const Names classes = names_in(json.at("classes"));
   const Names columns = names_in(json.at("columns"));
-  if (features + 1 != layers.front().rows() || std::ssize(classes) != layers.back().cols() ||
-      classes != distinct_labels(classes) ||
+  const FittedModel model = model_in_json(json, std::ssize(classes));
+  const Eigen::Index features = model.scaler.statistics().columns;
+  if (classes != distinct_labels(classes) ||
       (!columns.empty() && std::ssize(columns) != features)) {
     throw InvalidInput("its classes or columns do not fit its layers");
   }
@@ -98,28 +59,12 @@ SavedModel model_in(const Json& json, const std::string& path) {
 }  // namespace
 
 void save_model(std::ostream& stream, const SavedModel& saved) {
-  const adapt::Scaler::Statistics& scaler = saved.model.scaler.statistics();
-  const auto* const ridge = std::get_if<adapt::Ridge>(&saved.model.classifier);
-  Json layers = Json::array();
-  if (ridge != nullptr) {
-    layers.push_back(json_of(ridge->coefficients()));
-  } else {
-    for (const auto& layer : std::get<adapt::Perceptron>(saved.model.classifier).layers())
-      layers.push_back(json_of(layer.cast<double>()));
-  }
-  stream << Json{{"kind", model_kind},
-                 {"format", model_format},
-                 {"model", ridge != nullptr ? "ridge" : "perceptron"},
-                 {"classes", json_of(saved.classes.titles())},
-                 {"features", saved.columns.size},
-                 {"columns", json_of(saved.columns.names)},
-                 {"scaler",
-                  {{"takes_roots", scaler.takes_roots},
-                   {"centre", json_of(scaler.centre)[0]},
-                   {"factors", json_of(scaler.factors)[0]},
-                   {"fences", json_of(scaler.fences)}}},
-                 {"layers", layers}}
-         << '\n';
+  Json json{{"kind", model_kind},
+            {"format", model_format},
+            {"classes", json_of(saved.classes.titles())},
+            {"columns", json_of(saved.columns.names)}};
+  json.update(json_of_model(saved.model));
+  stream << json << '\n';
 }
 
 SavedModel load_model(const std::string& path) {

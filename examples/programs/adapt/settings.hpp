@@ -11,8 +11,10 @@ namespace kantor::programs {
 
 inline adapt::Training chosen_training(const AdaptArguments& arguments,
                                        const adapt::TrainingCallback& on_progress) {
-  adapt::Training training{.steps = arguments.steps, .batch = arguments.batch};
-  if (arguments.as_published) training.warm_up = 0;
+  adapt::Training training =
+      arguments.as_published ? adapt::Training::as_published() : adapt::Training{};
+  training.steps = arguments.steps;
+  training.batch = arguments.batch;
   training.scaling = arguments.scaling.value_or(training.scaling);
   training.seed = arguments.seed;
   training.on_progress = on_progress;
@@ -22,6 +24,7 @@ inline adapt::Training chosen_training(const AdaptArguments& arguments,
 inline adapt::Perceptron chosen_perceptron(const AdaptArguments& arguments) {
   adapt::PerceptronOptions options;
   options.rate = arguments.rate.value_or(options.rate);
+  if (!arguments.augments.value_or(!arguments.as_published)) options.dropout = 0;
   return adapt::Perceptron(options);
 }
 

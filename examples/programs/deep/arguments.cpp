@@ -22,6 +22,8 @@ constexpr const char* examples = R"(
       --predictions labels.csv --save usps.pt
   kantor-adapt-deep --method elot --preset office-31 --weights resnet50 \
       --source amazon --target webcam --device cuda
+  kantor-adapt-deep --method elot --weights resnet50 --freeze 4 \
+      --cache cache --source amazon --target webcam
   kantor-adapt-deep --load usps.pt --target more.npy --predictions more.csv
 )";
 
@@ -63,6 +65,7 @@ void describe_for_images(CLI::App& app) {
       "Baselines: fit this to the pixels, or to the\nfeatures of --weights, in place of the "
       "network");
   app.get_option("--scaling")->description("Whether blank margins and contrast are evened out");
+  app.get_option("--augmentation")->description("Whether training distorts or crops the images");
 }
 
 void add_network_options(CLI::App& app, DeepArguments& arguments, std::optional<Preset>& preset) {
@@ -80,19 +83,17 @@ void add_network_options(CLI::App& app, DeepArguments& arguments, std::optional<
       ->needs(weights);
   app.add_option("--freeze", arguments.freeze, "How many of its 4 stages do not learn (default: 0)")
       ->type_name("N")
-      ->transform(whole_number(0, 4))
+      ->transform(whole_number(0, all_stages))
       ->needs(weights);
-  add_file(app, "--cache", arguments.cache,
-           "Keep the frozen stages' outputs here, for ten\ncrops of each image")
+  add_file(app, "--cache", arguments.cache, "Keep the frozen stages' outputs here")
       ->type_name("FOLDER")
       ->needs(weights);
-  add_choice(app, "--test-crops", arguments.ten_crops, {{"1", false}, {"10", true}},
-             "A ResNet predicts from the centre, or by default\nfrom ten crops");
+  add_choice(
+      app, "--test-crops", arguments.ten_crops, {{"1", false}, {"10", true}},
+      "A ResNet predicts from the centre or from ten crops\n(default: 10 if any stage learns)");
   app.add_option("--size", arguments.size, "Resize the images to N x N pixels")
       ->type_name("N")
       ->transform(whole_number(4, 1024));
-  add_choice(app, "--augmentation", arguments.augments, {{"on", true}, {"off", false}},
-             "Whether training distorts or crops the images");
   app.add_option("--device", arguments.device, "As PyTorch names it: cpu (default), cuda, cuda:1")
       ->type_name("NAME")
       ->check(file_name());
@@ -111,7 +112,7 @@ void check_training_options(const CLI::App& app, const DeepArguments& arguments)
   };
   const bool trains = trains_convolutions(arguments);
   const bool pretrained = !arguments.weights.empty();
-  only_if(trains, {"--preset", "--freeze", "--augmentation", "--save"},
+  only_if(!arguments.model && !is_shallow(arguments.method), {"--preset", "--freeze", "--save"},
           "does not apply to gw-otda, fgw-jdot or --model, which train no convolutional network");
   only_if(needs_one_space(arguments.method), {"--preset"},
           "applies only to the joint methods and source-only");
@@ -142,7 +143,8 @@ std::optional<DeepArguments> parse_deep_arguments(int argc, const char* const* a
   check_adapt_options(app, method, arguments);
   check_training_options(app, arguments);
   if (preset) apply_preset(*preset, arguments);
-  if (!trains_convolutions(arguments)) arguments.freeze = 4;
+  if (!trains_convolutions(arguments)) arguments.freeze = all_stages;
+  arguments.ten_crops = arguments.ten_crops.value_or(trains_convolutions(arguments));
   if (arguments.as_published && arguments.method == AdaptMethod::deep_fgw_jdot)
     arguments.augments = arguments.augments.value_or(false);
   return arguments;

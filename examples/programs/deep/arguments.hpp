@@ -8,6 +8,8 @@
 namespace kantor::programs {
 
 inline constexpr const char* deep_program = "kantor-adapt-deep";
+/// The value of `--freeze` at which no stage of the ResNet learns.
+inline constexpr int all_stages = 4;
 
 /// The command line of kantor-adapt-deep, with any preset filled in.
 struct DeepArguments : AdaptArguments {
@@ -16,7 +18,7 @@ struct DeepArguments : AdaptArguments {
   int freeze = 0;
   std::string cache = {};
   std::optional<int> size = {};
-  std::optional<bool> augments = {};
+  /// Unset only with `--load`, where the saved network decides.
   std::optional<bool> ten_crops = {};
   std::string device = "cpu";
 
@@ -30,7 +32,7 @@ struct DeepArguments : AdaptArguments {
 
 /// Whether the convolutional network learns, or only gives features to another model.
 [[nodiscard]] inline bool trains_convolutions(const DeepArguments& arguments) {
-  return !arguments.model && !is_shallow(arguments.method);
+  return !arguments.model && !is_shallow(arguments.method) && arguments.freeze < all_stages;
 }
 
 }  // namespace kantor::programs

@@ -15,40 +15,49 @@ namespace {
 /// an image file gives: its decoding, its framing, its crops or the ResNet's layers.
 constexpr int cache_format = 1;
 
-/// A file holds the floats of one image's crops, and nothing else.
+/// The crops that pass through the ResNet together: enough to keep all threads busy.
+constexpr std::int64_t crops_at_once = 20;
+
+/// A file holds the floats of one image's centre crop, or of all its ten, and nothing else.
 class CachedFeed final : public Feed {
  public:
-  CachedFeed(const Gallery& gallery, const ImageNetwork& network, std::filesystem::path folder)
-      : stages_(network.resnet()->frozen()) {
+  CachedFeed(const Gallery& gallery, const ImageNetwork& network, std::filesystem::path folder,
+             std::int64_t crops)
+      : stages_(network.resnet()->frozen()), crops_(crops) {
     const torch::NoGradGuard untracked;
-    const auto outputs_of = [&](const torch::Tensor& crops) {
-      return network.resnet()->run(crops.to(network.device()), 0, stages_).cpu().contiguous();
+    const auto outputs_of = [&](std::span<const std::int64_t> numbers, Look look) {
+      const torch::Tensor input = crops_of(gallery, numbers, look).to(network.device());
+      return network.resnet()->run(input, 0, stages_).cpu().contiguous();
     };
-    const torch::Tensor one = outputs_of(ten_crops_of(gallery.framed(0)).slice(0, 0, 1));
+    const torch::Tensor one = outputs_of(std::vector<std::int64_t>{0}, Look::plain);
     shape_ = one.sizes().vec();
     crop_bytes_ = static_cast<std::streamsize>(one.nbytes());
 
     folder /= fmt::format("format{}-{:016x}", cache_format, network.resnet()->frozen_fingerprint());
     const std::vector<std::int64_t> missing = find_files(gallery, folder);
-    tally("images cached", std::ssize(missing), 1, [&](std::int64_t k, std::int64_t) {
-      const std::int64_t number = missing[static_cast<std::size_t>(k)];
-      const torch::Tensor outputs = outputs_of(ten_crops_of(gallery.framed(number)));
-      OutputFile file(files_[static_cast<std::size_t>(number)]);
-      file.check_room(static_cast<double>((std::ssize(missing) - k) * crop_count * crop_bytes_),
-                      "that is for the whole cache, so raise --freeze or leave out --cache");
-      file.write([&](std::ostream& stream) {
-        stream.write(static_cast<const char*>(outputs.data_ptr()), crop_count * crop_bytes_);
-      });
-      file.commit();
-    });
+    const std::streamsize file_bytes = crops_ * crop_bytes_;
+    const auto fill = [&](std::int64_t first, std::int64_t last) {
+      const std::span numbers(missing.begin() + first, missing.begin() + last);
+      const torch::Tensor outputs = outputs_of(numbers, crops_ > 1 ? Look::all_crops : Look::plain);
+      const auto* bytes = static_cast<const char*>(outputs.data_ptr());
+      for (const std::int64_t number : numbers) {
+        OutputFile file(files_[static_cast<std::size_t>(number)]);
+        file.check_room(static_cast<double>((std::ssize(missing) - last + 1) * file_bytes),
+                        "that is for the whole cache, so raise --freeze or leave out --cache");
+        file.write([&](std::ostream& stream) { stream.write(bytes, file_bytes); });
+        file.commit();
+        bytes += file_bytes;
+      }
+    };
+    tally("images cached", std::ssize(missing), crops_at_once / crops_, fill);
   }
 
   [[nodiscard]] torch::Tensor batch(std::span<const std::int64_t> numbers,
                                     Look look) const override {
-    const std::int64_t crops = look == Look::all_crops ? crop_count : 1;
-    const torch::Tensor chosen =
-        look == Look::augmented ? torch::randint(crop_count, {std::ssize(numbers)}, torch::kLong)
-                                : torch::zeros({std::ssize(numbers)}, torch::kLong);
+    const std::int64_t crops = look == Look::all_crops ? crops_ : 1;
+    const torch::Tensor chosen = look == Look::augmented
+                                     ? torch::randint(crops_, {std::ssize(numbers)}, torch::kLong)
+                                     : torch::zeros({std::ssize(numbers)}, torch::kLong);
     std::vector<std::int64_t> shape = shape_;
     shape[0] = crops * std::ssize(numbers);
     const torch::Tensor outputs = torch::empty(shape);
@@ -76,13 +85,16 @@ class CachedFeed final : public Feed {
     std::vector<std::int64_t> missing;
     tally("images looked up", gallery.size(), 1, [&](std::int64_t number, std::int64_t) {
       files_.push_back(folder / fmt::format("{:016x}", gallery.fingerprint(number)));
-      if (std::cmp_not_equal(file_size(files_.back(), error), crop_count * crop_bytes_))
+      const std::uintmax_t bytes = file_size(files_.back(), error);
+      if (std::cmp_not_equal(bytes, crops_ * crop_bytes_) &&
+          std::cmp_not_equal(bytes, crop_count * crop_bytes_))
         missing.push_back(number);
     });
     return missing;
   }
 
   int stages_;
+  std::int64_t crops_;
   /// Of a batch of one crop.
   std::vector<std::int64_t> shape_;
   std::streamsize crop_bytes_ = 0;
@@ -92,8 +104,8 @@ class CachedFeed final : public Feed {
 }  // namespace
 
 std::unique_ptr<Feed> cached_feed(const Gallery& gallery, const ImageNetwork& network,
-                                  const std::filesystem::path& folder) {
-  return std::make_unique<CachedFeed>(gallery, network, folder);
+                                  const std::filesystem::path& folder, std::int64_t crops) {
+  return std::make_unique<CachedFeed>(gallery, network, folder, crops);
 }
 
 }  // namespace kantor::programs

@@ -81,21 +81,7 @@ class CroppingFeed final : public Feed {
 
   [[nodiscard]] torch::Tensor batch(std::span<const std::int64_t> numbers,
                                     Look look) const override {
-    // Drawn here, so that they do not depend on the threads.
-    const torch::Tensor chances = look == Look::augmented
-                                      ? torch::rand({std::ssize(numbers), 3}, torch::kDouble)
-                                      : torch::full({std::ssize(numbers), 3}, 0.5, torch::kDouble);
-    const auto chance = chances.accessor<double, 2>();
-    std::vector<torch::Tensor> crops(numbers.size());
-    in_parallel(0, std::ssize(numbers), [&](std::int64_t k) {
-      const auto place = static_cast<std::size_t>(k);
-      const torch::Tensor image = gallery_.framed(numbers[place]);
-      crops[place] = look == Look::all_crops
-                         ? ten_crops_of(image)
-                         : crop_of(image, chance[k][0], chance[k][1]).unsqueeze(0);
-      if (chance[k][2] < 0.5) crops[place] = crops[place].flip(3);
-    });
-    return torch::cat(crops);
+    return crops_of(gallery_, numbers, look);
   }
 
  private:
@@ -138,6 +124,24 @@ std::unique_ptr<Feed> warping_feed(const Gallery& gallery) {
 
 std::unique_ptr<Feed> cropping_feed(const Gallery& gallery) {
   return std::make_unique<CroppingFeed>(gallery);
+}
+
+torch::Tensor crops_of(const Gallery& gallery, std::span<const std::int64_t> numbers, Look look) {
+  // Drawn here, so that they do not depend on the threads.
+  const torch::Tensor chances = look == Look::augmented
+                                    ? torch::rand({std::ssize(numbers), 3}, torch::kDouble)
+                                    : torch::full({std::ssize(numbers), 3}, 0.5, torch::kDouble);
+  const auto chance = chances.accessor<double, 2>();
+  std::vector<torch::Tensor> crops(numbers.size());
+  in_parallel(0, std::ssize(numbers), [&](std::int64_t k) {
+    const auto place = static_cast<std::size_t>(k);
+    const torch::Tensor image = gallery.framed(numbers[place]);
+    crops[place] = look == Look::all_crops
+                       ? ten_crops_of(image)
+                       : crop_of(image, chance[k][0], chance[k][1]).unsqueeze(0);
+    if (chance[k][2] < 0.5) crops[place] = crops[place].flip(3);
+  });
+  return torch::cat(crops);
 }
 
 torch::Tensor ten_crops_of(const torch::Tensor& image) {

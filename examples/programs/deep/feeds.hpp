@@ -60,6 +60,10 @@ class Feed {
 /// side, mirrored or not. It first reads all once, so that a bad file does not end a long run.
 [[nodiscard]] std::unique_ptr<Feed> cropping_feed(const Gallery& gallery);
 
+/// A batch of that feed.
+[[nodiscard]] torch::Tensor crops_of(const Gallery& gallery, std::span<const std::int64_t> numbers,
+                                     Look look);
+
 inline constexpr std::int64_t crop_count = 10;
 
 /// The centre, the four corners, and then the mirror images of these five.

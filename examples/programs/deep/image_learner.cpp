@@ -3,7 +3,9 @@
 #include <torch/autograd.h>
 #include <torch/utils.h>
 
+#include <algorithm>
 #include <kantor/interop/torch/tensors.hpp>
+#include <kantor/kernels/parallel.hpp>
 #include <numeric>
 #include <utility>
 
@@ -34,8 +36,11 @@ ImageLearner::ImageLearner(std::shared_ptr<ImageNetwork> network, const Gallery&
   if (network_->resnet() == nullptr) {
     feed_ = warping_feed(gallery);
   } else {
-    feed_ = arguments.cache.empty() ? cropping_feed(gallery)
-                                    : cached_feed(gallery, *network_, arguments.cache);
+    const bool all_crops =
+        test_look_ == Look::all_crops || (augments_ && trains_convolutions(arguments));
+    feed_ = arguments.cache.empty()
+                ? cropping_feed(gallery)
+                : cached_feed(gallery, *network_, arguments.cache, all_crops ? crop_count : 1);
   }
 }
 
@@ -85,8 +90,9 @@ adapt::Matrix ImageLearner::test(const std::vector<std::int64_t>& numbers, const
   network_->eval();
   const bool convolves_much =
       network_->resnet() != nullptr && feed_->stages_passed() < ResNet::stage_count;
+  const std::int64_t few = test_look_ == Look::all_crops ? 4 : 20;
   adapt::Matrix rows;
-  tally("images tested", std::ssize(numbers), convolves_much ? 4 : 256,
+  tally("images tested", std::ssize(numbers), convolves_much ? few : 256,
         [&](std::int64_t first, std::int64_t last) {
           const torch::Tensor crops =
               measure(feed_->batch({numbers.begin() + first, numbers.begin() + last}, test_look_));
@@ -130,7 +136,10 @@ adapt::Matrix numbered_points(std::int64_t first, std::int64_t count) {
 }
 
 void set_up_libtorch(const DeepArguments& arguments) {
-  if (arguments.threads > 0) torch::set_num_threads(arguments.threads);
+  // Some builds of LibTorch take half the processors by default. Asking it lowers OpenMP's count.
+  const int usual = detail::thread_count("--threads", 0);
+  torch::set_num_threads(arguments.threads > 0 ? arguments.threads
+                                               : std::max(usual, torch::get_num_threads()));
   try {
     static_cast<void>(torch::ones(1).to(device_of(arguments)).sum().item<float>());
   } catch (const c10::Error& error) {

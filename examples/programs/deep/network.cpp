@@ -12,6 +12,7 @@ namespace nn = torch::nn;
 ImageNetwork::ImageNetwork(const Blueprint& blueprint) : blueprint_(blueprint) {
   if (blueprint.pretrained()) {
     resnet_ = register_module("resnet", std::make_shared<ResNet>(blueprint.resnet));
+    if (blueprint.classes == 0) return;
     const std::int64_t width = blueprint.resnet.stages.back().outer;
     const std::int64_t neck = blueprint.neck;
     embed_ = neck > 0 ? nn::Sequential(nn::Linear(width, neck), nn::BatchNorm1d(neck), nn::ReLU())

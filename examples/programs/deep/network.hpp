@@ -13,12 +13,14 @@ namespace kantor::programs {
 
 /// All that is needed to build a network, apart from its weights.
 struct Blueprint {
+  /// 0 for a ResNet that only gives features.
   std::int64_t classes = 0;
   /// That of the images which the network is to label.
   Framing framing = {};
   /// With no stages, the network is the small one.
   ResNetShape resnet = {};
-  /// The width of a layer between the ResNet and the classifier, or 0 for none.
+  /// The width of a layer between the ResNet and the classifier, or 0 for none. Only saved
+  /// networks of format 1 have one.
   std::int64_t neck = 0;
 
   [[nodiscard]] bool pretrained() const { return !resnet.stages.empty(); }
@@ -38,7 +40,7 @@ class ImageNetwork : public torch::nn::Module {
   [[nodiscard]] const Blueprint& blueprint() const { return blueprint_; }
   /// Null in the small network.
   [[nodiscard]] ResNet* resnet() const { return resnet_.get(); }
-  [[nodiscard]] torch::Device device() const { return classify_->parameters().front().device(); }
+  [[nodiscard]] torch::Device device() const { return parameters().front().device(); }
 
   /// The ResNet's output, or else the pixels. `x` has passed the stages before `first_stage`.
   [[nodiscard]] torch::Tensor features(const torch::Tensor& x, int first_stage);

@@ -44,11 +44,12 @@ int label_images(DeepArguments arguments) {
   Gallery gallery;
   const Matrix points = numbered_points(gallery.add(*images, blueprint.framing), images->size());
   ImageLearner learner(saved.network, gallery, arguments);
-  const Matrix scores = learner.scores(points);
+  const Matrix features = saved.head ? learner.features(points) : Matrix();
+  const Matrix scores = saved.head ? saved.head->scores(features) : learner.scores(points);
   if (!scores.allFinite()) throw UserError("{}: gives scores that are not finite", arguments.load);
   predictions = saved.notes.classes.labels.best_of(scores);
   labelling = {scores, saved.notes.classes, {}};
-  embeddings = learner.embeddings(points);
+  embeddings = saved.head ? saved.head->embeddings(features) : learner.embeddings(points);
 
   std::vector<Figure> figures = {{"status", to_string(Status::converged)}, {"seconds", seconds()}};
   if (truth) figures.push_back({"accuracy", truth->accuracy_of(labelling.predicted)});

@@ -6,6 +6,7 @@
 #include <ostream>
 #include <vector>
 
+#include "adapt/model_json.hpp"
 #include "io/error.hpp"
 #include "io/input_file.hpp"
 
@@ -22,7 +23,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Blueprint, classes, framing, res
 namespace {
 
 /// Every format from 1 to this one opens. Raise it only if older programs would misread a new file.
-constexpr int format_version = 1;
+/// Format 2 adds the key "head", and a file without one is still written as format 1.
+constexpr int format_version = 2;
 
 SavedNetwork read_network(std::istream& stream) {
   torch::serialize::InputArchive archive;
@@ -43,24 +45,29 @@ SavedNetwork read_network(std::istream& stream) {
   const auto network = std::make_shared<ImageNetwork>(blueprint);
   network->load(archive);
   const auto labels = notes.at("labels").get<std::vector<adapt::Label>>();
-  if (std::ssize(labels) != blueprint.classes)
+  std::optional<FittedModel> head;
+  if (notes.contains("head")) head = model_in_json(notes.at("head"), std::ssize(labels));
+  if (!head && std::ssize(labels) != blueprint.classes)
     throw UserError("is damaged: its labels do not fit its network");
   return {network,
           {{adapt::LabelSet(adapt::Labels::Map(labels.data(), std::ssize(labels))),
             notes.value("names", ClassNames{}), notes.value("textual", false)},
-           notes.value("ten_crops", true)}};
+           notes.value("ten_crops", true)},
+          head};
 }
 
 }  // namespace
 
-void save_network(std::ostream& stream, const ImageNetwork& network, const NetworkNotes& notes) {
-  nlohmann::json text = {{"format", format_version},
+void save_network(std::ostream& stream, const ImageNetwork& network, const NetworkNotes& notes,
+                  const std::optional<FittedModel>& head) {
+  nlohmann::json text = {{"format", head ? format_version : 1},
                          {"network", network.blueprint()},
                          {"names", notes.classes.names},
                          {"textual", notes.classes.textual},
                          {"ten_crops", notes.ten_crops}};
   for (int k = 0; k < notes.classes.labels.size(); ++k)
     text["labels"].push_back(notes.classes.labels[k]);
+  if (head) text["head"] = json_of_model(*head);
   torch::serialize::OutputArchive archive;
   archive.write("kantor",
                 c10::IValue(text.dump(-1, ' ', true, nlohmann::json::error_handler_t::replace)));

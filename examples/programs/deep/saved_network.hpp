@@ -3,8 +3,10 @@
 #include <filesystem>
 #include <iosfwd>
 #include <memory>
+#include <optional>
 
 #include "adapt/class_list.hpp"
+#include "adapt/model.hpp"
 #include "deep/network.hpp"
 
 // A LibTorch archive of the network, whose attribute "kantor" holds the rest as JSON.
@@ -16,11 +18,14 @@ struct NetworkNotes {
   bool ten_crops = true;
 };
 
-void save_network(std::ostream& stream, const ImageNetwork& network, const NetworkNotes& notes);
+/// A `head` is the classifier of a network that only gives features.
+void save_network(std::ostream& stream, const ImageNetwork& network, const NetworkNotes& notes,
+                  const std::optional<FittedModel>& head);
 
 struct SavedNetwork {
   std::shared_ptr<ImageNetwork> network;
   NetworkNotes notes;
+  std::optional<FittedModel> head;
 };
 
 /// @throws UserError, starting with the path.

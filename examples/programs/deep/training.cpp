@@ -12,9 +12,6 @@
 namespace kantor::programs {
 namespace {
 
-/// With every stage frozen, transport needs this layer to have an embedding to shape.
-constexpr std::int64_t neck_width = 256;
-
 /// That of `images`, for a network which sees all the `sets`.
 Framing framing_of(const ImageSet& images, const std::vector<const ImageSet*>& sets,
                    const DeepArguments& arguments) {
@@ -28,10 +25,8 @@ Framing framing_of(const ImageSet& images, const std::vector<const ImageSet*>& s
 
 std::shared_ptr<ImageLearner> new_learner(const Gallery& gallery, Blueprint blueprint,
                                           const DeepArguments& arguments) {
-  if (!arguments.weights.empty()) {
-    blueprint.resnet = read_resnet_shape(arguments.weights);
-    if (arguments.freeze == ResNet::stage_count) blueprint.neck = neck_width;
-  }
+  if (!arguments.weights.empty()) blueprint.resnet = read_resnet_shape(arguments.weights);
+  if (arguments.freeze == all_stages && blueprint.pretrained()) blueprint.classes = 0;
   const auto network = std::make_shared<ImageNetwork>(blueprint);
   if (ResNet* const resnet = network->resnet()) {
     resnet->read_weights(arguments.weights);
@@ -72,12 +67,11 @@ Cast cast_of(const ImageSet& source, const ImageSet& target, const std::optional
   return cast;
 }
 
-/// For a method that trains no convolutional network.
+/// For a run that trains no convolutional network.
 void replace_by_features(Cast& cast) {
   if (cast.source_learner) cast.source = cast.source_learner->features(cast.source);
   cast.target = cast.target_learner->features(cast.target);
   cast.new_points = cast.target_learner->features(cast.new_points);
-  cast.target_learner = cast.source_learner = nullptr;
 }
 
 }  // namespace
@@ -88,7 +82,7 @@ int train_on_images(DeepArguments arguments) {
   NetworkNotes notes{{}, arguments.ten_crops.value_or(true)};
   Cast cast;
   run.outputs().add_file(arguments.save, [&](std::ostream& stream) {
-    save_network(stream, cast.target_learner->network(), notes);
+    save_network(stream, cast.target_learner->network(), notes, run.result().model);
   });
   run.outputs().add_file(arguments.named_predictions, [&](std::ostream& stream) {
     write_named_predictions(stream, *target, run.result().predictions, notes.classes.names);
@@ -110,10 +104,15 @@ int train_on_images(DeepArguments arguments) {
   catch_interrupts();
   torch::manual_seed(arguments.seed);
   cast = cast_of(source, *target, more, given.classes.labels.size(), arguments);
-  if (!trains_convolutions(arguments)) replace_by_features(cast);
+  Learners learners;
+  if (trains_convolutions(arguments)) {
+    learners = {cast.target_learner, cast.source_learner};
+  } else {
+    replace_by_features(cast);
+  }
   return run.finish(
       {domains_of(cast.source, given, cast.target, known), cast.new_points, given.classes}, truth,
-      {cast.target_learner, cast.source_learner});
+      learners);
 }
 
 }  // namespace kantor::programs

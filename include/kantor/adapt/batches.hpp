@@ -62,10 +62,17 @@ class ClassDeck {
 struct Batch {
   adapt::FloatMatrix points;
   adapt::Classes classes;
+  /// Where each point was dealt from.
+  Eigen::VectorXi origins;
 
   void resize(Eigen::Index rows, Eigen::Index features) {
     points.resize(rows, features);
     classes.resize(rows);
+    origins.resize(rows);
+  }
+
+  void copy_point(int row, const adapt::FloatMatrix& from, int i) {
+    std::copy_n(from.row(i).data(), from.cols(), points.row(row).data());
   }
 
   /// Fills `count` rows from `first` on.
@@ -73,8 +80,8 @@ struct Batch {
   void deal(int first, int count, const adapt::FloatMatrix& from,
             const adapt::Classes& their_classes, AnyDeck& deck, Random& random) {
     for (int row = first; row < first + count; ++row) {
-      const int i = deck.deal(random);
-      std::copy_n(from.row(i).data(), from.cols(), points.row(row).data());
+      const int i = origins[row] = deck.deal(random);
+      copy_point(row, from, i);
       classes[row] = their_classes[i];
     }
   }

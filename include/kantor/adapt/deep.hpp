@@ -5,8 +5,10 @@
 #include <algorithm>
 #include <utility>
 
+#include "kantor/adapt/class_weights.hpp"
 #include "kantor/adapt/gromov_step.hpp"
 #include "kantor/adapt/joint_step.hpp"
+#include "kantor/adapt/neighbours.hpp"
 #include "kantor/adapt/network_passes.hpp"
 #include "kantor/adapt/perceptron.hpp"
 
@@ -50,12 +52,25 @@ template <Network Model = Perceptron>
   detail::ClassDeck known_targets(domains.target_classes(), classes);
   detail::Batch batch;
   batch.resize(2 * size + extra, source.cols());
+  const bool searches =
+      training.clean_plans && detail::augments(model) && detail::is_wide(target.cols());
+  const detail::MutualNeighbours neighbours(target, searches ? training.neighbours : 0, random,
+                                            journal);
+  detail::ClassWeights weights(domains.target_classes(), classes);
   JointStep transport_step(transport);
   Outputs from;
   Outputs to;
   Outputs gradient;
   Classes source_classes;
   Classes known;
+  const auto split = [&](const Outputs& outputs) {
+    detail::copy_rows(outputs, 0, size, from);
+    detail::copy_rows(outputs, size, size, to);
+  };
+  const auto solve_plan = [&]() -> const StepResult& {
+    if (training.weighs_classes) weights.observe(to.probabilities);
+    return transport_step(from, source_classes, to, known, weights.of(source_classes));
+  };
   for (int step = warm_up; step < schedule.steps && !journal.stopped(); ++step) {
     batch.deal(0, size, source, domains.source_classes(), sources, random);
     batch.deal(size, size, target, domains.target_classes(), targets, random);
@@ -64,10 +79,20 @@ template <Network Model = Perceptron>
     known = batch.classes.segment(size, size);
     detail::keep_feasible(source_classes, known);
 
+    const Outputs* const clean =
+        training.clean_plans ? detail::checked_preview(model, batch.points) : nullptr;
+    if (clean != nullptr) {
+      split(*clean);
+      solve_plan();
+      for (int row = size; row < 2 * size; ++row) {
+        if (batch.classes[row] < 0)
+          batch.copy_point(row, target, neighbours.stand_in(batch.origins[row], random));
+      }
+    }
     const Outputs& outputs = detail::checked_forward(model, batch.points);
-    detail::copy_rows(outputs, 0, size, from);
-    detail::copy_rows(outputs, size, size, to);
-    const StepResult& moved = transport_step(from, source_classes, to, known);
+    split(outputs);
+    const StepResult& moved =
+        clean != nullptr ? transport_step.with_last_plan(from, source_classes, to) : solve_plan();
     detail::require_plan(moved.status);
     detail::zero_like(outputs, gradient);
     detail::add_to_rows(moved.source, 0, gradient);

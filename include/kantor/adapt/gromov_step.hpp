@@ -52,11 +52,7 @@ class GromovStep {
   const StepResult& with_last_plan(const Outputs& source, const Classes& source_classes,
                                    const Outputs& target) {
     measure(source, source_classes, target, {});
-    if (result_.plan.rows() != source_classes.size() || result_.plan.cols() != by_class_.cols()) {
-      detail::reject("the last plan is ", result_.plan.rows(), " x ", result_.plan.cols(),
-                     ", but the batches have ", source_classes.size(), " and ", by_class_.cols(),
-                     " points");
-    }
+    detail::check_last_plan(result_.plan, source, target);
     return differentiate(source, source_classes, target);
   }
 

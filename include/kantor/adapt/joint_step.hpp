@@ -27,13 +27,13 @@ struct JointTransport {
   double beta = 4.5;
   AnyRule rule = Elastic{};
   /// Sinkhorn's; 0 selects the simplex.
-  double epsilon = 1;
+  double epsilon = 0.5;
 };
 
 [[nodiscard]] inline JointTransport elot() { return {}; }
 /// Equation 21, with the paper's settings for Office-31.
 [[nodiscard]] inline JointTransport elot_as_published() {
-  return {.label_cost = LabelCost::tanh, .alpha = 0.01, .beta = 9};
+  return {.label_cost = LabelCost::tanh, .alpha = 0.01, .beta = 9, .epsilon = 1};
 }
 [[nodiscard]] inline JointTransport deepjdot() {
   return {.label_cost = LabelCost::cross_entropy,
@@ -45,8 +45,8 @@ struct JointTransport {
 [[nodiscard]] inline JointTransport jumbot() {
   return {.label_cost = LabelCost::cross_entropy,
           .alpha = 0.01,
-          .beta = 0.5,
-          .rule = Unbalanced{0.25, 0.25},
+          .beta = 1.5,
+          .rule = Unbalanced{0.5, 0.5},
           .epsilon = 0.1};
 }
 [[nodiscard]] inline JointTransport m_pot(double mass = 0.4) {
@@ -69,22 +69,39 @@ class JointStep {
   [[nodiscard]] const JointTransport& options() const { return options_; }
 
   /// `known` is empty or has an entry for each target; a known class forbids the sources of all
-  /// others. Only `LabelCost::agreement` reads the source's probabilities. The result is valid
-  /// until the next call.
+  /// others. `source_weights` is empty, for equal ones, or has a total of 1. Only
+  /// `LabelCost::agreement` reads the source's probabilities. The result is valid until the next
+  /// call.
   ///
   /// @throws InvalidInput for shapes that disagree, and for values or options out of range.
   const StepResult& operator()(const Outputs& source, const Classes& source_classes,
-                               const Outputs& target, const Classes& known = {}) {
+                               const Outputs& target, const Classes& known = {},
+                               const Eigen::VectorXd& source_weights = {}) {
     check(source, source_classes, target, known);
+    if (source_weights.size() > 0) {
+      source_weights_ = source_weights;
+    } else {
+      source_weights_ = detail::uniform_weights(source_classes.size());
+    }
     state_cost(source, source_classes, target);
     detail::forbid_other_classes(source_classes, known, cost_);
     detail::clear_loss(source, target, result_);
     exact_.method().threads = entropic_.method().threads = 1;
     entropic_.method().epsilon = options_.epsilon;
     options_.epsilon == 0 ? solve_with(exact_) : solve_with(entropic_);
-    differentiate_embeddings(source.embeddings, target.embeddings);
-    differentiate_labels(source.probabilities, source_classes, target.probabilities);
-    return result_;
+    return differentiate(source, source_classes, target);
+  }
+
+  /// The loss and gradients of the last call's plan, at other outputs for the same points. So a
+  /// plan between clean points can teach a network to label distorted ones.
+  const StepResult& with_last_plan(const Outputs& source, const Classes& source_classes,
+                                   const Outputs& target) {
+    check(source, source_classes, target, {});
+    detail::check_last_plan(result_.plan, source, target);
+    state_cost(source, source_classes, target);
+    detail::clear_loss(source, target, result_);
+    result_.loss = cost_.cwiseProduct(result_.plan).sum();
+    return differentiate(source, source_classes, target);
   }
 
  private:
@@ -130,14 +147,21 @@ class JointStep {
     // The last batch's solution says nothing about this one's.
     solver.reset();
     const auto solve_under = [&](const auto& rule) {
-      const auto& solved = solver.solve(cost_, detail::uniform_weights(cost_.rows()),
-                                        detail::uniform_weights(cost_.cols()), rule);
+      const auto& solved =
+          solver.solve(cost_, source_weights_, detail::uniform_weights(cost_.cols()), rule);
       result_.status = solved.status;
       result_.plan = solved.plan;
       result_.mass = solved.mass;
       if (solved.status != Status::infeasible) result_.loss = solved.cost;
     };
     std::visit(solve_under, options_.rule);
+  }
+
+  const StepResult& differentiate(const Outputs& source, const Classes& source_classes,
+                                  const Outputs& target) {
+    differentiate_embeddings(source.embeddings, target.embeddings);
+    differentiate_labels(source.probabilities, source_classes, target.probabilities);
+    return result_;
   }
 
   void differentiate_embeddings(const Matrix& x, const Matrix& z) {
@@ -173,6 +197,7 @@ class JointStep {
   Solver<Sinkhorn> entropic_;
   detail::Products products_;
   Matrix cost_;
+  Eigen::VectorXd source_weights_;
   /// Entry (k, j) is minus the label cost between class k and target j.
   Matrix by_class_;
   /// Scratch space, by source and by target.

@@ -28,6 +28,15 @@ const adapt::Outputs& checked_forward(Model& model, const adapt::FloatMatrix& po
   return outputs;
 }
 
+template <adapt::Network Model>
+bool augments(Model& model) {
+  if constexpr (adapt::AugmentingNetwork<Model>) {
+    return model.augments();
+  } else {
+    return false;
+  }
+}
+
 /// The outputs of the undistorted points, or null if `forward` gives just those.
 template <adapt::Network Model>
 const adapt::Outputs* checked_preview(Model& model, const adapt::FloatMatrix& points) {

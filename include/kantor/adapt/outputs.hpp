@@ -29,7 +29,7 @@ struct StepResult {
   /// `iteration_limit` or `stalled`, they belong to the plan that the solver had reached. A step
   /// has no time limit, and is never `stopped`.
   Status status = Status::converged;
-  /// Between uniform weights of total 1 on each side.
+  /// Between weights of total 1 on each side, which are uniform unless others were given.
   Matrix plan;
   double mass = 0;
   /// The cost of the plan, without the rule's penalties or the entropy term.

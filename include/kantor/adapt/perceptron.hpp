@@ -5,34 +5,41 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <utility>
 #include <vector>
 
+#include "kantor/adapt/batch_norm.hpp"
 #include "kantor/adapt/outputs.hpp"
 #include "kantor/kernels/dispatch.hpp"
 
 namespace kantor::adapt {
 
 struct PerceptronOptions {
-  /// The widths of the ReLU layers. The last is the embedding.
-  std::vector<int> hidden = {128, 64};
+  /// The widths of the ReLU layers. The last is the embedding. When empty, they follow the data:
+  /// one layer of 4 units a class, but from 128 to 512, and under 512 features a second of half as
+  /// many.
+  std::vector<int> hidden = {};
   /// Of gradient descent with momentum, at full pace.
-  double rate = 0.02;
+  double rate = 0.05;
   double momentum = 0.9;
   double weight_decay = 5e-4;
+  /// The chance that `forward` leaves a feature out. When unset, 0.4 with 32 features or more, and
+  /// otherwise 0.
+  std::optional<double> dropout = {};
 };
 
-/// A `Network` of fully connected layers under a softmax. It computes in `float`, on one thread.
+/// An `AugmentingNetwork` of fully connected layers under a softmax. Each hidden layer is
+/// normalised over the batch, so that its distances have one scale for any data and width. It
+/// computes in `float`, on one thread.
 class Perceptron {
  public:
   explicit Perceptron(PerceptronOptions options = {}) : options_(std::move(options)) {
-    detail::check_at_least("the number of hidden layers", std::ssize(options_.hidden), 1);
     for (const int width : options_.hidden) detail::check_at_least("a hidden width", width, 1);
     detail::check_not_negative("rate", options_.rate);
     detail::check_not_negative("weight_decay", options_.weight_decay);
-    if (!(options_.momentum >= 0 && options_.momentum < 1)) {
-      detail::reject("momentum is ", options_.momentum, ", but must be from 0 to below 1");
-    }
+    check_fraction("momentum", options_.momentum);
+    check_fraction("dropout", options_.dropout.value_or(0));
   }
 
   /// The network that has these `layers()`.
@@ -40,7 +47,8 @@ class Perceptron {
   /// @throws InvalidInput if they are fewer than two or do not fit each other, or a weight is not
   ///     finite.
   [[nodiscard]] static Perceptron from_layers(const std::vector<FloatMatrix>& layers) {
-    PerceptronOptions options{.hidden = {}};
+    detail::check_at_least("the number of hidden layers", std::ssize(layers) - 1, 1);
+    PerceptronOptions options;
     for (std::size_t l = 1; l < layers.size(); ++l) {
       if (layers[l].rows() != layers[l - 1].cols() + 1) {
         detail::reject("layers[", l, "] has ", layers[l].rows(), " rows, but the layer below has ",
@@ -53,17 +61,20 @@ class Perceptron {
                        static_cast<int>(layers.back().cols()), 0);
     for (std::size_t l = 0; l < layers.size(); ++l) {
       detail::check_finite("layers", layers[l]);
-      network.layers_[l].weights.leftCols(layers[l].cols()) = layers[l];
+      Layer& layer = network.layers_[l];
+      layer.norm.reset();
+      layer.weights.leftCols(layer.width) = layers[l];
+      layer.fold();
     }
     return network;
   }
 
   /// The weights, from the input up. Each layer has a column for each output, with a row for each
-  /// input and a last one for the bias.
+  /// input and a last one for the bias. The normalisation is folded into them.
   [[nodiscard]] std::vector<FloatMatrix> layers() const {
     std::vector<FloatMatrix> all;
     all.reserve(layers_.size());
-    for (const Layer& layer : layers_) all.emplace_back(layer.weights.leftCols(layer.width));
+    for (const Layer& layer : layers_) all.emplace_back(layer.folded.leftCols(layer.width));
     return all;
   }
 
@@ -71,8 +82,10 @@ class Perceptron {
   void initialise(int features, int classes, std::uint64_t seed) {
     detail::check_at_least("features", features, 1);
     detail::check_at_least("classes", classes, 1);
-    detail::Random random(seed);
-    std::vector<int> widths = options_.hidden;
+    random_ = detail::Random(seed);
+    dropout_ = options_.dropout.value_or(detail::is_wide(features) ? usual_dropout : 0);
+    std::vector<int> widths =
+        options_.hidden.empty() ? usual_widths(features, classes) : options_.hidden;
     widths.push_back(classes);
     layers_.clear();
     int below = features;
@@ -80,17 +93,31 @@ class Perceptron {
       const FloatMatrix zeros = FloatMatrix::Zero(below + 1, detail::whole_panels(width));
       Layer& layer = layers_.emplace_back(Layer{below, width, zeros, zeros});
       for (float& weight : layer.weights.leftCols(width).reshaped()) {
-        weight = static_cast<float>((2 * random.unit() - 1) / std::sqrt(below));
+        weight = static_cast<float>((2 * random_.unit() - 1) / std::sqrt(below));
       }
+      if (layers_.size() < widths.size())
+        layer.norm.emplace(width, layer_variance / static_cast<float>(width));
+      layer.fold();
       below = width;
     }
     pass_ = {};
   }
 
   const Outputs& forward(const FloatMatrix& points) {
-    run(points, pass_);
+    enter(points, pass_);
+    if (augments()) drop_features(pass_.values[0]);
+    run(pass_, [&](std::size_t l, const FloatMatrix& in, FloatMatrix& out) {
+      Layer& layer = layers_[l];
+      multiply(in, layer.inputs, layer.weights, out);
+      if (layer.norm) layer.norm->forward(out);
+      for (auto row : out.rowwise())
+        row.head(layer.weights.cols()) += layer.weights.row(layer.inputs);
+    });
     return pass_.outputs;
   }
+
+  [[nodiscard]] bool augments() const { return dropout_ > 0; }
+  const Outputs& preview(const FloatMatrix& points) { return test(points, preview_); }
 
   void descend(const Outputs& gradient, double pace) {
     const Outputs& outputs = pass_.outputs;
@@ -105,8 +132,13 @@ class Perceptron {
     turned_.resize(layers_.size());
     through_softmax(gradient.probabilities);
     for (std::size_t l = layers_.size(); l-- > 0;) {
+      Layer& layer = layers_[l];
+      auto bias_velocity = layer.velocity.row(layer.inputs);
+      bias_velocity *= static_cast<float>(options_.momentum);
+      for (const auto row : slopes_[l].rowwise()) bias_velocity += row;
+      if (layer.norm) layer.norm->backward(slopes_[l]);
       if (l > 0) pass_down(l, gradient.embeddings);
-      update(layers_[l], pass_.values[l], slopes_[l], pace);
+      update(layer, pass_.values[l], slopes_[l], pace);
     }
   }
 
@@ -119,11 +151,24 @@ class Perceptron {
   }
 
  private:
+  static constexpr double usual_dropout = 0.4;
+  /// The sum of the variances of a hidden layer's units.
+  static constexpr float layer_variance = 128;
+
   /// The last row of weights is the bias. Columns beyond `width` pad the rows, and stay 0.
   struct Layer {
     int inputs = 0;
     int width = 0;
     FloatMatrix weights, velocity;
+    /// Comes before the bias.
+    std::optional<detail::BatchNorm> norm = {};
+    /// The weights that predict, with no need of `norm`.
+    FloatMatrix folded = {};
+
+    void fold() {
+      folded = weights;
+      if (norm) norm->fold_into(folded);
+    }
   };
 
   struct Pass {
@@ -131,6 +176,18 @@ class Perceptron {
     std::vector<FloatMatrix> values;
     Outputs outputs;
   };
+
+  static void check_fraction(const char* name, double value) {
+    if (!(value >= 0 && value < 1))
+      detail::reject(name, " is ", value, ", but must be from 0 to below 1");
+  }
+
+  /// Classes are mostly linearly separable in many features, and a second layer then only overfits.
+  static std::vector<int> usual_widths(int features, int classes) {
+    constexpr int separable_features = 512;
+    const int width = detail::whole_panels(4 * std::clamp(classes, 32, 128));
+    return features >= separable_features ? std::vector{width} : std::vector{width, width / 2};
+  }
 
   /// The first columns of `out` become the first `depth` of `left`, times `right`.
   static void multiply(const FloatMatrix& left, int depth, const FloatMatrix& right,
@@ -147,7 +204,7 @@ class Perceptron {
                                                .out_stride = out.cols()});
   }
 
-  void run(const FloatMatrix& points, Pass& pass) const {
+  void enter(const FloatMatrix& points, Pass& pass) const {
     if (layers_.empty()) detail::reject("the perceptron has not been initialised");
     if (points.cols() != layers_[0].inputs) {
       detail::reject("points have ", points.cols(), " columns, but the model takes ",
@@ -158,13 +215,33 @@ class Perceptron {
     for (Eigen::Index i = 0; i < points.rows(); ++i) {
       std::copy_n(points.row(i).data(), points.cols(), pass.values[0].row(i).data());
     }
+  }
+
+  /// The features that stay are raised, so that each keeps its mean.
+  void drop_features(FloatMatrix& values) {
+    constexpr int levels = 256;
+    const auto limit = static_cast<int>(dropout_ * levels);
+    const float gain = levels / static_cast<float>(levels - limit);
+    for (auto row : values.rowwise()) {
+      // One draw has a byte for each of eight features.
+      std::uint64_t bytes = 0;
+      for (int k = 0; k < layers_[0].inputs; ++k, bytes /= levels) {
+        if (k % 8 == 0) bytes = random_.next();
+        row[k] *= gain * static_cast<float>(static_cast<int>(bytes % levels) >= limit);
+      }
+    }
+  }
+
+  /// `apply(l, in, out)` is layer l without its ReLU.
+  template <class Apply>
+  void run(Pass& pass, const Apply& apply) const {
     for (std::size_t l = 0; l < layers_.size(); ++l) {
       const Layer& layer = layers_[l];
       FloatMatrix& in = pass.values[l];
       if (l > 0) in.leftCols(layer.inputs) = in.leftCols(layer.inputs).cwiseMax(0);
       in.col(layer.inputs).setOnes();
-      pass.values[l + 1].resize(points.rows(), detail::whole_panels(layer.width + 1));
-      multiply(in, layer.inputs + 1, layer.weights, pass.values[l + 1]);
+      pass.values[l + 1].resize(in.rows(), detail::whole_panels(layer.width + 1));
+      apply(l, in, pass.values[l + 1]);
     }
     const Layer& last = layers_.back();
     pass.outputs.embeddings = pass.values[layers_.size() - 1].leftCols(last.inputs).cast<double>();
@@ -176,15 +253,23 @@ class Perceptron {
     }
   }
 
+  const Outputs& test(const FloatMatrix& points, Pass& pass) const {
+    enter(points, pass);
+    run(pass, [&](std::size_t l, const FloatMatrix& in, FloatMatrix& out) {
+      multiply(in, layers_[l].inputs + 1, layers_[l].folded, out);
+    });
+    return pass.outputs;
+  }
+
   [[nodiscard]] Matrix evaluate(const Matrix& points, Matrix Outputs::*part) const {
     constexpr Eigen::Index chunk = 120;
     Pass pass;
-    run(FloatMatrix::Zero(1, points.cols()), pass);  // for the checks and the width
+    test(FloatMatrix::Zero(1, points.cols()), pass);  // for the checks and the width
     Matrix all(points.rows(), (pass.outputs.*part).cols());
     for (Eigen::Index first = 0; first < points.rows(); first += chunk) {
       const Eigen::Index count = std::min(chunk, points.rows() - first);
-      run(points.middleRows(first, count).cast<float>(), pass);
-      all.middleRows(first, count) = pass.outputs.*part;
+      all.middleRows(first, count) =
+          test(points.middleRows(first, count).cast<float>(), pass).*part;
     }
     return all;
   }
@@ -219,7 +304,7 @@ class Perceptron {
   }
 
   void update(Layer& layer, const FloatMatrix& in, const FloatMatrix& slopes, double pace) const {
-    detail::product_kernels().multiply_floats({.rows = layer.inputs + 1,
+    detail::product_kernels().multiply_floats({.rows = layer.inputs,
                                                .depth = static_cast<int>(in.rows()),
                                                .cols = static_cast<int>(slopes.cols()),
                                                .left = in.data(),
@@ -233,11 +318,14 @@ class Perceptron {
     detail::product_kernels().descend(
         layer.weights.data(), layer.velocity.data(), static_cast<float>(options_.weight_decay),
         static_cast<float>(pace * options_.rate), layer.weights.size());
+    layer.fold();
   }
 
   PerceptronOptions options_;
   std::vector<Layer> layers_;
-  Pass pass_;
+  double dropout_ = 0;
+  detail::Random random_;
+  Pass pass_, preview_;
   /// For each layer: the loss's derivatives in its output, before any ReLU; and its weights
   /// transposed.
   std::vector<FloatMatrix> slopes_, turned_;

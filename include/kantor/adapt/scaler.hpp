@@ -96,7 +96,7 @@ class Scaler {
   }
 
  private:
-  [[nodiscard]] bool wide() const { return state_.columns >= 32; }
+  [[nodiscard]] bool wide() const { return detail::is_wide(state_.columns); }
 
   void check(const Matrix& points) const {
     if (state_.columns > 0 && points.cols() != state_.columns) {

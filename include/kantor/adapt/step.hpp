@@ -35,6 +35,13 @@ inline void check_batches(const adapt::Outputs& source, const adapt::Classes& so
   if (known.size() > 0) check_classes("known", known, m, -1, count);
 }
 
+inline void check_last_plan(const adapt::Matrix& plan, const adapt::Outputs& source,
+                            const adapt::Outputs& target) {
+  if (plan.rows() == source.embeddings.rows() && plan.cols() == target.embeddings.rows()) return;
+  reject("the last plan is ", plan.rows(), " x ", plan.cols(), ", but the batches have ",
+         source.embeddings.rows(), " and ", target.embeddings.rows(), " points");
+}
+
 /// Makes a step's loss 0, and its gradients zeros in the shapes of its arguments.
 inline void clear_loss(const adapt::Outputs& source, const adapt::Outputs& target,
                        adapt::StepResult& result) {
