@@ -26,7 +26,8 @@ Labels = npt.NDArray[np.int64]
 TASKS = (("googlenet_amazon", "googlenet_webcam"), ("surf_caltech", "surf_amazon"))
 STEPS, WARM_UP, BATCH = 600, 150, 60
 ALPHA, BETA, EPSILON, RATE = 0.02, 4.5, 0.5, 0.05
-WIDTH, DROPOUT, NEIGHBOURS = 128, 0.4, 5
+WIDTH, NEIGHBOURS = 128, 5
+MOST_DROPOUT, SURE, LOST = 0.4, 0.1, 0.3
 FULL_SHARE, LEAST_WEIGHT, LEAST_STEP = 0.4, 1e-3, 0.03
 
 
@@ -67,6 +68,7 @@ def train_with_torch(source: Array, labels: Labels, target: Array, seed: int) ->
     parameters = [*embed.parameters(), *classify.parameters()]
     optimiser = torch.optim.SGD(parameters, RATE, momentum=0.9, weight_decay=5e-4)
     shares = torch.full((len(members),), 1 / len(members))
+    doubt = 1.0
 
     def cost_of(g: torch.Tensor, p: torch.Tensor) -> torch.Tensor:
         return ALPHA * torch.cdist(g[:BATCH], g[BATCH:]) ** 2 - BETA * p[:BATCH] @ p[BATCH:].T
@@ -86,11 +88,14 @@ def train_with_torch(source: Array, labels: Labels, target: Array, seed: int) ->
         points = x[rows] if plan is None else torch.cat([x[rows], z[stand_ins[step]]])
         # A mask from NumPy's bytes is several times faster than PyTorch's own dropout.
         draws = random.integers(256, size=tuple(points.shape), dtype=np.uint8)
-        g = embed.train()(points * torch.from_numpy(draws >= 256 * DROPOUT) / (1 - DROPOUT))
+        dropout = MOST_DROPOUT * min(max((LOST - doubt) / (LOST - SURE), 0), 1)
+        g = embed.train()(points * torch.from_numpy(draws >= 256 * dropout) / (1 - dropout))
         logits = classify(g)
+        p = logits.softmax(dim=1)
+        doubt += 0.1 * ((1 - p.detach().amax(dim=1).mean().item()) / (1 - 1 / len(members)) - doubt)
         loss = nn.functional.cross_entropy(logits[:BATCH], y[rows])
         if plan is not None:
-            loss = loss + (plan * cost_of(g, logits.softmax(dim=1))).sum()
+            loss = loss + (plan * cost_of(g, p)).sum()
         optimiser.zero_grad()
         loss.backward()
         optimiser.step()

@@ -95,7 +95,9 @@ TEST_CASE("dropout distorts only training, keeps the mean and spares coordinates
   network.initialise(31, 2, 0);
   CHECK_FALSE(network.augments());
   network.initialise(999, 2, 0);
-  REQUIRE(network.augments());
+  CHECK(network.augments());
+  network = Perceptron({.hidden = {16}, .dropout = 0.4});
+  network.initialise(999, 2, 0);
 
   const FloatMatrix point = Generator(3).matrix(1, 999).cast<float>();
   const Matrix clean = network.preview(point).embeddings;

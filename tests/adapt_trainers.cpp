@@ -142,7 +142,7 @@ TEST_CASE("ELOT's defaults suit many classes and features, also if the target la
           "[adapt]") {
   constexpr int classes = 24;
   constexpr int features = 64;
-  const int present = GENERATE(classes, classes / 3);
+  const int present = classes / GENERATE(1, 3);
   Generator generator(7);
   const auto noise = [&](int rows) {
     return Matrix(generator.matrix(rows, features) - generator.matrix(rows, features));
@@ -150,19 +150,32 @@ TEST_CASE("ELOT's defaults suit many classes and features, also if the target la
   const Matrix centres = noise(classes);
   const auto draw = [&](const Matrix& means) {
     const auto count = static_cast<int>(means.rows());
-    return Clusters{means.replicate(12, 1) + 0.8 * noise(12 * count),
+    return Clusters{means.replicate(12, 1) + 1.4 * noise(12 * count),
                     Labels::LinSpaced(count, 0, count - 1).replicate(12, 1)};
   };
   const Clusters source = draw(centres);
-  const Clusters target = draw(centres.topRows(present) + 1.8 * noise(present));
+  const Clusters target = draw(centres.topRows(present) + 1.2 * noise(present));
   const Domains domains(source.points, source.labels, target.points);
 
   const double baseline = target.accuracy(train_source_only(domains, {}, Ridge()));
   const auto trained = train_joint(domains, elot(), {.steps = 400});
 
-  CHECK(target.accuracy(trained) > baseline + 0.05);
+  REQUIRE(baseline < 0.98);
+  CHECK(target.accuracy(trained) > 0.98);
   CHECK(trained.report.mass > 0.5);
   CHECK(kantor::detail::Schedule({}, domains).steps == 45 * classes);
+}
+
+TEST_CASE("ELOT keeps classes that only two of many features show, and only together", "[adapt]") {
+  Generator generator(GENERATE(1, 2));
+  const auto draw = [&](double shift) {
+    Matrix x = generator.matrix(800, 40) - generator.matrix(800, 40);
+    x.leftCols(2).array() += x.leftCols(2).array().sign();
+    return Clusters{x.array() + shift, (x.col(0).array() * x.col(1).array() > 0).cast<Label>()};
+  };
+  const Clusters source = draw(0);
+  const Clusters target = draw(0.1);
+  CHECK(target.accuracy(train_joint(Domains(source.points, source.labels, target.points))) > 0.97);
 }
 
 TEST_CASE("every joint method follows clusters that have moved", "[adapt]") {

@@ -290,8 +290,8 @@ TEST_CASE("an entropic step's loss is its plan times its cost, with the plan hel
   const Tensor q = inputs[2].softmax(1);
   adapt::JointStep step(adapt::jumbot());
   const auto loss = step_loss(step, {inputs[0]}, classes, {inputs[1], q});
-  const Tensor cost = 0.01 * torch::cdist(inputs[0], inputs[1]).square() -
-                      0.5 * q.log().t().index_select(0, classes);
+  const Tensor cost = step.options().alpha * torch::cdist(inputs[0], inputs[1]).square() -
+                      step.options().beta * q.log().t().index_select(0, classes);
   const Tensor expected = (loss.plan * cost).sum();
   CHECK(loss.value.allclose(expected));
   const Tensors found = torch::autograd::grad({loss.value}, inputs, {}, /*retain_graph=*/true);

@@ -233,7 +233,8 @@ TEST_CASE("a ResNet is fine-tuned whole, or from a cache with the same result") 
 TEST_CASE("every method that has a network trains one on a frozen ResNet's features") {
   const DeepFolder folder;
   write_tiny_resnet(folder, "tiny", true);
-  const std::string run = join(folders, "--weights tiny --size 32 --freeze 4 --method ");
+  const std::string run =
+      join(stacks, "--truth yb.csv --weights tiny --size 32 --freeze 4 --method ");
   for (const std::string method : {"source-only", "elot", "jumbot", "m-pot", "deepjdot"})
     CHECK(folder.get("accuracy", run + method + " --cache cache") == 1);
   for (const std::string method : {"target-only", "deep-fgw-jdot"})

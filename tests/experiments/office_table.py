@@ -14,6 +14,7 @@ from PIL import Image
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "examples/experiments"))
 import image_tables
+from adaptation_tasks import FolderTask
 from laboratory import Laboratory
 
 PROGRAM = sys.argv.pop()
@@ -48,6 +49,15 @@ def write_photographs(folder, random):
 
 
 class OfficeTable(unittest.TestCase):
+    def test_a_partial_target_has_the_first_classes(self):
+        folder = Path(self.enterContext(TemporaryDirectory()))
+        write_photographs(folder / "office31", np.random.default_rng(0))
+        scratch = Path(self.enterContext(TemporaryDirectory()))
+
+        target = FolderTask("dslr", "amazon", 2).folders(folder, scratch)["target"]
+
+        self.assertEqual(sorted(path.name for path in target.iterdir()), ["blue", "green"])
+
     def test_an_interrupted_partial_table_resumes(self):
         folder = Path(self.enterContext(TemporaryDirectory()))
         random = np.random.default_rng(0)
@@ -59,8 +69,7 @@ class OfficeTable(unittest.TestCase):
         table = image_tables.office_table(lab, "Two of three", 2, m_pot_mass=0.4)
 
         self.assertRegex(table, r"\| elot +\| 100.0 ± 0.0")
-        # All the mass moves, so the class that the target lacks takes some of its images.
-        self.assertNotRegex(table, r"\| deepjdot +\| 100.0")
+        self.assertRegex(table, r"\| m-pot --mass 0.4 .*\| 0.40")
         self.assertEqual(len(list(folder.glob("cache/*/*"))), 36)
 
         pages = list(lab.notebook.folder.iterdir())

@@ -24,8 +24,8 @@ struct PerceptronOptions {
   double rate = 0.05;
   double momentum = 0.9;
   double weight_decay = 5e-4;
-  /// The chance that `forward` leaves a feature out. When unset, 0.4 with 32 features or more, and
-  /// otherwise 0.
+  /// The chance that `forward` leaves a feature out. When unset, it is 0 under 32 features, and
+  /// otherwise as high as leaves the network sure of its classes, up to 0.4.
   std::optional<double> dropout = {};
 };
 
@@ -83,7 +83,8 @@ class Perceptron {
     detail::check_at_least("features", features, 1);
     detail::check_at_least("classes", classes, 1);
     random_ = detail::Random(seed);
-    dropout_ = options_.dropout.value_or(detail::is_wide(features) ? usual_dropout : 0);
+    most_dropout_ = options_.dropout.value_or(detail::is_wide(features) ? usual_dropout : 0);
+    doubt_ = 1;
     std::vector<int> widths =
         options_.hidden.empty() ? usual_widths(features, classes) : options_.hidden;
     widths.push_back(classes);
@@ -113,10 +114,11 @@ class Perceptron {
       for (auto row : out.rowwise())
         row.head(layer.weights.cols()) += layer.weights.row(layer.inputs);
     });
+    if (augments()) note_doubt(pass_.outputs.probabilities);
     return pass_.outputs;
   }
 
-  [[nodiscard]] bool augments() const { return dropout_ > 0; }
+  [[nodiscard]] bool augments() const { return most_dropout_ > 0; }
   const Outputs& preview(const FloatMatrix& points) { return test(points, preview_); }
 
   void descend(const Outputs& gradient, double pace) {
@@ -217,10 +219,27 @@ class Perceptron {
     }
   }
 
+  /// Where a few features hold the classes, much dropout hides them, and transport then learns to
+  /// be sure by the others, which are noise. The doubt that it causes holds it back.
+  [[nodiscard]] double dropout() const {
+    constexpr double sure = 0.1;
+    constexpr double lost = 0.3;
+    return options_.dropout.value_or(most_dropout_ *
+                                     std::clamp((lost - doubt_) / (lost - sure), 0.0, 1.0));
+  }
+
+  void note_doubt(const Matrix& probabilities) {
+    constexpr double batch_share = 0.1;
+    const double when_guessing = 1 - 1 / static_cast<double>(probabilities.cols());
+    if (probabilities.rows() == 0 || when_guessing == 0) return;
+    const double doubt = (1 - probabilities.rowwise().maxCoeff().mean()) / when_guessing;
+    if (std::isfinite(doubt)) doubt_ += batch_share * (doubt - doubt_);
+  }
+
   /// The features that stay are raised, so that each keeps its mean.
   void drop_features(FloatMatrix& values) {
     constexpr int levels = 256;
-    const auto limit = static_cast<int>(dropout_ * levels);
+    const auto limit = static_cast<int>(dropout() * levels);
     const float gain = levels / static_cast<float>(levels - limit);
     for (auto row : values.rowwise()) {
       // One draw has a byte for each of eight features.
@@ -323,7 +342,9 @@ class Perceptron {
 
   PerceptronOptions options_;
   std::vector<Layer> layers_;
-  double dropout_ = 0;
+  double most_dropout_ = 0;
+  /// A running mean over `forward`, from 0 if all its predictions are sure to 1 if all are guesses.
+  double doubt_ = 1;
   detail::Random random_;
   Pass pass_, preview_;
   /// For each layer: the loss's derivatives in its output, before any ReLU; and its weights
