@@ -207,6 +207,10 @@ TEST_CASE("known labels never leave a balanced batch without a plan", "[adapt]")
   const Domains domains(source.points, source.labels, target.points, target.labels);
   CHECK_THAT(train_joint(domains, deepjdot(), {.steps = 40, .batch = 7}).report.mass,
              WithinRel(1, 1e-9));
+  CHECK_THAT(train_joint(Domains(source.points, source.labels, target.points, target.known(1)),
+                         m_pot(1), {.steps = 200, .batch = 7})
+                 .report.mass,
+             WithinRel(1, 1e-9));
   CHECK_THAT(train_deep_fgw_jdot(domains, DeepFgwJdot::as_published(), {.steps = 40, .batch = 7})
                  .report.mass,
              WithinRel(1, 1e-9));

@@ -58,7 +58,9 @@ def parse_arguments() -> argparse.Namespace:
         default=Path(__file__).resolve().parents[2] / "build/examples",
         help="the folder to search before the PATH; default: build/examples",
     )
-    parser.add_argument("--weights", type=Path, help="for the image-office parts: an exported ResNet")
+    parser.add_argument(
+        "--weights", type=Path, help="for the image-office parts: an exported ResNet"
+    )
     parser.add_argument(
         "--jobs", type=int, default=os.cpu_count() or 1, help="runs at once; default: one a core"
     )

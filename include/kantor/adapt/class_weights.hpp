@@ -22,12 +22,12 @@ class ClassWeights {
 
   /// Takes in the predictions for a batch of targets.
   void observe(const adapt::Matrix& probabilities) {
-    // The equal shares that it starts from count as one batch.
-    const double step = std::max(1.0 / (++batches_ + 1), least_step);
     if (probabilities.cols() != shares_.size()) {
       reject("the network gives ", probabilities.cols(), " probabilities, but there are ",
              shares_.size(), " classes");
     }
+    // The equal shares that it starts from count as one batch.
+    const double step = std::max(1.0 / (++batches_ + 1), least_step);
     shares_ += step * (probabilities.colwise().mean().transpose().array() - shares_);
   }
 

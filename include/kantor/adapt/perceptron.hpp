@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "kantor/adapt/batch_norm.hpp"
+#include "kantor/adapt/dropout.hpp"
 #include "kantor/adapt/outputs.hpp"
 #include "kantor/kernels/dispatch.hpp"
 
@@ -82,9 +83,7 @@ class Perceptron {
   void initialise(int features, int classes, std::uint64_t seed) {
     detail::check_at_least("features", features, 1);
     detail::check_at_least("classes", classes, 1);
-    random_ = detail::Random(seed);
-    most_dropout_ = options_.dropout.value_or(detail::is_wide(features) ? usual_dropout : 0);
-    doubt_ = 1;
+    detail::Random random(seed);
     std::vector<int> widths =
         options_.hidden.empty() ? usual_widths(features, classes) : options_.hidden;
     widths.push_back(classes);
@@ -94,19 +93,20 @@ class Perceptron {
       const FloatMatrix zeros = FloatMatrix::Zero(below + 1, detail::whole_panels(width));
       Layer& layer = layers_.emplace_back(Layer{below, width, zeros, zeros});
       for (float& weight : layer.weights.leftCols(width).reshaped()) {
-        weight = static_cast<float>((2 * random_.unit() - 1) / std::sqrt(below));
+        weight = static_cast<float>((2 * random.unit() - 1) / std::sqrt(below));
       }
       if (layers_.size() < widths.size())
         layer.norm.emplace(width, layer_variance / static_cast<float>(width));
       layer.fold();
       below = width;
     }
+    dropout_ = detail::Dropout(options_.dropout, features, random);
     pass_ = {};
   }
 
   const Outputs& forward(const FloatMatrix& points) {
     enter(points, pass_);
-    if (augments()) drop_features(pass_.values[0]);
+    if (augments()) dropout_.apply(pass_.values[0]);
     run(pass_, [&](std::size_t l, const FloatMatrix& in, FloatMatrix& out) {
       Layer& layer = layers_[l];
       multiply(in, layer.inputs, layer.weights, out);
@@ -114,11 +114,11 @@ class Perceptron {
       for (auto row : out.rowwise())
         row.head(layer.weights.cols()) += layer.weights.row(layer.inputs);
     });
-    if (augments()) note_doubt(pass_.outputs.probabilities);
+    if (augments()) dropout_.observe(pass_.outputs.probabilities);
     return pass_.outputs;
   }
 
-  [[nodiscard]] bool augments() const { return most_dropout_ > 0; }
+  [[nodiscard]] bool augments() const { return dropout_.is_on(); }
   const Outputs& preview(const FloatMatrix& points) { return test(points, preview_); }
 
   void descend(const Outputs& gradient, double pace) {
@@ -153,7 +153,6 @@ class Perceptron {
   }
 
  private:
-  static constexpr double usual_dropout = 0.4;
   /// The sum of the variances of a hidden layer's units.
   static constexpr float layer_variance = 128;
 
@@ -216,38 +215,6 @@ class Perceptron {
     pass.values[0].resize(points.rows(), detail::whole_panels(layers_[0].inputs + 1));
     for (Eigen::Index i = 0; i < points.rows(); ++i) {
       std::copy_n(points.row(i).data(), points.cols(), pass.values[0].row(i).data());
-    }
-  }
-
-  /// Where a few features hold the classes, much dropout hides them, and transport then learns to
-  /// be sure by the others, which are noise. The doubt that it causes holds it back.
-  [[nodiscard]] double dropout() const {
-    constexpr double sure = 0.1;
-    constexpr double lost = 0.3;
-    return options_.dropout.value_or(most_dropout_ *
-                                     std::clamp((lost - doubt_) / (lost - sure), 0.0, 1.0));
-  }
-
-  void note_doubt(const Matrix& probabilities) {
-    constexpr double batch_share = 0.1;
-    const double when_guessing = 1 - 1 / static_cast<double>(probabilities.cols());
-    if (probabilities.rows() == 0 || when_guessing == 0) return;
-    const double doubt = (1 - probabilities.rowwise().maxCoeff().mean()) / when_guessing;
-    if (std::isfinite(doubt)) doubt_ += batch_share * (doubt - doubt_);
-  }
-
-  /// The features that stay are raised, so that each keeps its mean.
-  void drop_features(FloatMatrix& values) {
-    constexpr int levels = 256;
-    const auto limit = static_cast<int>(dropout() * levels);
-    const float gain = levels / static_cast<float>(levels - limit);
-    for (auto row : values.rowwise()) {
-      // One draw has a byte for each of eight features.
-      std::uint64_t bytes = 0;
-      for (int k = 0; k < layers_[0].inputs; ++k, bytes /= levels) {
-        if (k % 8 == 0) bytes = random_.next();
-        row[k] *= gain * static_cast<float>(static_cast<int>(bytes % levels) >= limit);
-      }
     }
   }
 
@@ -342,10 +309,7 @@ class Perceptron {
 
   PerceptronOptions options_;
   std::vector<Layer> layers_;
-  double most_dropout_ = 0;
-  /// A running mean over `forward`, from 0 if all its predictions are sure to 1 if all are guesses.
-  double doubt_ = 1;
-  detail::Random random_;
+  detail::Dropout dropout_;
   Pass pass_, preview_;
   /// For each layer: the loss's derivatives in its output, before any ReLU; and its weights
   /// transposed.
