@@ -73,7 +73,6 @@ def train_with_torch(source: Array, labels: Labels, target: Array, seed: int) ->
     def cost_of(g: torch.Tensor, p: torch.Tensor) -> torch.Tensor:
         return ALPHA * torch.cdist(g[:BATCH], g[BATCH:]) ** 2 - BETA * p[:BATCH] @ p[BATCH:].T
 
-    @torch.no_grad()
     def clean_plan(step: int) -> torch.Tensor:
         g = embed.eval()(torch.cat([x[source_rows[step]], z[target_rows[step]]]))
         p = classify(g).softmax(dim=1)
@@ -84,7 +83,8 @@ def train_with_torch(source: Array, labels: Labels, target: Array, seed: int) ->
     for step in range(STEPS):
         optimiser.param_groups[0]["lr"] = RATE * (1 + 10 * step / STEPS) ** -0.75
         rows = source_rows[step]
-        plan = clean_plan(step) if step >= WARM_UP else None
+        with torch.no_grad():
+            plan = clean_plan(step) if step >= WARM_UP else None
         points = x[rows] if plan is None else torch.cat([x[rows], z[stand_ins[step]]])
         # A mask from NumPy's bytes is several times faster than PyTorch's own dropout.
         draws = random.integers(256, size=tuple(points.shape), dtype=np.uint8)
