@@ -49,6 +49,8 @@ class Dropout {
 
  private:
   static constexpr double greatest_chance = 0.4;
+  /// Fewer features repeat each other less, and their chance is lower in proportion.
+  static constexpr double ample_features = 256;
   /// The doubts between which the chance falls from that to 0.
   static constexpr double sure = 0.1;
   static constexpr double lost = 0.3;
@@ -56,7 +58,8 @@ class Dropout {
   static constexpr double batch_share = 0.1;
 
   [[nodiscard]] double chance() const {
-    return given_.value_or(greatest_chance * std::clamp((lost - doubt_) / (lost - sure), 0.0, 1.0));
+    const double most = greatest_chance * std::min(features_ / ample_features, 1.0);
+    return given_.value_or(most * std::clamp((lost - doubt_) / (lost - sure), 0.0, 1.0));
   }
 
   std::optional<double> given_;

@@ -26,7 +26,7 @@ struct PerceptronOptions {
   double momentum = 0.9;
   double weight_decay = 5e-4;
   /// The chance that `forward` leaves a feature out. When unset, it is 0 under 32 features, and
-  /// otherwise as high as leaves the network sure of its classes, up to 0.4.
+  /// otherwise as high as leaves the network sure of its classes, up to 0.4 from 256 features on.
   std::optional<double> dropout = {};
 };
 
