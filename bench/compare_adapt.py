@@ -86,7 +86,7 @@ def train_with_torch(source: Array, labels: Labels, target: Array, seed: int) ->
         with torch.no_grad():
             plan = clean_plan(step) if step >= WARM_UP else None
         points = x[rows] if plan is None else torch.cat([x[rows], z[stand_ins[step]]])
-        # A mask from NumPy's bytes is several times faster than PyTorch's own dropout.
+        # As in kantor, each feature's mask comes from one random byte.
         draws = random.integers(256, size=tuple(points.shape), dtype=np.uint8)
         dropout = MOST_DROPOUT * min(max((LOST - doubt) / (LOST - SURE), 0), 1)
         g = embed.train()(points * torch.from_numpy(draws >= 256 * dropout) / (1 - dropout))

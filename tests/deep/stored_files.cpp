@@ -18,6 +18,11 @@
 namespace kantor::programs {
 namespace {
 
+/// The run that wrote saved/cache-1, but for its crops and its cache.
+const std::string frozen_run =
+    "--method source-only --source images --target stack.npy --weights tiny --size 24 --freeze 4 "
+    "--steps 1 ";
+
 /// Holds a copy of saved/, and a stack of one image.
 class StoredFolder : public ProgramFolder {
  public:
@@ -102,9 +107,7 @@ TEST_CASE("a cache of format 1 has the stored names and features") {
   const StoredFolder folder;
   write_tiny_resnet(folder, "tiny", false);
 
-  static_cast<void>(folder.solve(
-      "--method source-only --source images --target stack.npy --weights tiny --size 24 --freeze 4 "
-      "--steps 1 --test-crops 10 --cache fresh"));
+  static_cast<void>(folder.solve(frozen_run + "--test-crops 10 --cache fresh"));
 
   const auto stored = folder.features("cache-1");
   const auto fresh = folder.features("fresh");
@@ -121,11 +124,8 @@ TEST_CASE("a cache of format 1 has the stored names and features") {
 TEST_CASE("a cache holds the centre crop alone until a run needs all ten") {
   const StoredFolder folder;
   write_tiny_resnet(folder, "tiny", false);
-  const std::string run =
-      "--method source-only --source images --target stack.npy --weights tiny --size 24 --freeze 4 "
-      "--steps 1 --cache fresh";
   const auto check_crops = [&](const std::string& options, std::int64_t crops) {
-    static_cast<void>(folder.solve(run + options));
+    static_cast<void>(folder.solve(frozen_run + "--cache fresh" + options));
     const auto fresh = folder.features("fresh");
     for (const auto& [name, ten] : folder.features("cache-1")) {
       REQUIRE(10 * fresh.at(name).numel() == crops * ten.numel());
@@ -150,9 +150,7 @@ TEST_CASE("a network whose head does not fit its labels is refused") {
 TEST_CASE("cached features are reused under their own format number, and under no other") {
   const StoredFolder folder;
   write_tiny_resnet(folder, "tiny", false);
-  const std::string run =
-      "--method source-only --source images --target stack.npy --weights tiny --size 24 --freeze 4 "
-      "--steps 1 --cache ";
+  const std::string run = frozen_run + "--cache ";
   const Matrix expected = folder.embeddings(run + "fresh");
   for (const auto& [name, features] : folder.features("cache-1"))
     folder.write("cache-1/" + name, std::string(features.nbytes(), '\0'));

@@ -73,6 +73,15 @@ torch::Tensor crop_of(const torch::Tensor& image, double top, double left) {
   return cut(cut(image, 1, top), 2, left);
 }
 
+/// The centre, the four corners, and then the mirror images of these five.
+torch::Tensor ten_crops_of(const torch::Tensor& image) {
+  constexpr double end = 1 - 1e-9;
+  const torch::Tensor five =
+      torch::stack({crop_of(image, 0.5, 0.5), crop_of(image, 0, 0), crop_of(image, 0, end),
+                    crop_of(image, end, 0), crop_of(image, end, end)});
+  return torch::cat({five, five.flip(3)});
+}
+
 class CroppingFeed final : public Feed {
  public:
   explicit CroppingFeed(Gallery gallery) : gallery_(std::move(gallery)) {
@@ -142,14 +151,6 @@ torch::Tensor crops_of(const Gallery& gallery, std::span<const std::int64_t> num
     if (chance[k][2] < 0.5) crops[place] = crops[place].flip(3);
   });
   return torch::cat(crops);
-}
-
-torch::Tensor ten_crops_of(const torch::Tensor& image) {
-  constexpr double end = 1 - 1e-9;
-  const torch::Tensor five =
-      torch::stack({crop_of(image, 0.5, 0.5), crop_of(image, 0, 0), crop_of(image, 0, end),
-                    crop_of(image, end, 0), crop_of(image, end, end)});
-  return torch::cat({five, five.flip(3)});
 }
 
 }  // namespace kantor::programs

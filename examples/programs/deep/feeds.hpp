@@ -64,9 +64,7 @@ class Feed {
 [[nodiscard]] torch::Tensor crops_of(const Gallery& gallery, std::span<const std::int64_t> numbers,
                                      Look look);
 
+/// Of an image under `Look::all_crops`. The first is the centre.
 inline constexpr std::int64_t crop_count = 10;
-
-/// The centre, the four corners, and then the mirror images of these five.
-[[nodiscard]] torch::Tensor ten_crops_of(const torch::Tensor& image);
 
 }  // namespace kantor::programs
