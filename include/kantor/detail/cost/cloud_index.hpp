@@ -29,7 +29,7 @@ class NearestPartners {
 
   /// The `wanted` partners of least C(x, y) - g(y), all that tie with them, and maybe a few more.
   /// Valid until the next call.
-  Row best(const double* x, int wanted) {
+  Row best(const double* x, int wanted, double ties = 0) {
     size_ = 0;
     double bound = std::numeric_limits<double>::max();
     int full = wanted;
@@ -45,6 +45,7 @@ class NearestPartners {
       }
       if (size_ < full) return;
       bound = keep_best(wanted);
+      bound -= ties * (std::abs(bound) + std::abs(costs_[0]));
       full = size_ + size_ / 2 + 1;
     });
     for (int k = 0; k < size_; ++k) places_[k] = bounds_.tree().index(places_[k]);
@@ -119,7 +120,7 @@ class CloudIndex final : public PairFinder {
         const double gate = query.gates[asking.index(place)];
         if (!asks(gate) || (gate < infinity && !nearest.any_below(asking.point(place), gate)))
           continue;
-        visit(asking.index(place), nearest.best(asking.point(place), query.wanted),
+        visit(asking.index(place), nearest.best(asking.point(place), query.wanted, query.ties),
               workers[worker]);
       }
     });

@@ -19,14 +19,24 @@ namespace kantor::detail {
 /// A search of a tree takes as long as reading this many pairs, times 2 for each dimension.
 inline constexpr Threshold<int> pairs_per_search{256};
 
+/// The cost between two points, which may differ in its last bits from what `CloudRows` reads.
+inline double cost_between(const Geometry& geometry, const double* x, const double* y) {
+  double sum = 0;
+  for (int d = 0; d < geometry.dimension; ++d) {
+    const double step = std::abs(x[d] - y[d]);
+    sum += geometry.form == Geometry::Form::absolutes ? step : step * step;
+  }
+  if (geometry.form == Geometry::Form::root_of_squares) sum = std::sqrt(sum);
+  return sum * geometry.scale + geometry.offset;
+}
+
 /// Distances between two sets of points, computed a tile at a time.
 class CloudRows final : public CostRows {
  public:
   CloudRows(PointTable x, PointTable y, Metric metric, double offset)
       : CostRows(count_points("x", x), count_points("y", y)),
         x_(std::move(x)),
-        panels_((cols() + panel_width - 1) / panel_width),
-        metric_(metric) {
+        panels_((cols() + panel_width - 1) / panel_width) {
     if (x_.cols() != y.cols()) {
       reject("PointCloud: x has ", x_.cols(), " columns and y has ", y.cols(),
              ", but points need the same dimension (a row is a point)",
@@ -39,11 +49,16 @@ class CloudRows final : public CostRows {
     if (!std::isfinite(term * geometry_.dimension + offset)) {
       reject("PointCloud: coordinates as large as ", reach / 2, " make the cost overflow");
     }
-    y_.assign(std::int64_t{panels_} * panel_width * y.cols(), 0);
-    for (int j = 0; j < cols(); ++j) {
-      double* coordinates = y_.data() + panel_start(j) + j % panel_width;
-      for (std::int64_t d = 0; d < y.cols(); ++d) coordinates[d * panel_width] = y.row(j)[d];
-    }
+    store_targets(y);
+  }
+
+  /// For points that come from another cloud, and so need no checks or preparation.
+  CloudRows(PointTable x, const PointTable& y, const Geometry& geometry)
+      : CostRows(static_cast<int>(x.rows()), static_cast<int>(y.rows())),
+        x_(std::move(x)),
+        panels_((cols() + panel_width - 1) / panel_width),
+        geometry_(geometry) {
+    store_targets(y);
   }
 
   void read(int first, int count, Row* out, Array<double>& buffer) const override {
@@ -70,12 +85,16 @@ class CloudRows final : public CostRows {
     for (std::int64_t j = 0; j < y.rows(); ++j) {
       for (int d = 0; d < dimension(); ++d) y.row(j)[d] = target(cols[j], d);
     }
-    return std::make_unique<CloudRows>(std::move(x), std::move(y), metric_, geometry_.offset);
+    return std::make_unique<CloudRows>(std::move(x), y, geometry_);
   }
 
   [[nodiscard]] const PairFinder* finder() const override {
-    const bool pays = dimension() <= ClusterBounds::most_dimensions &&
-                      std::min(rows(), cols()) > (pairs_per_search() << dimension());
+    const bool pays =
+        dimension() <= ClusterBounds::most_dimensions &&
+        std::min(rows(), cols()) >
+            (pairs_per_search() << (dimension() + (geometry_.form == Geometry::Form::root_of_squares
+                                                       ? (getenv("ES") ? atoi(getenv("ES")) : 0)
+                                                       : 0)));
     return pays ? &index() : nullptr;
   }
 
@@ -194,6 +213,14 @@ class CloudRows final : public CostRows {
     return reach;
   }
 
+  void store_targets(const PointTable& y) {
+    y_.assign(std::int64_t{panels_} * panel_width * y.cols(), 0);
+    for (int j = 0; j < cols(); ++j) {
+      double* coordinates = y_.data() + panel_start(j) + j % panel_width;
+      for (std::int64_t d = 0; d < y.cols(); ++d) coordinates[d * panel_width] = y.row(j)[d];
+    }
+  }
+
   [[nodiscard]] const double* point(int i) const { return x_.row(i); }
   [[nodiscard]] std::ptrdiff_t panel_start(int j) const {
     return std::ptrdiff_t{j - j % panel_width} * dimension();
@@ -202,7 +229,7 @@ class CloudRows final : public CostRows {
   PointTable x_;
   Array<double> y_;
   int panels_;
-  Metric metric_;
+
   Geometry geometry_;
   /// Points to `index_` once that is whole.
   mutable std::atomic<const CloudIndex*> published_ = nullptr;

@@ -49,6 +49,9 @@ class RowPasses {
     return std::min(block * block_rows_, cost_.rows());
   }
 
+  /// Lets searches for the best pairs take values that are this near, relatively, for equal.
+  void tolerate(double ties) { ties_ = ties; }
+
   /// Calls `body(block, worker)`; `work` estimates the multiplications of the whole pass.
   void each_block(std::int64_t work, FunctionView<void(int, Worker&)> body) {
     parallel_for(blocks_, threads_for(work, threads_),
@@ -153,12 +156,14 @@ class RowPasses {
     memory_.gates.resize(query.by_column ? cost_.cols() : cost_.rows());
     for (int k = 0; k < memory_.gates.size(); ++k) memory_.gates[k] = gate(k);
     query.gates = memory_.gates.data();
+    query.ties = ties_;
     cost_.finder()->find(query, memory_.workers, threads_, visit);
   }
 
   const CostRows& cost_;
   int threads_;
   int blocks_ = 0;
+  double ties_ = 0;
   int block_rows_ = tile_rows;
   Memory own_;
   Memory& memory_;

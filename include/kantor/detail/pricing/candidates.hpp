@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <utility>
 
 #include "kantor/detail/base/pace.hpp"
@@ -78,28 +79,35 @@ class Candidates {
   }
 
   /// Block search: the most negative reduced cost in the next block that has one beyond rounding
-  /// error. Null when no candidate does.
+  /// error. Null when no candidate does. The arcs in `near` join the first block.
   template <class ReducedCost>
-  const Arc* select(const NodePotentials& duals, const ReducedCost& reduced_cost) {
+  const Arc* select(const NodePotentials& duals, const ReducedCost& reduced_cost,
+                    std::span<const Arc> near = {}) {
     const auto block =
         static_cast<std::ptrdiff_t>(tuning::block_factor * std::sqrt(static_cast<double>(size()))) +
         tuning::least_block;
     const Arc* best = nullptr;
     double least = 0;
-    for (std::ptrdiff_t left = size(); left > 0 && best == nullptr;) {
-      const std::ptrdiff_t count = std::min({block, left, size() - cursor_});
-      const Arc* const end = arcs_.begin() + cursor_ + count;
-      for (const Arc* arc = arcs_.begin() + cursor_; arc != end; ++arc) {
-        const double reduced = reduced_cost(*arc);
-        if (reduced < least && duals.improves(*arc, reduced)) [[unlikely]] {
+    const auto search = [&](std::span<const Arc> arcs) {
+      for (const Arc& arc : arcs) {
+        // The margin keeps the noise in tight arcs from making this branch unpredictable.
+const double reduced = reduced_cost(arc) + duals.margin(arc.tail);
+if (reduced < least && reduced < -duals.margin(arc.head)) [[unlikely]] {
           least = reduced;
-          best = arc;
+          best = &arc;
         }
       }
+    };
+    search(near);
+
+    for (std::ptrdiff_t left = size(); left > 0;) {
+      const std::ptrdiff_t count = std::min({block, left, size() - cursor_});
+      search({arcs_.begin() + cursor_, arcs_.begin() + cursor_ + count});
       left -= count;
       steps_ += count;
-      if (best == nullptr) pace_.add(count);
-      cursor_ = end == arcs_.end() ? 0 : cursor_ + count;
+      cursor_ = cursor_ + count == size() ? 0 : cursor_ + count;
+      if (best != nullptr) break;
+      pace_.add(count);
     }
     return best;
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 #include <cstdint>
 #include <limits>
 
@@ -32,6 +33,10 @@ class Pricing {
            tuning::least_shortlist_saving() * per_row(cost, tuning::shortlist_pairs());
   }
 
+  [[nodiscard]] bool has_shortlists(const CostRows& cost) const {
+    return gathered_ && uses_shortlists(cost);
+  }
+
   /// min_j C[i, j] - g[j] among the pairs last gathered; infinity for a row that took no part.
   [[nodiscard]] double least(int i) const { return least_[i]; }
 
@@ -40,6 +45,16 @@ class Pricing {
     const double* g = all_prices(network, duals, 0).data();
     if (uses_shortlists(network.cost())) fill_shortlists(network, g);
     choose(network, g, infinity);
+  }
+
+  /// Leaves only the slack arcs as candidates, for potentials that are probably optimal. The pairs
+  /// are gathered once a search for violations has found any.
+  void gather_lazily(const Network& network) {
+    has_all_pairs_ = false;
+    gathered_ = false;
+    candidates.clear();
+    limits_.resize(network.sources());
+    network.each_slack_arc([&](const Arc& arc) { candidates.add(arc); });
   }
 
   /// The same at better prices, which an entropic warm start finds for this `supply`, and which are
@@ -78,6 +93,12 @@ class Pricing {
     const double* g = all_prices(network, duals, 2).data();
     for (int i = 0; i < network.sources(); ++i)
       limits_[i] = duals.potential(i) - 2 * duals.margin(i);
+    if (!gathered_) {
+      if (!any_violation(network, g)) return;
+      if (tuning::env("V", 0)) printf("proof failed\n");
+      gather(network, duals);
+      g = all_prices(network, duals, 2).data();
+    }
     if (uses_shortlists(network.cost())) {
       shortlist_.refill(network, g, limits_, scope);
       for (int i = 0; i < network.sources(); ++i) {
@@ -191,6 +212,18 @@ class Pricing {
     return prices(network, duals, margins, [](int /*v*/) { return true; });
   }
 
+  bool any_violation(const Network& network, const double* g) {
+    std::atomic<bool> found = false;
+    const auto gate = [&](int i) { return network.active(i) ? limits_[i] : -infinity; };
+    network.passes().each_best_of_row(
+        g, 1, gate, [&](int i, const Row& row, int /*block*/, Worker& worker) {
+          if (kernels().least_difference(row.values, row.align(g, worker.aligned), row.size) <
+              gate(i))
+            found = true;
+        });
+    return found;
+  }
+
   void fill_shortlists(const Network& network, const double* g) {
     shortlist_.fill(network, g, per_row(network.cost(), tuning::shortlist_pairs()));
   }
@@ -200,6 +233,7 @@ class Pricing {
     const int n = network.sources();
     has_all_pairs_ = !uses_shortlists(network.cost()) && window == infinity &&
                      network.cost().entries() <= tuning::few_pairs();
+    gathered_ = true;
     make_room(network);
     candidates.clear();
     least_.assign(n, infinity);
@@ -299,6 +333,7 @@ class Pricing {
   }
 
   bool has_all_pairs_ = false;
+  bool gathered_ = false;
   Pace pace_;
   Shortlist shortlist_;
   EntropicWarmStart::Memory warm_start_;

@@ -15,6 +15,11 @@ struct Arc {
   double cost = 0;
 };
 
+/// An arc, with what it carries.
+struct Flow : Arc {
+  double flow = 0;
+};
+
 /// A problem as a flow network: a node for each source and each target, two hubs, and the root.
 ///
 /// A bound on a potential is a slack arc between the point and its side's hub, which takes the
@@ -27,6 +32,8 @@ struct Arc {
 /// and the mass potential is the difference between the hubs.
 class Network {
  public:
+  static constexpr int hubs = 2;
+
   struct Memory {
     Array<double> supply;
     Array<std::uint8_t> active;
@@ -70,7 +77,7 @@ class Network {
   [[nodiscard]] int sources() const { return n_; }
   [[nodiscard]] int targets() const { return points_ - n_; }
   [[nodiscard]] int points() const { return points_; }
-  [[nodiscard]] int node_count() const { return points_ + 3; }
+  [[nodiscard]] int node_count() const { return points_ + hubs + 1; }
   [[nodiscard]] int source_hub() const { return problem_->mass ? points_ : points_ + 2; }
   [[nodiscard]] int target_hub() const { return problem_->mass ? points_ + 1 : points_ + 2; }
 

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <optional>
 #include <utility>
+#include "kantor/detail/simplex/cells/coarse_to_fine.hpp"
 
 #include "kantor/backends.hpp"
 #include "kantor/detail/base/pace.hpp"
@@ -69,6 +70,7 @@ class SimplexEngine {
  private:
   void forget() {
     multiscale_.forget();
+    coarse_to_fine_.forget();
     search_.forget();
     state_.forget();
   }
@@ -82,6 +84,9 @@ class SimplexEngine {
     } else if (is_on_a_line(network.cost(), network.problem())) {
       search_.forget();
       InitialBasis(simplex).from_path(match_in_order(*network.cost().cloud(), network));
+    } else if (CoarseToFine::suits(network)) {
+      search_.forget();
+      InitialBasis(simplex).from_forest(coarse_to_fine_.solve(network, threads));
     } else {
       const Potentials* guess = multiscale_.make(network.cost(), network.problem(), threads);
       if (!search_.try_start(guess, simplex)) InitialBasis(simplex).from_guess(guess);
@@ -99,7 +104,7 @@ class SimplexEngine {
     }
     if (simplex.has_plan) {
       // The potentials are brought up to date as far as time allows.
-      state_.tree.merge_blocks();
+      state_.tree.make_static();
       static_cast<void>(completes([&] { state_.tree.refresh(); }));
       simplex.read_basis(solution_);
     } else {
@@ -149,6 +154,7 @@ class SimplexEngine {
   }
 
   MultiscaleStart multiscale_;
+  CoarseToFine coarse_to_fine_;
   MarginalSearch search_;
   SimplexState state_;
   ExactSolution solution_;

@@ -70,6 +70,22 @@ class InitialBasis {
     pricing_.gather(network_, tree_);
   }
 
+  /// From arcs that should be those of the optimal basis. Candidates are gathered only if not.
+  void from_forest(Array<Flow> arcs) {
+    const auto unusable = [&](Flow& arc) {
+      pace_.add(1);
+      arc.cost = network_.cost_of(arc);
+      return !(std::abs(arc.cost) < far_away);
+    };
+    arcs.resize(std::remove_if(arcs.begin(), arcs.end(), unusable) - arcs.begin());
+    reset_tree(nullptr);
+    Forest forest;
+    forest.span(network_.node_count(), arcs, tree_.root());
+    tree_.plant(forest, arcs);
+    complete_new_tree();
+    pricing_.gather_lazily(network_);
+  }
+
   /// Reads the new costs into the last tree, and gives up the arcs that no longer exist.
   void from_last_basis() {
     const bool smooth = network_.problem().smooth();

@@ -109,7 +109,7 @@ class Simplex {
     if (halt_) return;
     state_.tree.refresh();
     state_.pricing.add_violations(network_, state_.tree, scope);
-    priced_ = Pricing::uses_shortlists(network_.cost()) ? scope : Scope::whole_cost;
+    priced_ = state_.pricing.has_shortlists(network_.cost()) ? scope : Scope::whole_cost;
   }
 
   /// Tells the callback how much flow is still on artificial arcs. It may halt the solve.
@@ -149,21 +149,12 @@ class Simplex {
   /// Reports follow the work done and not the clock, so that the ranks of an MPI solve agree.
   static constexpr std::int64_t steps_between_reports = 1 << 21;
 
-  /// The entering arc, by block search; null if no candidate would improve the plan.
-  [[gnu::noinline]] const Arc* select_entering() {
-    const SpanningTree& tree = state_.tree;
-    Candidates& candidates = state_.pricing.candidates;
-    if (tree.has_blocks())
-      return candidates.select(tree, [&](const Arc& arc) { return tree.lazy_reduced_cost(arc); });
-    return candidates.select(tree, [&](const Arc& arc) { return tree.reduced_cost(arc); });
-  }
-
   /// `pivot(entering)` returns roughly how many nodes it visited. The solve stalls at
   /// `most_pivots`.
   template <class Pivot>
   void pivot_by(std::int64_t between_refreshes, std::int64_t most_pivots, const Pivot& pivot) {
     while (!halt_) {
-      const Arc* entering = select_entering();
+      const Arc* entering = state_.tree.select(state_.pricing.candidates);
       if (entering == nullptr) break;
       if (pivots_ == options_.max_iterations || pivots_ >= most_pivots) {
         halt_ = pivots_ == options_.max_iterations ? Status::iteration_limit : Status::stalled;
@@ -179,7 +170,7 @@ class Simplex {
         report();
       pace_.add(steps);
     }
-    state_.tree.merge_blocks();
+    state_.tree.make_static();
   }
 
   const NetworkSimplex& options_;

@@ -4,13 +4,16 @@
 #include <cmath>
 #include <cstdint>
 #include <utility>
+#include "kantor/detail/pricing/candidates.hpp"
+#include "kantor/detail/simplex/forest.hpp"
 
 #include "kantor/detail/base/invariant.hpp"
 #include "kantor/detail/base/numeric.hpp"
 #include "kantor/detail/base/pace.hpp"
 #include "kantor/detail/base/reject.hpp"
 #include "kantor/detail/pricing/potentials.hpp"
-#include "kantor/detail/simplex/lazy_blocks.hpp"
+#include "kantor/detail/simplex/euler_tour.hpp"
+#include "kantor/detail/simplex/link_cut_tree.hpp"
 #include "kantor/detail/simplex/tuning.hpp"
 
 namespace kantor::detail {
@@ -25,8 +28,9 @@ namespace kantor::detail {
 /// out cycling; see Ahuja, Magnanti and Orlin, Network Flows, section 11.6. Nodes are threaded in
 /// preorder on a ring, so the subtree of v is the stretch from v to last(v).
 ///
-/// When pivots move large subtrees, `prepare_pivot` divides the tree into `LazyBlocks`. Until
-/// `merge_blocks` or `refresh`, only pivots and `lazy_reduced_cost` may then be used.
+/// Once pivots have long cycles or move large subtrees, `prepare_pivot` makes the tree *dynamic*:
+/// it hands the flows to a `LinkCutTree` and the potentials to an `EulerTour`. Until `make_static`
+/// or `refresh`, only pivots and `dynamic_reduced_cost` see the present tree.
 ///
 /// A *component* is the subtree of a child of the root, and that child is its *top*.
 ///
@@ -37,6 +41,7 @@ class SpanningTree : public NodePotentials {
   /// Joins all nodes to the root by empty artificial arcs, at potential 0.
   void reset(int nodes) {
     root_ = nodes - 1;
+    relative_margin_ = relative_margin(nodes);
     nodes_.assign(nodes, {.flow = 0, .parent = root_, .size = 1});
     cost_.assign(nodes, 0);
     potential_.assign(nodes, 0);
@@ -53,8 +58,8 @@ class SpanningTree : public NodePotentials {
     last_[root_] = std::max(root_ - 1, 0);
     nodes_[root_].size = nodes;
     threaded_ = fresh_ = true;
-    has_blocks_ = false;
-    long_shifts_ = 0;
+    dynamic_ = false;
+    lost_steps_ = 0;
   }
 
   [[nodiscard]] int node_count() const { return root_ + 1; }
@@ -75,11 +80,32 @@ class SpanningTree : public NodePotentials {
     return upward(v) ? cost_[v] : -cost_[v];
   }
 
-  [[nodiscard]] bool has_blocks() const { return has_blocks_; }
-  /// The reduced cost while there are blocks.
-  [[nodiscard]] double lazy_reduced_cost(const Arc& arc) const {
-    return reduced_cost(arc) -
-           (blocks_.offset(block_[arc.tail]) - blocks_.offset(block_[arc.head]));
+  /// The node whose arc this is, or -1 if it is not in the tree.
+  [[nodiscard]] int holder(const Arc& arc) const {
+    if (parent(arc.tail) == arc.head && upward(arc.tail)) return arc.tail;
+    return parent(arc.head) == arc.tail && !upward(arc.head) ? arc.head : -1;
+  }
+
+  /// Calls `use` with the function that gives an arc's present reduced cost.
+  template <class Use>
+  auto with_reduced_costs(const Use& use) const {
+    if (dynamic_) return use([&](const Arc& arc) { return dynamic_reduced_cost(arc); });
+    return use([&](const Arc& arc) { return reduced_cost(arc); });
+  }
+
+  /// The entering arc; null if no candidate would improve the flow. See `Candidates::select`.
+  [[gnu::noinline]] const Arc* select(Candidates& candidates,
+                                      std::span<const Arc> near = {}) const {
+    return with_reduced_costs(
+        [&](const auto& reduced_cost) { return candidates.select(*this, reduced_cost, near); });
+  }
+
+  /// The arc that the last pivot removed.
+  [[nodiscard]] const Arc& last_to_leave() const { return left_; }
+
+  [[nodiscard]] bool dynamic() const { return dynamic_; }
+  [[nodiscard]] double dynamic_reduced_cost(const Arc& arc) const {
+    return arc.cost - tour_.potential(arc.tail) + tour_.potential(arc.head);
   }
 
   /// The child of the root that v descends from.
@@ -97,13 +123,13 @@ class SpanningTree : public NodePotentials {
   void set_potential(int v, double potential) {
     fresh_ = false;
     potential_[v] = potential;
-    margin_[v] = std::max(margin_[parent(v)], relative_margin * std::abs(potential));
+    margin_[v] = std::max(margin_[parent(v)], relative_margin_ * std::abs(potential));
     if (artificial(v)) cost_[v] = upward(v) ? potential : -potential;
   }
 
   /// Computes the potentials afresh from the costs, which clears the rounding of past pivots.
   void refresh() {
-    has_blocks_ = false;
+    make_static();
     if (fresh_) return;
     sums_.resize(node_count());
     sums_[root_] = Sum();
@@ -119,21 +145,50 @@ class SpanningTree : public NodePotentials {
     fresh_ = true;
   }
 
-  /// Makes blocks once they would pay, and new ones once pivots have cut them too small.
+  /// Makes the tree dynamic once that would have saved as much as it costs.
   void prepare_pivot() {
-    if (has_blocks_ && blocks_.count() >= most_blocks_) merge_blocks();
-    if (!has_blocks_ && long_shifts_ > tuning::long_shifts_per_node * node_count()) make_blocks();
+    if (!dynamic_ && lost_steps_ > tuning::steps_to_convert_node() * node_count() &&
+        node_count() <= most_dynamic_nodes)
+      make_dynamic();
   }
 
-  void merge_blocks() {
-    if (!std::exchange(has_blocks_, false)) return;
-    for (int v = 0; v < root_; ++v) potential_[v] += blocks_.offset(block_[v]);
+  void make_static() {
+    if (!std::exchange(dynamic_, false)) return;
+    lost_steps_ = 0;
+    flows_.each_flow([&](int edge, double flow) { edges_[edge].flow = flow; });
+    int above = root_;
+    int latest = root_;
+    // Until the tour leaves a node, its size is the number of nodes before it in the thread.
+    int count = 0;
+    tour_.each_step([&](EulerTour::Step step) {
+      if (step.kind == EulerTour::node) return;
+      const DynamicEdge& edge = edges_[step.index];
+      const bool upward = step.kind == EulerTour::backwards;
+      const int v = upward ? edge.arc.tail : edge.arc.head;
+      if (above != root_ && v == parent(above)) {
+        nodes_[above].size = count - size(above);
+        last_[std::exchange(above, v)] = latest;
+        return;
+      }
+      nodes_[v] = {.flow = edge.flow, .parent = std::exchange(above, v), .size = count++};
+      cost_[v] = edge.arc.cost;
+      upward_[v] = upward ? 1 : 0;
+      artificial_[v] = edge.artificial ? 1 : 0;
+      potential_[v] = tour_.potential(v);
+      link(std::exchange(latest, v), v);
+    });
+    link(last_[root_] = latest, root_);
+    potential_[root_] = tour_.potential(root_);
   }
 
   /// Sends as much flow as possible round the cycle that `entering` closes, and exchanges it for an
   /// arc that this empties. Returns roughly how many nodes it visited.
   int pivot(const Arc& entering) {
-    const double reduced = has_blocks_ ? lazy_reduced_cost(entering) : reduced_cost(entering);
+    if (dynamic_) {
+      if (const int steps = pivot_dynamic(entering); steps > 0) return steps;
+      make_static();
+    }
+    const double reduced = reduced_cost(entering);
     const auto [tail_side, head_side] = paths_to_apex(entering.tail, entering.head);
 
     // Flow runs from the apex down to the tail, and from the head up to the apex. Of the arcs that
@@ -153,20 +208,22 @@ class SpanningTree : public NodePotentials {
     }
 
     const Path& cut_side = on_tail_side ? tail_side : head_side;
+    left_ = arc(cut_side.nodes[leaving.position]);
     const Path stem{cut_side.nodes, leaving.position + 1};
     const int moved = size(cut_side.nodes[leaving.position]);
     add_to_sizes({cut_side.nodes + stem.length, cut_side.length - stem.length}, -moved);
     add_to_sizes(on_tail_side ? head_side : tail_side, moved);
     const int new_parent = on_tail_side ? entering.head : entering.tail;
-    const double change = on_tail_side ? reduced : -reduced;
-    if (has_blocks_) shift_blocks(stem, new_parent, change);
+
     reattach_subtree(stem, new_parent, {leaving.flow, entering.cost, on_tail_side});
-    if (!has_blocks_) shift_subtree(stem.nodes[0], change);
-    const int shifted = std::min(moved, node_count() - moved);
-    long_shifts_ = std::clamp<std::int64_t>(long_shifts_ + shifted - tuning::short_shift(), 0,
-                                            2 * tuning::long_shifts_per_node * node_count());
+    shift_subtree(stem.nodes[0], on_tail_side ? reduced : -reduced);
     if constexpr (checks_invariants) check_now_and_then();
-    return tail_side.length + head_side.length + (has_blocks_ ? blocks_.count() : shifted);
+    const int cycle = tail_side.length + head_side.length;
+    const int shifted = std::min(moved, node_count() - moved);
+    lost_steps_ +=
+        tuning::steps_per_cycle_node * cycle + shifted - tuning::steps_per_dynamic_pivot();
+    lost_steps_ = std::max<std::int64_t>(lost_steps_, 0);
+    return cycle + shifted;
   }
 
   /// Replaces the arc of v by an empty artificial one. Potentials stay as they are.
@@ -222,6 +279,50 @@ class SpanningTree : public NodePotentials {
     rethread();
   }
 
+  /// Gives a tree that has just been reset the arcs of a forest, with their flows. If the forest
+  /// spans the root, that must be one of its tops. Potentials are left to `refresh`.
+  void plant(const Forest& forest, const Array<Flow>& arcs) {
+    int latest = root_;
+    Pace pace;
+    for (const int v : forest.order()) {
+      pace.add(1);
+      if (v == root_) continue;
+      link(std::exchange(latest, v), v);
+      if (forest.arc_above(v) == Forest::no_arc) continue;
+      const Flow& arc = arcs[forest.arc_above(v)];
+      nodes_[v] = {.flow = arc.flow, .parent = arc.tail == v ? arc.head : arc.tail};
+      cost_[v] = arc.cost;
+      upward_[v] = arc.tail == v ? 1 : 0;
+      artificial_[v] = 0;
+    }
+    link(latest, root_);
+    threaded_ = fresh_ = false;
+    rethread();
+  }
+
+  /// Takes in an arc that carries flow outside a static tree: sends flow round its cycle, in the
+  /// cheaper direction, until it or another arc is empty. Returns roughly how many nodes it
+  /// visited.
+  int absorb(const Flow& arc) {
+    const bool lowers = reduced_cost(arc) > 0;
+    if (lowers) {
+      const auto [tail_side, head_side] = paths_to_apex(arc.head, arc.tail);
+      if (std::min(first_to_empty(tail_side).flow, last_to_empty(head_side).flow) >= arc.flow) {
+        push(tail_side, -arc.flow);
+        push(head_side, arc.flow);
+        return tail_side.length + head_side.length;
+      }
+    }
+    const Arc entering = lowers ? Arc{arc.head, arc.tail, -arc.cost} : Arc{arc};
+    const int steps = pivot(entering);
+    const int v = holder(entering);
+    if (v < 0) return steps;  // Only rounding made an unblocked cycle seem to gain.
+    nodes_[v].flow = arc.flow + (lowers ? -flow(v) : flow(v));
+    cost_[v] = arc.cost;
+    upward_[v] = arc.tail == v ? 1 : 0;
+    return steps;
+  }
+
   /// Makes v the top of its component, whose artificial arc must be empty.
   void make_top(int v) {
     reattach_subtree(path_to_top(v), root_, {});
@@ -264,7 +365,7 @@ class SpanningTree : public NodePotentials {
     rethread();
   }
 
-  /// Checks that the parents, the sizes, the thread and the blocks describe one tree.
+  /// Checks that the parents, the sizes and the thread describe one tree.
   void check() const {
     invariant(size(root_) == node_count(), "all nodes descend from the root");
     for (int v = 0; v <= root_; ++v) {
@@ -283,8 +384,15 @@ class SpanningTree : public NodePotentials {
 
  private:
   /// A margin follows the largest potential on the way from the root, so a huge cost widens only
-  /// those of the nodes below it.
-  static constexpr double relative_margin = 32 * machine_epsilon;
+  /// those of the nodes below it. The costs' own rounding errors add up along that way as a random
+  /// walk does. Pivots would chase them wherever the true costs tie.
+  static double relative_margin(int nodes) {
+    constexpr double least = 32;
+    return std::max(least, 4 * std::sqrt(nodes)) * machine_epsilon;
+  }
+
+  /// The dynamic forms keep two bits beside a node's number.
+  static constexpr int most_dynamic_nodes = 1 << 30;
 
   struct Node {
     double flow = 0;
@@ -306,11 +414,16 @@ class SpanningTree : public NodePotentials {
     bool upward = true;
   };
 
+  struct DynamicEdge {
+    Arc arc;
+    /// Is set on the way back.
+    double flow = 0;
+    bool artificial = false;
+  };
+
   void check_arc(int v) const {
     invariant(flow(v) >= 0, "no flow is negative");
     invariant(!artificial(v) || parent(v) == root_, "an artificial arc ends at the root");
-    if (!has_blocks_ || block_[v] == block_[parent(v)]) return;
-    invariant(blocks_.parent(block_[v]) == block_[parent(v)], "blocks descend as their nodes do");
   }
 
   /// After every pivot on a small tree, and on a large one so seldom that solves still end.
@@ -404,7 +517,6 @@ class SpanningTree : public NodePotentials {
   /// In a bounded problem, a cycle that nothing blocks gains only because an artificial arc on it
   /// is too cheap, or because past pivots on huge costs have left errors in the potentials.
   void repair_unblocked_cycle(const Arc& entering, const Path& tail_side, const Path& head_side) {
-    merge_blocks();
     const double reduced = reduced_cost(entering);
     for (const Path& path : {tail_side, head_side}) {
       const int top = path.length > 0 ? path.nodes[path.length - 1] : root_;
@@ -500,50 +612,39 @@ class SpanningTree : public NodePotentials {
     if (count == 1) potential_[first] += change;
   }
 
-  /// A block starts where the size of the subtree falls below a multiple of `span`.
-  void make_blocks() {
-    const int span = 1 + static_cast<int>(std::sqrt(node_count()) / 2);
-    blocks_.clear();
-    block_.resize(node_count());
-    block_[root_] = LazyBlocks::ground;
+  void make_dynamic() {
+    flows_.reset(node_count());
+    tour_.reset(node_count());
+    paced_resize(edges_, root_);
+    tour_.append_node(root_, potential_[root_]);
     Pace pace;
     for (int v = next_[root_]; v != root_; v = next_[v]) {
       pace.add(1);
-      const int above = parent(v);
-      const bool starts =
-          above == root_ || (size(v) >= span && size(v) / span != size(above) / span);
-      block_[v] = starts ? blocks_.add(block_[above]) : block_[above];
+      edges_[v] = {.arc = arc(v), .artificial = artificial(v)};
+      flows_.hang(v, parent(v), upward(v), flow(v));
+      tour_.append({v, upward(v) ? EulerTour::backwards : EulerTour::forwards});
+      tour_.append_node(v, potential_[v]);
+      for (int u = v; u != root_ && last_[u] == v; u = parent(u))
+        tour_.append({u, upward(u) ? EulerTour::forwards : EulerTour::backwards});
     }
-    most_blocks_ = blocks_.count() + 2 * node_count() / span;
-    has_blocks_ = true;
+    dynamic_ = true;
   }
 
-  /// Does to the blocks what `reattach_subtree` is about to do to the nodes, and moves their
-  /// potentials.
-  void shift_blocks(const Path& stem, int new_parent, double change) {
-    const int highest = stem.nodes[stem.length - 1];
-    const int divided = block_[highest];
-    if (divided == block_[parent(highest)]) {
-      const int lower = blocks_.add(divided);
-      for (int v = highest, end = after(highest); v != end;) {
-        if (block_[v] == divided) {
-          block_[v] = lower;
-          v = next_[v];
-        } else {
-          blocks_.move(block_[v], lower);
-          v = after(v);
-        }
-      }
-    }
-    int above = block_[new_parent];
-    for (int k = 0; k < stem.length; ++k) {
-      const int block = block_[stem.nodes[k]];
-      if (block != above) blocks_.move(block, std::exchange(above, block));
-    }
-    blocks_.shift(block_[stem.nodes[0]], change);
+  /// Returns 0, with nothing changed, if no arc blocks the cycle.
+  int pivot_dynamic(const Arc& entering) {
+    const auto leaving = flows_.pivot(entering.tail, entering.head);
+    if (!leaving) return 0;
+    fresh_ = false;
+    left_ = std::exchange(edges_[leaving->edge], {.arc = entering}).arc;
+    const double reduced = dynamic_reduced_cost(entering);
+    return tuning::steps_per_cycle_node +
+           (leaving->on_tail_side
+                ? tour_.exchange(leaving->edge, true, entering.tail, entering.head, reduced)
+                : tour_.exchange(leaving->edge, false, entering.head, entering.tail, -reduced));
   }
 
   int root_ = -1;
+  double relative_margin_ = 0;
   /// Whether `rethread` and `refresh` would have nothing to do.
   bool threaded_ = true;
   bool fresh_ = true;
@@ -552,12 +653,14 @@ class SpanningTree : public NodePotentials {
   Array<std::uint8_t> upward_, artificial_;
   Array<int> next_, previous_, last_;
 
-  bool has_blocks_ = false;
-  LazyBlocks blocks_;
-  Array<int> block_;
-  int most_blocks_ = 0;
-  /// By how many nodes the latest shifts were longer than short ones.
-  std::int64_t long_shifts_ = 0;
+  Arc left_;
+
+  bool dynamic_ = false;
+  LinkCutTree flows_;
+  EulerTour tour_;
+  Array<DynamicEdge> edges_;
+  /// How much longer the latest pivots took than dynamic ones would have.
+  std::int64_t lost_steps_ = 0;
   int unchecked_pivots_ = 0;
 
   Array<int> tail_path_, head_path_, free_slots_, preorder_;

@@ -7,6 +7,7 @@
 #include <cstdint>
 
 #include "kantor/detail/base/threshold.hpp"
+#include "kantor/detail/pricing/tuning.hpp"
 
 namespace kantor::detail::tuning {
 
@@ -25,15 +26,29 @@ inline constexpr int points_per_loose_point = 8;
 /// The last plan is not resumed if a sample of its entries shows more profitable swaps than this.
 inline constexpr int most_profitable_swaps = 5;
 
+inline const int V = env("V", 0), cell_pairs = env("CP", 5), cell_pairs_per_partner = env("CPP", 2),
+                 renewing_sweeps = env("RS", 2), inherit_all = env("IA", 0);
+inline const double most_listed = env("ML", 6), tie_share = env("TS", 1e-12),
+                    leave=env("LV",0),thorough_from = env("TF", 1), priced_sweep = env("PS", 2),
+                    first_share = env("FS", 1), old_share = env("OS", .3),
+                    top_enough = env("TE", .01), hot_share = env("TH", .15),
+                    hot_enough = env("HE", .3), cell_keep = env("CK", 0),
+                    first_cell = env("K0", 128), last_cells = env("LC", 2),
+                    cell_growth = env("KG", 5), sweep_violated = env("SV", .2),
+                    cell_violated = env("CV", .3), coarse_violated = env("CO", .02),
+                    level_growth = env("LG", 3);
 // ---- Pivots
 
 /// Potentials are computed afresh after this many pivots under KL or L2, and otherwise after this
 /// many plus the number of nodes.
 inline constexpr int pivots_between_refreshes = 256;
-/// Moving this many potentials takes about as long as keeping lazy blocks through a pivot.
-inline constexpr Threshold<int> short_shift{1000};
-/// Lazy blocks are made once the recent shifts have been longer by this many times the nodes.
-inline constexpr std::int64_t long_shifts_per_node = 4;
+/// In steps that each move one potential: what a pivot spends on each node of its cycle, what a
+/// whole pivot takes on a dynamic tree, and what each node adds to making one and undoing it.
+inline constexpr int steps_per_cycle_node = 4;
+inline const Threshold<int> steps_per_dynamic_pivot{(int)env("DP", 1000)};
+inline const Threshold<std::int64_t> steps_to_convert_node{(int)env("DC", 32)};
+/// A chunk of an Euler tour has room for this times the root of the number of nodes.
+inline const double chunk_factor = getenv("CF") ? atof(getenv("CF")) : 0.7;
 
 // ---- Big-M. Its *reach* is the upper quartile of the candidates' reduced costs at the start.
 
