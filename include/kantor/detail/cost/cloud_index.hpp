@@ -120,7 +120,12 @@ class CloudIndex final : public PairFinder {
         const double gate = query.gates[asking.index(place)];
         if (!asks(gate) || (gate < infinity && !nearest.any_below(asking.point(place), gate)))
           continue;
-        visit(asking.index(place), nearest.best(asking.point(place), query.wanted, query.ties),
+        visit(asking.index(place),
+              nearest.best(asking.point(place),
+                           query.wanted_by_point != nullptr
+                               ? query.wanted_by_point[asking.index(place)]
+                               : query.wanted,
+                           query.ties),
               workers[worker]);
       }
     });

@@ -49,9 +49,6 @@ class RowPasses {
     return std::min(block * block_rows_, cost_.rows());
   }
 
-  /// Lets searches for the best pairs take values that are this near, relatively, for equal.
-  void tolerate(double ties) { ties_ = ties; }
-
   /// Calls `body(block, worker)`; `work` estimates the multiplications of the whole pass.
   void each_block(std::int64_t work, FunctionView<void(int, Worker&)> body) {
     parallel_for(blocks_, threads_for(work, threads_),
@@ -85,10 +82,12 @@ class RowPasses {
   /// j] - g[j]. A row with none below `gate(i)` may be passed over; one whose gate is -inf always
   /// is. With a finder, rows come in any order and `block` means nothing.
   void each_best_of_row(const double* g, int wanted, Gate gate, RowVisit body) {
+    each_best_of_row({.prices = g, .wanted = wanted}, gate, body);
+  }
+  void each_best_of_row(const PairFinder::Query& query, Gate gate, RowVisit body) {
     if (cost_.finder() == nullptr)
       return each_row_if([&](int i) { return gate(i) > -infinity; }, body);
-    find({.prices = g, .wanted = wanted}, gate,
-         [&](int i, const Row& row, Worker& worker) { body(i, row, 0, worker); });
+    find(query, gate, [&](int i, const Row& row, Worker& worker) { body(i, row, 0, worker); });
   }
 
   /// The same for columns, as `body(j, column, worker)`. The cost must have a finder.
@@ -156,14 +155,14 @@ class RowPasses {
     memory_.gates.resize(query.by_column ? cost_.cols() : cost_.rows());
     for (int k = 0; k < memory_.gates.size(); ++k) memory_.gates[k] = gate(k);
     query.gates = memory_.gates.data();
-    query.ties = ties_;
+
     cost_.finder()->find(query, memory_.workers, threads_, visit);
   }
 
   const CostRows& cost_;
   int threads_;
   int blocks_ = 0;
-  double ties_ = 0;
+
   int block_rows_ = tile_rows;
   Memory own_;
   Memory& memory_;

@@ -19,8 +19,9 @@ class SimilarityOrder {
   /// Leaves of the tree have this many points.
   static constexpr int run = 4;
 
-  /// Lists the points of positive weight.
-  void arrange(const CostRows& cost, Side side, const Array<double>& weights, Array<int>& order) {
+  /// Lists the points of positive weight, or `all`.
+  void arrange(const CostRows& cost, Side side, const Array<double>& weights, Array<int>& order,
+               bool all = false) {
     const bool columns = side == Side::targets;
     Random random;
     std::array<int, landmarks> chosen{};
@@ -28,7 +29,7 @@ class SimilarityOrder {
     entries_.clear();
     entries_.reserve(weights.size() * std::ssize(chosen));
     for (int i = 0; i < weights.size(); ++i) {
-      if (weights[i] == 0) continue;
+      if (weights[i] == 0 && !all) continue;
       pace_.add(landmarks);
       for (const int other : chosen) entries_.push_back({columns ? other : i, columns ? i : other});
     }
@@ -37,7 +38,7 @@ class SimilarityOrder {
     profiles_.clear();
     profiles_.reserve(weights.size());
     for (int i = 0; i < weights.size(); ++i) {
-      if (weights[i] == 0) continue;
+      if (weights[i] == 0 && !all) continue;
       pace_.add(landmarks);
       Profile profile{.point = i};
       double mean = 0;

@@ -33,6 +33,7 @@ class Pricing {
            tuning::least_shortlist_saving() * per_row(cost, tuning::shortlist_pairs());
   }
 
+  [[nodiscard]] bool gathered() const { return gathered_; }
   [[nodiscard]] bool has_shortlists(const CostRows& cost) const {
     return gathered_ && uses_shortlists(cost);
   }

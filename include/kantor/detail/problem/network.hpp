@@ -50,8 +50,9 @@ class Network {
     memory_->active.assign(node_count(), 0);
 
     // Weights that together are lost in the rounding of the total cannot steer the flow.
-    const double negligible =
-        problem.balanced() ? machine_epsilon * problem.source.total / node_count() : 0;
+    const double negligible = problem.balanced() && !problem.keeps_light_points
+                                  ? machine_epsilon * problem.source.total / node_count()
+                                  : 0;
     // Under Partial a weight above the mass never binds, and would only add rounding error.
     const double most = problem.mass ? 2 * *problem.mass : infinity;
     // Against a zero tau each point with a smooth penalty simply takes its cheapest partner.

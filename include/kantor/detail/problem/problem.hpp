@@ -20,6 +20,8 @@ struct Problem {
   std::optional<Elastic> elastic;
   /// Relative rounding error of the caller's weights.
   double rounding = machine_epsilon;
+  /// Whether even weights that are lost in the rounding of the total take part in an exact solve.
+  bool keeps_light_points = false;
 
   [[nodiscard]] bool balanced() const { return source.exact() && target.exact(); }
   /// Whether either side has a KL or L2 penalty.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <span>
 #include <utility>
 
 #include "kantor/detail/cost/cloud_rows.hpp"
@@ -17,16 +18,30 @@ class Sample {
  public:
   Problem problem;
   Array<int> rows, cols;
+  /// For each row and column of the whole, the sample's that stands for it, or -1.
+  Array<int> row_of, col_of;
 
-  /// In a cloud, a run with a cost above `widest` between its points keeps them all: one far point
-  /// cannot stand for near ones, nor they for it.
-  void draw(const CostRows& cost, const Problem& full, double widest = infinity) {
-    similarity_.arrange(cost, Side::sources, full.source.weights, order_);
-    measure_runs(cost.cloud(), &CloudRows::source, widest);
-    draw_side(full.source, problem.source, rows);
-    similarity_.arrange(cost, Side::targets, full.target.weights, order_);
-    measure_runs(cost.cloud(), &CloudRows::target, widest);
-    draw_side(full.target, problem.target, cols);
+  struct Options {
+    /// In a cloud, a run keeps all its points if the cost between them is above `widest`, and above
+    /// so many times the upper quartile of such costs. One far point cannot stand for near ones.
+    double widest = infinity;
+    double widest_quartiles = 1;
+    /// Whether points of weight zero take part, if the rule lets them create mass.
+    bool empty_points = false;
+  };
+
+  void draw(const CostRows& cost, const Problem& full) { draw(cost, full, {}); }
+  void draw(const CostRows& cost, const Problem& full, const Options& options) {
+    const auto arrange = [&](Side side, const MarginalConstraint& of) {
+      const bool all = options.empty_points && of.kind == MarginalConstraint::Kind::l2;
+      similarity_.arrange(cost, side, of.weights, order_, all);
+    };
+    arrange(Side::sources, full.source);
+    measure_runs(cost.cloud(), &CloudRows::source, options);
+    draw_side(full.source, problem.source, rows, row_of);
+    arrange(Side::targets, full.target);
+    measure_runs(cost.cloud(), &CloudRows::target, options);
+    draw_side(full.target, problem.target, cols, col_of);
     problem.mass = full.mass;
     problem.elastic = full.elastic;
     problem.rounding = full.rounding;
@@ -37,10 +52,10 @@ class Sample {
 
   /// Sets `widths_` by run, and `widest_` so that no more than a quarter of the runs are wider.
   void measure_runs(const CloudRows* cloud, double (CloudRows::*coordinate)(int, int) const,
-                    double widest) {
+                    const Options& options) {
     widths_.clear();
-    widest_ = widest;
-    if (cloud == nullptr || widest == infinity || order_.empty()) return;
+    widest_ = options.widest;
+    if (cloud == nullptr || widest_ == infinity || order_.empty()) return;
     widths_.assign((order_.size() + run - 1) / run, 0);
     for (int k = 0; k < order_.size(); ++k) {
       double squares = 0;
@@ -55,10 +70,11 @@ class Sample {
     gathered_ = widths_;
     double* const quartile = gathered_.begin() + 3 * gathered_.size() / 4;
     std::nth_element(gathered_.begin(), quartile, gathered_.end());
-    widest_ = std::max(widest, *quartile);
+    widest_ = std::max(widest_, options.widest_quartiles * *quartile);
   }
 
-  void draw_side(const MarginalConstraint& full, MarginalConstraint& side, Array<int>& chosen) {
+  void draw_side(const MarginalConstraint& full, MarginalConstraint& side, Array<int>& chosen,
+                 Array<int>& chosen_for) {
     side = MarginalConstraint{std::move(side.weights),
                               full.total,
                               full.kind,
@@ -70,34 +86,36 @@ class Sample {
     if (full.kind == MarginalConstraint::Kind::l2) side.tau /= run;
     checkpoint();
     Random random;
-    gathered_.assign(full.size(), 0);
+    leader_.assign(full.size(), -1);
     for (int first = 0; first < order_.size(); first += run) {
-      if (!widths_.empty() && widths_[first / run] > widest_) {
-        for (int k = first; k < first + run && k < order_.size(); ++k)
-          gathered_[order_[k]] = full.weights[order_[k]];
-        continue;
-      }
+      const std::span<const int> points(
+          order_.data() + first,
+          static_cast<std::size_t>(std::min<std::int64_t>(run, order_.size() - first)));
       double total = 0;
-      int representative = order_[first];
-      for (int k = first; k < first + run && k < order_.size(); ++k) {
-        total += full.weights[order_[k]];
-        if (random.unit() * total < full.weights[order_[k]]) representative = order_[k];
+      int representative = points[0];
+      const bool wide = !widths_.empty() && widths_[first / run] > widest_;
+      for (const int i : points) {
+        total += full.weights[i];
+        if (!wide && random.unit() * total < full.weights[i]) representative = i;
       }
-      gathered_[representative] = total;
+      for (const int i : points) leader_[i] = wide ? i : representative;
     }
-    side.weights.clear();
-    side.weights.reserve(full.size() / run + 1);
     chosen.clear();
     chosen.reserve(full.size() / run + 1);
+    chosen_for.assign(full.size(), -1);
     for (int i = 0; i < full.size(); ++i) {
-      if (gathered_[i] == 0) continue;
+      if (leader_[i] != i) continue;
+      chosen_for[i] = static_cast<int>(chosen.size());
       chosen.push_back(i);
-      side.weights.push_back(gathered_[i]);
     }
+    side.weights.reserve(full.size() / run + 1);
+    side.weights.assign(chosen.size(), 0);
+    for (const int i : order_)
+      side.weights[chosen_for[i] = chosen_for[leader_[i]]] += full.weights[i];
   }
 
   SimilarityOrder similarity_;
-  Array<int> order_;
+  Array<int> order_, leader_;
   Array<double> gathered_, widths_;
   double widest_ = infinity;
 };

@@ -88,8 +88,8 @@ class SimplexEngine {
       search_.forget();
       InitialBasis(simplex).from_forest(coarse_to_fine_.solve(network, threads));
     } else {
-      const Potentials* guess = multiscale_.make(network.cost(), network.problem(), threads);
-      if (!search_.try_start(guess, simplex)) InitialBasis(simplex).from_guess(guess);
+      const Guess* guess = multiscale_.make(network.cost(), network.problem(), threads);
+      search_.start(guess, simplex, threads);
     }
   }
 

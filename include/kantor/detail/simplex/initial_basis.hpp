@@ -80,10 +80,21 @@ class InitialBasis {
     arcs.resize(std::remove_if(arcs.begin(), arcs.end(), unusable) - arcs.begin());
     reset_tree(nullptr);
     Forest forest;
-    forest.span(network_.node_count(), arcs, tree_.root());
+    // Rounding errors of the weights end at the top, where they must not swamp a light point.
+    const Array<double>& supply = network_.supply();
+    const auto heaviest =
+        static_cast<int>(std::max_element(supply.begin(), supply.end()) - supply.begin());
+    forest.span(network_.node_count(), arcs, network_.problem().closed() ? heaviest : tree_.root());
     tree_.plant(forest, arcs);
     complete_new_tree();
     pricing_.gather_lazily(network_);
+  }
+
+  /// Keeps the tree and the candidates, for new marginal constraints on the same points and pairs.
+  void from_last_tree() {
+    tree_.refresh();
+    if (!pricing_.gathered() && !network_.problem().smooth()) pricing_.gather(network_, tree_);
+    find_flows();
   }
 
   /// Reads the new costs into the last tree, and gives up the arcs that no longer exist.
@@ -99,12 +110,7 @@ class InitialBasis {
       tree_.set_cost(v, cost);
       return !(std::abs(cost) < far_away) || (smooth && !network_.is_pair(arc));
     });
-    if (smooth) {
-      state_.active_set.restore_all(network_, tree_);
-    } else {
-      tree_.compute_flows(network_.supply(), weight_rounding);
-    }
-    simplex_.has_plan = true;
+    find_flows();
     tree_.refresh();
     pricing_.gather(network_, tree_);
   }
@@ -115,6 +121,15 @@ class InitialBasis {
   void note_whole() {
     state_.basis = Basis::whole;
     pricing_.forget_warm_start();
+  }
+
+  void find_flows() {
+    if (network_.problem().smooth()) {
+      state_.active_set.restore_all(network_, tree_);
+    } else {
+      tree_.compute_flows(network_.supply(), weight_rounding);
+    }
+    simplex_.has_plan = true;
   }
 
   void complete_new_tree() {

@@ -1,13 +1,27 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <span>
 
 #include "kantor/detail/problem/apply_rule.hpp"
+#include "kantor/detail/simplex/cells/coarse_to_fine.hpp"
 #include "kantor/detail/simplex/initial_basis.hpp"
 #include "kantor/detail/simplex/optimise.hpp"
 
 namespace kantor::detail {
+
+/// What the optimum of a sample says about the whole problem.
+struct Guess {
+  Potentials potentials;
+  /// The rest is set only under KL and L2. By node: the sample's node that stands for it, or -1.
+  Array<int> representative;
+  /// By node of the sample.
+  Array<double> marginals;
+  /// How many nodes a typical node's component of the optimal forest will have.
+  double component_size = 0;
+};
 
 /// Starts KL or L2 penalties on a large cloud from a basis that plain pivots have found. An
 /// active-set step takes a pass over its component, which under a stiff penalty is most of the
@@ -23,18 +37,18 @@ class MarginalSearch {
   /// Whether a stop has left the simplex with the basis of one of the transports.
   [[nodiscard]] bool unfinished() const { return round_ >= 0; }
 
-  /// Gives `simplex` its first basis, unless the problem does not suit the search or that fails.
-  [[nodiscard]] bool try_start(const Potentials* guess, Simplex& simplex) {
+  /// Gives `simplex` its first basis: from the guess alone, if the problem does not suit the search
+  /// or that fails.
+  void start(const Guess* guess, Simplex& simplex, int threads) {
     const CostRows& cost = simplex.network().cost();
     const Problem& problem = simplex.network().problem();
     const bool suits = guess != nullptr && problem.smooth() && !problem.source.pinned() &&
-                       !problem.target.pinned() && cost.cloud() != nullptr &&
-                       cost.finder() != nullptr;
-    const bool found = suits && round_ != given_up && search(problem, *guess, simplex);
+                       !problem.target.pinned() && cost.cloud() != nullptr;
+    const bool found = suits && round_ != given_up && search(problem, *guess, simplex, threads);
     if (suits) simplex.restate(problem);
     round_ = found ? not_begun : given_up;
-    if (found) InitialBasis(simplex).from_last_basis();
-    return found;
+    if (found) return InitialBasis(simplex).from_last_tree();
+    InitialBasis(simplex).from_guess(guess != nullptr ? &guess->potentials : nullptr);
   }
 
  private:
@@ -42,106 +56,191 @@ class MarginalSearch {
   // Values of `round_` outside a search.
   static constexpr int not_begun = -1;
   static constexpr int given_up = -2;
-  /// Marginals that miss by more than this share of the mass show a penalty so soft that they would
-  /// swing. Its components are small.
-  static constexpr double largest_error = 0.04;
-  /// The search ends once a round leaves more than this share of the error.
-  static constexpr double slowest_fall = 0.8;
+  /// No marginal is below this share of the mean, so that all points stay in the basis.
+  static constexpr double least_share = 1e-9;
 
-  bool search(const Problem& problem, const Potentials& guess, Simplex& simplex) {
+  bool search(const Problem& problem, const Guess& guess, Simplex& simplex, int threads) {
     if (round_ == not_begun) {
-      solution_.potentials = guess;
-      simplex.network().passes().row_minima(guess.g, solution_.potentials.f);
-      if (!find_required(problem, transport_)) return false;
+      if (!guess_marginals(problem, guess, simplex.network())) return false;
+      coarse_to_fine_.forget();
       last_error_ = infinity;
       round_ = 0;
     }
-    for (; round_ < most_rounds; ++round_) {
-      simplex.restate(transport_);
-      if (simplex.state().basis == SimplexState::Basis::whole) {
-        InitialBasis(simplex).from_last_basis();
-      } else {
-        InitialBasis(simplex).from_guess(&guess);
+    simplex.restate(transport_);
+    if (simplex.state().basis == SimplexState::Basis::whole) {
+      InitialBasis(simplex).from_last_basis();
+    } else {
+      InitialBasis(simplex).from_forest(coarse_to_fine_.solve(simplex.network(), threads));
+      if (guess.component_size < tuning::soft) {
+        cut_lightest(simplex.network(), simplex.tree(), tuning::cuts / guess.component_size);
+        return true;
       }
+    }
+    for (; round_ < most_rounds; ++round_) {
+      const std::int64_t before = simplex.pivots();
       const Status status = optimise(simplex, Goal::optimum);
       unwind_if_stopped(status);
       if (status != Status::converged) return false;
-      simplex.read_basis(solution_);
-      solution_.attach_loose_points(simplex.network());
-      if (!find_required(problem, required_)) return false;
-      const double error = approach_required();
-      if (!(error < largest_error)) return false;
-      if (error > slowest_fall * std::exchange(last_error_, error)) break;
+      find_required(problem, simplex.network(), simplex.tree());
+      if (round_ > 1 && simplex.pivots() - before < tuning::settled_pivots) break;
+      const double error = approach_required(guess.component_size / simplex.network().points());
+      if (tuning::V)
+        printf("n %d round %d error %g pivots %ld share %g t %.3f\n", transport_.source.size(),
+               round_, error, (long)simplex.pivots(), share_, fmod(seconds_now(), 100));
+      if (!(error < infinity)) return false;
+      if (error > tuning::slowest_fall * std::exchange(last_error_, error) && round_ > 1) break;
+      simplex.restate(transport_);
+      InitialBasis(simplex).from_last_tree();
     }
+    SpanningTree& tree = simplex.tree();
+    const auto idle = [&](int v) { return v >= required_.size() || required_[v] < 2 * least_; };
+    tree.cut_all([&](int v) { return idle(v) || idle(tree.parent(v)); });
     return true;
   }
 
-  /// Moves the marginals by Barzilai and Borwein's step, and returns how far off they were.
-  double approach_required() {
+  double& marginal(int v) {
     const int n = transport_.source.size();
-    const auto marginal = [&](Problem& of, int v) -> double& {
-      return v < n ? of.source.weights[v] : of.target.weights[v - n];
+    return v < n ? transport_.source.weights[v] : transport_.target.weights[v - n];
+  }
+
+  /// The marginals that the guessed potentials require, but with the sample's total in each run.
+  /// Errors then cancel within a run, and do not add up to flows across the cloud.
+  bool guess_marginals(const Problem& problem, const Guess& guess, const Network& network) {
+    network.passes().row_minima(guess.potentials.g, potentials_);
+    for (const double g : guess.potentials.g) potentials_.push_back(g);
+    const double mass = sum_of(guess.marginals) / 2;
+    least_ = (problem.source.kind == MarginalConstraint::Kind::l2 ||
+                      problem.target.kind == MarginalConstraint::Kind::l2
+                  ? least_share
+                  : tuning::env("LS", 1e-100)) *
+             mass / network.points();
+    transport_.keeps_light_points = true;
+    transport_.source.weights.resize(network.sources());
+    transport_.target.weights.resize(network.targets());
+    required_.assign(guess.marginals.size(), 0);
+    each_index(network.points(), [&](int v) {
+      const int run = guess.representative[v];
+      marginal(v) = run < 0 ? 0
+                            : std::clamp(network.side(v).slope(network.index(v), potentials_[v]),
+                                         least_, mass);
+      if (run >= 0) required_[run] += marginal(v);
+    });
+    each_index(network.points(), [&](int v) {
+      const int run = guess.representative[v];
+      if (run >= 0)
+        marginal(v) = std::max(marginal(v) / required_[run] * guess.marginals[run], least_);
+    });
+    return equalise();
+  }
+
+  void cut_lightest(const Network& network, SpanningTree& tree, double share) {
+    const auto lightness = [&](int v) {
+      return tree.artificial(v) || tree.size(v) == 1
+                 ? infinity
+                 : tree.flow(v) / std::min(std::abs(network.supply()[v]),
+                                           std::abs(network.supply()[tree.parent(v)]));
     };
+    tree.cut_all([&](int v) {
+      return lightness(v) < share || std::abs(network.supply()[v]) < 2 * least_ ||
+             std::abs(network.supply()[tree.parent(v)]) < 2 * least_;
+    });
+  }
+
+  /// Sets `required_`. Parts of the tree that exchange no mass are far apart, and each has a shift
+  /// of its own.
+  void find_required(const Problem& problem, const Network& network, SpanningTree& tree) {
+    const double huge = huge_cost_ratio * typical_cost(network, tree);
+    tree.cut_all([&](int v) {
+      return tree.artificial(v) || tree.flow(v) == 0 ||
+             (tree.arc(v).cost > huge && tree.flow(v) < least_share * transport_.source.total);
+    });
+    required_.assign(network.points(), 0);
+    for (int top = tree.next(tree.root()); top != tree.root(); top = tree.after(top)) {
+      if (top >= network.points() || !network.active(top)) continue;
+      members_.assign(1, top);
+      for (int v = tree.next(top); v != tree.after(top); v = tree.next(v)) {
+        pace_.add(1);
+        members_.push_back(v);
+        potentials_[v] = tree.arc(v).cost - potentials_[tree.parent(v)];
+      }
+      balance(problem, network);
+    }
+  }
+
+  /// Newton's method for the shift at which the members require equal totals. Under KL it works on
+  /// their logarithms, and needs one step.
+  void balance(const Problem& problem, const Network& network) {
+    constexpr int most_steps = 8;
+    constexpr double agreement = 1e-12;
+    std::array<double, 2> totals{};
+    for (int step = 0; step < most_steps; ++step) {
+      totals = {};
+      double rate = 0;
+      for (const int v : members_) {
+        pace_.add(1);
+        const MarginalConstraint& side = network.is_source(v) ? problem.source : problem.target;
+        required_[v] = std::max(side.slope(network.index(v), potentials_[v]), least_);
+        totals[network.is_source(v) ? 0 : 1] += required_[v];
+        if (required_[v] > least_) rate += 1 / side.tau;
+      }
+      if (!(std::abs(totals[0] - totals[1]) > agreement * totals[0]) || rate == 0 ||
+          totals[0] == 0 || totals[1] == 0)
+        break;
+      const bool l2 = problem.source.kind == MarginalConstraint::Kind::l2 ||
+                      problem.target.kind == MarginalConstraint::Kind::l2;
+      const double shift =
+          l2 ? (totals[0] - totals[1]) / rate
+             : std::log(totals[0] / totals[1]) / (1 / problem.source.tau + 1 / problem.target.tau);
+      for (const int v : members_) potentials_[v] += network.sign(v) * shift;
+    }
+    for (const int v : members_) {
+      if (totals[0] == 0 || totals[1] == 0)
+        required_[v] = least_;
+      else if (!network.is_source(v))
+        required_[v] *= totals[0] / totals[1];
+    }
+  }
+
+  /// Moves the marginals by Barzilai and Borwein's step, and returns how far off they were.
+  double approach_required(double first) {
     const double mass = transport_.source.total;
     double along = 0;
     double change = 0;
     double error = 0;
-    misses_.resize(std::int64_t{n} + transport_.target.size());
+    misses_.resize(required_.size());
     for (int v = 0; v < misses_.size(); ++v) {
-      const double miss = (marginal(required_, v) - marginal(transport_, v)) / mass;
+      const double miss = (required_[v] - marginal(v)) / mass;
       along += misses_[v] * (misses_[v] - miss);
       change += (misses_[v] - miss) * (misses_[v] - miss);
       error += std::abs(miss);
       misses_[v] = miss;
     }
-    share_ = round_ == 0 || !(along > 0) ? 0.5 : std::min(share_ * along / change, 1.0);
-    for (int v = 0; v < misses_.size(); ++v)
-      marginal(transport_, v) =
-          (1 - share_) * marginal(transport_, v) + share_ * marginal(required_, v);
-    return equalise(transport_) ? error : infinity;
+    share_ = round_ == 0 || !(along > 0) ? std::min(first * tuning::first_f, tuning::first_max)
+                                         : std::min(share_ * along / change, 1.0);
+    for (int v = 0; v < misses_.size(); ++v) marginal(v) += share_ * (required_[v] - marginal(v));
+    return equalise() ? error : infinity;
   }
 
-  /// The marginals that the potentials require, at the common shift that makes the totals equal.
-  bool find_required(const Problem& problem, Problem& marginals) const {
-    const Potentials& at = solution_.potentials;
-    const auto fill = [](const MarginalConstraint& side, const Array<double>& u, double shift,
-                         MarginalConstraint& out) {
-      out.weights.resize(side.size());
-      for (int i = 0; i < side.size(); ++i)
-        out.weights[i] = std::max(side.slope(i, u[i] + shift), 0.0);
-      return sum_of(out.weights);
-    };
-    // Bisection, to about 13 digits, between bounds well beyond the potentials.
-    constexpr int halvings = 44;
-    constexpr double beyond = 4;
-    double high = 0;
-    for (const double f : at.f) high = std::max(high, beyond * std::abs(f));
-    for (const double g : at.g) high = std::max(high, beyond * std::abs(g));
-    double low = -high;
-    for (int halving = 0; halving < halvings; ++halving) {
-      checkpoint();
-      const double shift = (low + high) / 2;
-      const double offered = fill(problem.source, at.f, shift, marginals.source);
-      (offered < fill(problem.target, at.g, -shift, marginals.target) ? high : low) = shift;
-    }
-    return equalise(marginals);
-  }
-
-  /// False unless the totals are usable and differ by little more than rounding.
-  static bool equalise(Problem& marginals) {
-    const double offered = marginals.source.total = sum_of(marginals.source.weights);
-    const double wanted = marginals.target.total = sum_of(marginals.target.weights);
-    constexpr double agreement = 1e-7;
+  /// False unless the totals are usable and nearly equal.
+  bool equalise() {
+    constexpr double agreement = 1e-6;
+    const double offered = sum_of(transport_.source.weights);
+    const double wanted = sum_of(transport_.target.weights);
     if (!(offered > least_factor && offered < largest_factor &&
           std::abs(offered - wanted) < agreement * offered))
       return false;
-    apply_rule(Balanced{}, marginals);
+    for (double& weight : transport_.target.weights) weight *= offered / wanted;
+    transport_.source.total = transport_.target.total = offered;
     return true;
   }
 
-  Problem transport_, required_;
-  ExactSolution solution_;
-  Array<double> misses_;
+  Problem transport_;
+  CoarseToFine coarse_to_fine_;
+  Pace pace_;
+  /// By node.
+  Array<double> potentials_, required_, misses_;
+  Array<int> members_;
+  double least_ = 0;
   double share_ = 1;
   double last_error_ = infinity;
   int round_ = not_begun;

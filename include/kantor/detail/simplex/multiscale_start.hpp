@@ -19,7 +19,7 @@ class MultiscaleStart {
   void forget() { stage_ = Stage::nothing; }
 
   /// Null if the problem is too small to gain from a guess. Valid until the next call.
-  const Potentials* make(const CostRows& cost, const Problem& problem, int threads) {
+  const Guess* make(const CostRows& cost, const Problem& problem, int threads) {
     if (std::min(cost.rows(), cost.cols()) < tuning::fewest_points_for_multiscale()) return nullptr;
     if (tuning::sparsest_sampled * cost.entries() < std::int64_t{cost.rows()} * cost.cols())
       return nullptr;
@@ -35,7 +35,8 @@ class MultiscaleStart {
   enum class Stage { nothing, drawn, solved, extended, failed };
 
   void draw_sample(const CostRows& cost, const Problem& problem) {
-    sample_.draw(cost, problem);
+    sample_.draw(cost, problem,
+                 {.widest = 0, .widest_quartiles = tuning::widest_quartiles, .empty_points = true});
     if (!coarser_) coarser_ = std::make_unique<MultiscaleStart>();
     coarser_->forget();
     search_.forget();
@@ -46,7 +47,8 @@ class MultiscaleStart {
   void solve_sample(const CostRows& cost, int threads) {
     try {
       with_subset(cost, sample_.rows, sample_.cols, [&](const CostRows& part) {
-        if (part.entries() > tuning::most_stored_sample()) return solve(part, threads);
+        if (part.entries() > tuning::most_stored_sample() || part.cloud() != nullptr)
+          return solve(part, threads);
         solve(StoredRows(part, threads, stored_), threads);
       });
       stage_ = Stage::solved;
@@ -56,13 +58,36 @@ class MultiscaleStart {
   }
 
   void extend(const CostRows& cost, int threads) {
-    guess_.f.assign(cost.rows(), -infinity);
+    Potentials& guess = guess_.potentials;
+    guess.f.assign(cost.rows(), -infinity);
     for (int k = 0; k < sample_.rows.size(); ++k)
-      guess_.f[sample_.rows[k]] = solution_.potentials.f[k];
-    RowPasses(cost, threads, &state_.passes).column_minima(guess_.f, guess_.g);
-    guess_.mass = solution_.potentials.mass;
-    for (double& g : guess_.g) g = std::abs(g) < far_away ? g - guess_.mass : 0;
+      guess.f[sample_.rows[k]] = solution_.potentials.f[k];
+    RowPasses(cost, threads, &state_.passes).column_minima(guess.f, guess.g);
+    guess.mass = solution_.potentials.mass;
+    for (double& g : guess.g) g = std::abs(g) < far_away ? g - guess.mass : 0;
+    if (sample_.problem.smooth()) extend_marginals();
     stage_ = Stage::extended;
+  }
+
+  void extend_marginals() {
+    const auto n = static_cast<int>(sample_.rows.size());
+    guess_.representative = sample_.row_of;
+    for (const int j : sample_.col_of) guess_.representative.push_back(j < 0 ? j : n + j);
+    guess_.marginals.assign(n + sample_.cols.size(), 0);
+    for (const PlanEntry& entry : solution_.entries) {
+      guess_.marginals[entry.source] += entry.mass;
+      guess_.marginals[n + entry.target] += entry.mass;
+    }
+    const SpanningTree& tree = state_.tree;
+    double squares = 0;
+    double joined = 1;
+    for (int top = tree.next(tree.root()); top != tree.root(); top = tree.after(top)) {
+      if (tree.size(top) == 1) continue;
+      squares += 1.0 * tree.size(top) * tree.size(top);
+      joined += tree.size(top);
+    }
+    guess_.component_size = 1 + SimilarityOrder::run * squares / joined;
+    if (tuning::V) printf("n %d comp %.0f\n", (int)sample_.row_of.size(), guess_.component_size);
   }
 
   void solve(const CostRows& cost, int threads) {
@@ -71,8 +96,8 @@ class MultiscaleStart {
     if (state_.basis == SimplexState::Basis::whole && !search_.unfinished()) {
       InitialBasis(simplex).from_last_basis();
     } else {
-      const Potentials* guess = coarser_->make(cost, sample_.problem, threads);
-      if (!search_.try_start(guess, simplex)) InitialBasis(simplex).from_guess(guess);
+      const Guess* guess = coarser_->make(cost, sample_.problem, threads);
+      search_.start(guess, simplex, threads);
     }
     optimise(simplex, Goal::start);
     simplex.read_basis(solution_);
@@ -84,7 +109,7 @@ class MultiscaleStart {
   SimplexState state_;
   MarginalSearch search_;
   ExactSolution solution_;
-  Potentials guess_;
+  Guess guess_;
   std::unique_ptr<MultiscaleStart> coarser_;
 };
 

@@ -29,14 +29,17 @@ inline constexpr int most_profitable_swaps = 5;
 inline const int V = env("V", 0), cell_pairs = env("CP", 5), cell_pairs_per_partner = env("CPP", 2),
                  renewing_sweeps = env("RS", 2), inherit_all = env("IA", 0);
 inline const double most_listed = env("ML", 6), tie_share = env("TS", 1e-12),
-                    leave=env("LV",0),thorough_from = env("TF", 1), priced_sweep = env("PS", 2),
-                    first_share = env("FS", 1), old_share = env("OS", .3),
-                    top_enough = env("TE", .01), hot_share = env("TH", .15),
-                    hot_enough = env("HE", .3), cell_keep = env("CK", 0),
-                    first_cell = env("K0", 128), last_cells = env("LC", 2),
-                    cell_growth = env("KG", 5), sweep_violated = env("SV", .2),
-                    cell_violated = env("CV", .3), coarse_violated = env("CO", .02),
-                    level_growth = env("LG", 3);
+                    widest_quartiles = env("WQ", 100), soft = env("SOFT", 2000),
+                    cuts = env("CUTS", 2), settled_pivots = env("SP", 300),
+                    slowest_fall = env("SF", .8), first_f = env("FF", .7),
+                    first_max = env("FM", .7), leave = env("LV", 0), thorough_from = env("TF", 1),
+                    priced_sweep = env("PS", 2), first_share = env("FS", 1),
+                    old_share = env("OS", .3), top_enough = env("TE", .01),
+                    hot_share = env("TH", .15), hot_enough = env("HE", .3),
+                    cell_keep = env("CK", 0), first_cell = env("K0", 128),
+                    last_cells = env("LC", 2), cell_growth = env("KG", 5),
+                    sweep_violated = env("SV", .2), cell_violated = env("CV", .3),
+                    coarse_violated = env("CO", .02), level_growth = env("LG", 3);
 // ---- Pivots
 
 /// Potentials are computed afresh after this many pivots under KL or L2, and otherwise after this

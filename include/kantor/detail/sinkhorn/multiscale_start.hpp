@@ -46,7 +46,7 @@ class EntropicMultiscaleStart {
         std::min(cost.rows(), cost.cols()) <= tuning::most_unsampled_points())
       return false;
     const bool local = kernel.local_dimension() > 0;
-    local ? sample_.draw(cost, rule.problem(), tuning::widest_run * rule.epsilon())
+    local ? sample_.draw(cost, rule.problem(), {.widest = tuning::widest_run * rule.epsilon()})
           : draw_few(cost, rule.problem());
     const Iterate* const found =
         solve_sample(cost, rule.epsilon(),

@@ -69,7 +69,9 @@ class Cell {
   /// Renews the sources' arcs from their neighbourhoods, and returns how many have a pair of
   /// negative reduced cost.
   int price(const Neighbourhoods& neighbourhoods, double share) {
-    tree_.make_static(); block_.end=0;int violated = 0;
+    tree_.make_static();
+    block_.end = 0;
+    int violated = 0;
     merged_.clear();
     listed_by_.assign(nodes_.size(), absent);
     for (int k = 0; k < starts_.size() - 1; ++k) {
@@ -81,7 +83,8 @@ class Cell {
       }
       const int i = nodes_[k];
       if (i < block_.first || i >= block_.end) {
-        neighbourhoods.read(i, [&](int v) { return local_[v] != absent; }, block_);
+        neighbourhoods.read(
+            i, [&](int v) { return local_[v] != absent; }, block_);
         prices_.resize(block_.targets.size());
         selected_.resize(block_.targets.size());
         for (int j = 0; j < block_.targets.size(); ++j) {
@@ -102,12 +105,16 @@ class Cell {
         const bool slack = std::max(nodes_[arc.tail], nodes_[arc.head]) >= lists_->points();
         const double reduced = tree_.reduced_cost(arc);
         const bool tied = reduced <= tree_.margin(k) + tree_.margin(arc.head);
-        if (!slack && (tied ? tree_.holder(arc) < 0 && --spare < 0 : reduced > tuning::old_share * mean)) continue;
+        if (!slack &&
+            (tied ? tree_.holder(arc) < 0 && --spare < 0 : reduced > tuning::old_share * mean))
+          continue;
         merged_.push_back(arc);
         listed_by_[arc.head] = k;
       }
       bool any = false;
-      const int chosen = kernels().select_at_most(costs, prices_.data(), count, f + share * mean + tree_.margin(k), selected_.data(), nullptr);
+      const int chosen =
+          kernels().select_at_most(costs, prices_.data(), count, f + share * mean + tree_.margin(k),
+                                   selected_.data(), nullptr);
       for (int s = 0; s < chosen; ++s) {
         const Arc arc{k, block_.targets[selected_[s]], costs[selected_[s]]};
         if (listed_by_[arc.head] == k) continue;
@@ -123,7 +130,8 @@ class Cell {
     std::swap(arcs_, merged_);
     return violated;
   }
-  Neighbourhoods::Block block_;Array<int> selected_;
+  Neighbourhoods::Block block_;
+  Array<int> selected_;
 
   enum class Renew { violated_rows, all_rows };
 
@@ -163,7 +171,7 @@ class Cell {
     /// In `pairs_`.
     std::int64_t first = 0;
     int count = 0;
-    int wanted = 0;
+
     /// The range of their reduced costs.
     double least = infinity;
     double most = -infinity;
@@ -235,14 +243,15 @@ class Cell {
 
   /// A source that serves many targets needs many pairs.
   void make_room_for_pairs() {
-    found_.assign(rows_, {.wanted = tuning::cell_pairs});
+    found_.assign(rows_, {});
+    wanted_.assign(rows_, tuning::cell_pairs);
     for (int v = 0; v < tree_.root(); ++v) {
       const int tail = tree_.arc(v).tail;
-      if (tail < rows_) found_[tail].wanted += tuning::cell_pairs_per_partner;
+      if (tail < rows_) wanted_[tail] += tuning::cell_pairs_per_partner;
     }
     std::int64_t room = 0;
-    for (Found& found : found_)
-      found.first = std::exchange(room, room + RowSearch::capacity(found.wanted));
+    for (int i = 0; i < rows_; ++i)
+      found_[i].first = std::exchange(room, room + RowSearch::capacity(wanted_[i]));
     paced_resize(pairs_, room);
   }
 
@@ -254,21 +263,19 @@ class Cell {
     for (const int v : targets_) prices_.push_back(-tree_.potential(v) - 2 * tree_.margin(v));
     const double* const g = prices_.data();
     const auto gate = [&](int i) { return which == Renew::all_rows ? infinity : limit(i); };
-    const int usual =
-        tuning::cell_pairs + tuning::cell_pairs_per_partner * tree_.root() / std::max(rows_, 1);
-    RowPasses passes(*cost_, threads, &passes_);
-    passes.tolerate(tuning::tie_share);
-    passes.each_best_of_row(g, usual, gate,
-                            [&](int i, const Row& row, int /*block*/, Worker& worker) {
-                              Found& found = found_[i];
-                              RowSearch search(row, g, found.wanted, worker);
-                              if (!(search.least() < gate(i))) return;
-                              found.least = search.least() - limit(i);
-                              search.take_best(infinity, i, nullptr, [&](int j, double cost) {
-                                pairs_[found.first + found.count++] = {i, targets_[j], cost};
-                                found.most = std::max(found.most, cost - g[j] - limit(i));
-                              });
-                            });
+    RowPasses(*cost_, threads, &passes_)
+        .each_best_of_row(
+            {.prices = g, .ties = tuning::tie_share, .wanted_by_point = wanted_.data()}, gate,
+            [&](int i, const Row& row, int /*block*/, Worker& worker) {
+              Found& found = found_[i];
+              RowSearch search(row, g, wanted_[i], worker);
+              if (!(search.least() < gate(i))) return;
+              found.least = search.least() - limit(i);
+              search.take_best(infinity, i, nullptr, [&](int j, double cost) {
+                pairs_[found.first + found.count++] = {i, targets_[j], cost};
+                found.most = std::max(found.most, cost - g[j] - limit(i));
+              });
+            });
   }
 
   /// Old candidates stay if they are not far behind the new ones.
@@ -325,7 +332,7 @@ class Cell {
   RowPasses::Memory passes_;
   /// The node of each column of `cost_`.
   Array<int> targets_;
-  Array<int> listed_by_;
+  Array<int> listed_by_, wanted_;
   Array<double> prices_;
   Array<Found> found_;
   Array<Arc> pairs_;
