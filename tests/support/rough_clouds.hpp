@@ -26,7 +26,7 @@ RoughClouds draw_rough_clouds(Generator& generator, int rows, int cols, int dime
                               RuleKind kind);
 
 /// While this lives, a few dozen points go the way of a million: the cost is not stored, starts
-/// come from nested samples, pairs from shortlists and from trees, and potentials lie in blocks.
+/// come from cells or nested samples, pairs from shortlists and from trees, and the basis is dynamic.
 class AsIfLarge {
   Lowered<std::int64_t> stored_{kantor::detail::most_stored_entries, 0};
   Lowered<std::int64_t> stored_by_points_{kantor::detail::stored_entries_per_coordinate, 0};
@@ -37,7 +37,14 @@ class AsIfLarge {
   Lowered<int> warm_start_{kantor::detail::tuning::most_pairs_without_warm_start, 16};
   Lowered<int> shortlist_{kantor::detail::tuning::shortlist_pairs, 4};
   Lowered<int> saving_{kantor::detail::tuning::least_shortlist_saving, 1};
-  Lowered<int> shift_{kantor::detail::tuning::short_shift, 0};
+  Lowered<int> dynamic_{kantor::detail::tuning::steps_per_dynamic_pivot, 0};
+  Lowered<std::int64_t> conversion_{kantor::detail::tuning::steps_to_convert_node, 1};
+  Lowered<std::int64_t> flat_{kantor::detail::tuning::fewest_flat_pairs, 16};
+  Lowered<std::int64_t> solid_{kantor::detail::tuning::fewest_solid_pairs, 16};
+  Lowered<int> cells_{kantor::detail::tuning::first_cell_points, 2};
+  Lowered<int> cell_pairs_{kantor::detail::tuning::pairs_from_cost, 1};
+  Lowered<int> component_{kantor::detail::tuning::small_component, 12};
+  Lowered<int> settled_{kantor::detail::tuning::settled_pivots, 1};
 };
 
 }  // namespace testing

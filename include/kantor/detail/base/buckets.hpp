@@ -30,14 +30,10 @@ class Buckets {
   }
 
   [[nodiscard]] int keys() const { return static_cast<int>(starts_.size()) - 2; }
-  [[nodiscard]] std::span<Item> operator[](int key) {
-    return {items_.data() + starts_[key], items_.data() + starts_[key + 1]};
-  }
+
   [[nodiscard]] std::span<const Item> operator[](int key) const {
     return {items_.data() + starts_[key], items_.data() + starts_[key + 1]};
   }
-  /// All items, in the order of their keys.
-  [[nodiscard]] Array<Item>& items() { return items_; }
 
  private:
   Array<std::int64_t> starts_;

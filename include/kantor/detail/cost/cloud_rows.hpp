@@ -69,6 +69,27 @@ class CloudRows final : public CostRows {
     for (int r = 0; r < count; ++r) out[r] = {.values = buffer.data() + r * stride, .size = cols()};
   }
 
+  /// A few consecutive rows, at a few columns.
+  struct Part {
+    Array<double> panels, costs;
+    std::int64_t stride = 0;
+
+    [[nodiscard]] const double* row(int r) const { return costs.data() + r * stride; }
+  };
+  void read_part(int first, int count, const Array<int>& columns, Part& part) const {
+    const auto panels = static_cast<int>((columns.size() + panel_width - 1) / panel_width);
+    part.stride = std::int64_t{panels} * panel_width;
+    part.panels.resize(std::max(part.panels.size(), part.stride * dimension()));
+    part.costs.resize(std::max(part.costs.size(), part.stride * count));
+    for (int k = 0; k < columns.size(); ++k) {
+      double* const lane = part.panels.data() + panel_start(k) + k % panel_width;
+      for (int d = 0; d < dimension(); ++d)
+        lane[std::ptrdiff_t{d} * panel_width] = target(columns[k], d);
+    }
+    distance_kernels().distances(geometry_, point(first), count, part.panels.data(), panels,
+                                 part.costs.data(), part.stride);
+  }
+
   /// Goes through the same kernel as `read`, so that the two agree to the last bit.
   [[nodiscard]] double at(int i, int j) const override {
     std::array<double, panel_width> costs{};
@@ -89,12 +110,8 @@ class CloudRows final : public CostRows {
   }
 
   [[nodiscard]] const PairFinder* finder() const override {
-    const bool pays =
-        dimension() <= ClusterBounds::most_dimensions &&
-        std::min(rows(), cols()) >
-            (pairs_per_search() << (dimension() + (geometry_.form == Geometry::Form::root_of_squares
-                                                       ? (getenv("ES") ? atoi(getenv("ES")) : 0)
-                                                       : 0)));
+    const bool pays = dimension() <= ClusterBounds::most_dimensions &&
+                      std::min(rows(), cols()) > (pairs_per_search() << dimension());
     return pays ? &index() : nullptr;
   }
 

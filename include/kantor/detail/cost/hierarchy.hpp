@@ -4,7 +4,6 @@
 #include <cstdint>
 #include <numbers>
 #include <utility>
-#include <vector>
 
 #include "kantor/detail/base/pace.hpp"
 #include "kantor/detail/cost/given.hpp"
@@ -110,13 +109,6 @@ class Hierarchy {
       widest = squares - mean * mean;
       middle = row(begin)[d] + mean;
     }
-    static bool med = getenv("MED");
-    if (med) {
-      std::vector<double> z;
-      for (int k = begin; k < end; ++k) z.push_back(row(k)[axis]);
-      std::nth_element(z.begin(), z.begin() + z.size() / 2, z.end());
-      middle = z[z.size() / 2];
-    }  // MED
     int second = begin;
     for (int k = begin; k < end && widest > 0; ++k) {
       const bool low = row(k)[axis] < middle;

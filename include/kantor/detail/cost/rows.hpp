@@ -73,13 +73,13 @@ class PairFinder {
     bool by_column = false;
     const double* prices = nullptr;
     int wanted = 1;
+    /// Takes the place of `wanted` if it is given.
+    const int* wanted_by_point = nullptr;
     /// A point with no pair below its gate may be passed over; one at -inf always is.
     const double* gates = nullptr;
     /// A pair may be passed over if it beats the worst of those wanted by less than this share of
     /// its terms. Where many tie, as under the Manhattan distance, that saves reading them all.
     double ties = 0;
-    /// Takes the place of `wanted` if it is given.
-    const int* wanted_by_point = nullptr;
   };
   /// Receives a point and a list, in any order, that includes the `wanted` best of its pairs.
   using Visit = FunctionView<void(int, const Row&, Worker&)>;

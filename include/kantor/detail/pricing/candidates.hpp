@@ -13,10 +13,12 @@
 
 namespace kantor::detail {
 
-/// The short list of arcs that pivots choose from, in random order. After a stop it must be
-/// cleared.
+/// The short list of arcs that pivots choose from. After a stop it must be cleared.
 class Candidates {
  public:
+  Candidates() = default;
+  explicit Candidates(double block_factor) : block_factor_(block_factor) {}
+
   void clear() {
     arcs_.clear();
     cursor_ = steps_ = 0;
@@ -29,9 +31,10 @@ class Candidates {
   /// The arcs that `select` has read since the last call.
   std::int64_t take_steps() { return std::exchange(steps_, 0); }
 
-  /// For a list so short that its order does not matter.
+  /// For a list so short that its order does not matter, or one whose order has a meaning.
   void append(const Arc& arc) { arcs_.push_back(arc); }
 
+  /// At a random place.
   void add(const Arc& arc) {
     pace_.add(1);
     arcs_.push_back(arc);
@@ -84,15 +87,15 @@ class Candidates {
   const Arc* select(const NodePotentials& duals, const ReducedCost& reduced_cost,
                     std::span<const Arc> near = {}) {
     const auto block =
-        static_cast<std::ptrdiff_t>(tuning::block_factor * std::sqrt(static_cast<double>(size()))) +
+        static_cast<std::ptrdiff_t>(block_factor_ * std::sqrt(static_cast<double>(size()))) +
         tuning::least_block;
     const Arc* best = nullptr;
     double least = 0;
     const auto search = [&](std::span<const Arc> arcs) {
       for (const Arc& arc : arcs) {
         // The margin keeps the noise in tight arcs from making this branch unpredictable.
-const double reduced = reduced_cost(arc) + duals.margin(arc.tail);
-if (reduced < least && reduced < -duals.margin(arc.head)) [[unlikely]] {
+        const double reduced = reduced_cost(arc) + duals.margin(arc.tail);
+        if (reduced < least && reduced < -duals.margin(arc.head)) [[unlikely]] {
           least = reduced;
           best = &arc;
         }
@@ -113,6 +116,7 @@ if (reduced < least && reduced < -duals.margin(arc.head)) [[unlikely]] {
   }
 
  private:
+  double block_factor_ = tuning::block_factor;
   Array<Arc> arcs_;
   std::ptrdiff_t cursor_ = 0;
   std::int64_t steps_ = 0;

@@ -96,7 +96,7 @@ class Pricing {
       limits_[i] = duals.potential(i) - 2 * duals.margin(i);
     if (!gathered_) {
       if (!any_violation(network, g)) return;
-      if (tuning::env("V", 0)) printf("proof failed\n");
+
       gather(network, duals);
       g = all_prices(network, duals, 2).data();
     }

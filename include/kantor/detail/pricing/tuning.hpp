@@ -10,7 +10,6 @@
 
 namespace kantor::detail::tuning {
 
-inline double env(const char* n, double d) { return getenv(n) ? atof(getenv(n)) : d; }
 // ---- Which pairs are looked at
 
 /// Up to this many pairs, scanning them all takes less time than choosing the best.
@@ -27,10 +26,7 @@ inline constexpr double first_candidates_share = 0.3;
 inline constexpr int added_pairs = 4;
 inline constexpr int kept_pairs = 8;
 /// Block search reads this times the root of the number of candidates, and a few more, at a time.
-inline const double block_factor = env("BF", 0.15);
-inline const double near_f = env("WF", .5);
-inline const int stay = env("STAY", 0), skip = env("SKIP", 0);
-inline const int near_arcs = env("WIN", 192);
+inline constexpr double block_factor = 0.4;
 inline constexpr int least_block = 8;
 
 // ---- The entropic warm start, which has a hot stage and then a cold one

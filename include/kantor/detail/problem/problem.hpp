@@ -26,6 +26,10 @@ struct Problem {
   [[nodiscard]] bool balanced() const { return source.exact() && target.exact(); }
   /// Whether either side has a KL or L2 penalty.
   [[nodiscard]] bool smooth() const { return source.smooth() || target.smooth(); }
+  [[nodiscard]] bool l2() const {
+    return source.kind == MarginalConstraint::Kind::l2 ||
+           target.kind == MarginalConstraint::Kind::l2;
+  }
   /// Whether the rule fixes the total mass of the plan, so that it may be out of reach.
   [[nodiscard]] bool closed() const { return balanced() || mass.has_value(); }
   /// Whether the entropy also covers the weight that stays behind.

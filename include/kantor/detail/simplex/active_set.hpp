@@ -72,10 +72,7 @@ class ActiveSetStep {
 
   bool find_shift(const Network& network, const SpanningTree& tree, int top) {
     gather(tree, top);
-    const Problem& problem = network.problem();
-    const bool l2 = problem.source.kind == MarginalConstraint::Kind::l2 ||
-                    problem.target.kind == MarginalConstraint::Kind::l2;
-    return l2 ? find_l2_shift(network) : find_kl_shift(network);
+    return network.problem().l2() ? find_l2_shift(network) : find_kl_shift(network);
   }
 
   /// Potentials are measured from the top, and the rounding of the flows ends there. So it should

@@ -70,7 +70,7 @@ class SimplexEngine {
  private:
   void forget() {
     multiscale_.forget();
-    coarse_to_fine_.forget();
+
     search_.forget();
     state_.forget();
   }
@@ -84,7 +84,7 @@ class SimplexEngine {
     } else if (is_on_a_line(network.cost(), network.problem())) {
       search_.forget();
       InitialBasis(simplex).from_path(match_in_order(*network.cost().cloud(), network));
-    } else if (CoarseToFine::suits(network)) {
+    } else if (!network.problem().smooth() && CoarseToFine::pays(network.cost())) {
       search_.forget();
       InitialBasis(simplex).from_forest(coarse_to_fine_.solve(network, threads));
     } else {

@@ -32,6 +32,12 @@ struct Guess {
 /// method is ours.
 class MarginalSearch {
  public:
+  static bool suits(const CostRows& cost, const Problem& problem) {
+    return problem.smooth() && !problem.source.pinned() && !problem.target.pinned() &&
+           cost.cloud() != nullptr &&
+           (is_solid(cost) || cost.finder() != nullptr || CoarseToFine::pays(cost));
+  }
+
   /// The next start does not resume one that a stop ended.
   void forget() { round_ = not_begun; }
   /// Whether a stop has left the simplex with the basis of one of the transports.
@@ -40,12 +46,10 @@ class MarginalSearch {
   /// Gives `simplex` its first basis: from the guess alone, if the problem does not suit the search
   /// or that fails.
   void start(const Guess* guess, Simplex& simplex, int threads) {
-    const CostRows& cost = simplex.network().cost();
     const Problem& problem = simplex.network().problem();
-    const bool suits = guess != nullptr && problem.smooth() && !problem.source.pinned() &&
-                       !problem.target.pinned() && cost.cloud() != nullptr;
-    const bool found = suits && round_ != given_up && search(problem, *guess, simplex, threads);
-    if (suits) simplex.restate(problem);
+    const bool tried = guess != nullptr && suits(simplex.network().cost(), problem);
+    const bool found = tried && round_ != given_up && search(problem, *guess, simplex, threads);
+    if (tried) simplex.restate(problem);
     round_ = found ? not_begun : given_up;
     if (found) return InitialBasis(simplex).from_last_tree();
     InitialBasis(simplex).from_guess(guess != nullptr ? &guess->potentials : nullptr);
@@ -56,45 +60,63 @@ class MarginalSearch {
   // Values of `round_` outside a search.
   static constexpr int not_begun = -1;
   static constexpr int given_up = -2;
-  /// No marginal is below this share of the mean, so that all points stay in the basis.
-  static constexpr double least_share = 1e-9;
+  /// No marginal is below these shares of the mean, so that all points stay in the basis. Under KL
+  /// the lightest must be in their true places, or each would need an active-set step.
+  static constexpr double least_l2_share = 1e-9;
+  static constexpr double least_kl_share = 1e-100;
+
+  static bool is_solid(const CostRows& cost) { return cost.dimension() <= tuning::solid_dimension; }
 
   bool search(const Problem& problem, const Guess& guess, Simplex& simplex, int threads) {
+    const Network& network = simplex.network();
     if (round_ == not_begun) {
-      if (!guess_marginals(problem, guess, simplex.network())) return false;
-      coarse_to_fine_.forget();
+      if (!guess_marginals(problem, guess, network)) return false;
       last_error_ = infinity;
       round_ = 0;
     }
     simplex.restate(transport_);
     if (simplex.state().basis == SimplexState::Basis::whole) {
       InitialBasis(simplex).from_last_basis();
+    } else if (is_solid(network.cost()) || CoarseToFine::pays(network.cost())) {
+      InitialBasis(simplex).from_forest(coarse_to_fine_.solve(network, threads));
     } else {
-      InitialBasis(simplex).from_forest(coarse_to_fine_.solve(simplex.network(), threads));
-      if (guess.component_size < tuning::soft) {
-        cut_lightest(simplex.network(), simplex.tree(), tuning::cuts / guess.component_size);
-        return true;
-      }
+      InitialBasis(simplex).from_guess(&guess.potentials);
+      if (!transport(simplex)) return false;
     }
-    for (; round_ < most_rounds; ++round_) {
-      const std::int64_t before = simplex.pivots();
-      const Status status = optimise(simplex, Goal::optimum);
-      unwind_if_stopped(status);
-      if (status != Status::converged) return false;
-      find_required(problem, simplex.network(), simplex.tree());
-      if (round_ > 1 && simplex.pivots() - before < tuning::settled_pivots) break;
-      const double error = approach_required(guess.component_size / simplex.network().points());
-      if (tuning::V)
-        printf("n %d round %d error %g pivots %ld share %g t %.3f\n", transport_.source.size(),
-               round_, error, (long)simplex.pivots(), share_, fmod(seconds_now(), 100));
-      if (!(error < infinity)) return false;
-      if (error > tuning::slowest_fall * std::exchange(last_error_, error) && round_ > 1) break;
-      simplex.restate(transport_);
-      InitialBasis(simplex).from_last_tree();
+    if (guess.component_size < tuning::small_component()) {
+      cut_lightest(simplex.tree(), tuning::cut_share / guess.component_size);
+    } else if (!follow_required(problem, guess, simplex)) {
+      return false;
     }
+    // A point that should have no mass would take an active-set step of its own to leave.
     SpanningTree& tree = simplex.tree();
     const auto idle = [&](int v) { return v >= required_.size() || required_[v] < 2 * least_; };
     tree.cut_all([&](int v) { return idle(v) || idle(tree.parent(v)); });
+    return true;
+  }
+
+  static bool transport(Simplex& simplex) {
+    const Status status = optimise(simplex, Goal::optimum);
+    unwind_if_stopped(status);
+    return status == Status::converged;
+  }
+
+  bool follow_required(const Problem& problem, const Guess& guess, Simplex& simplex) {
+    const double first_step = tuning::first_marginal_step *
+                              std::min(guess.component_size / simplex.network().points(), 1.0);
+    for (; round_ < most_rounds; ++round_) {
+      const std::int64_t before = simplex.pivots();
+      if (!transport(simplex)) return false;
+      find_required(problem, simplex.network(), simplex.tree());
+      // The first step is too short to tell anything.
+      const bool may_end = round_ > 1;
+      if (may_end && simplex.pivots() - before < tuning::settled_pivots()) break;
+      const double error = approach_required(first_step);
+      if (!(error < infinity)) return false;
+      if (error > tuning::slowest_fall * std::exchange(last_error_, error) && may_end) break;
+      simplex.restate(transport_);
+      InitialBasis(simplex).from_last_tree();
+    }
     return true;
   }
 
@@ -109,50 +131,46 @@ class MarginalSearch {
     network.passes().row_minima(guess.potentials.g, potentials_);
     for (const double g : guess.potentials.g) potentials_.push_back(g);
     const double mass = sum_of(guess.marginals) / 2;
-    least_ = (problem.source.kind == MarginalConstraint::Kind::l2 ||
-                      problem.target.kind == MarginalConstraint::Kind::l2
-                  ? least_share
-                  : tuning::env("LS", 1e-100)) *
-             mass / network.points();
+    least_ = (problem.l2() ? least_l2_share : least_kl_share) * mass / network.points();
     transport_.keeps_light_points = true;
     transport_.source.weights.resize(network.sources());
     transport_.target.weights.resize(network.targets());
-    required_.assign(guess.marginals.size(), 0);
+    Array<double> totals;
+    totals.assign(guess.marginals.size(), 0);
+    required_.assign(network.points(), 0);
     each_index(network.points(), [&](int v) {
       const int run = guess.representative[v];
-      marginal(v) = run < 0 ? 0
-                            : std::clamp(network.side(v).slope(network.index(v), potentials_[v]),
-                                         least_, mass);
-      if (run >= 0) required_[run] += marginal(v);
+      if (run < 0) return;
+      const double slope = network.side(v).slope(network.index(v), potentials_[v]);
+      totals[run] += required_[v] = slope > least_ ? std::min(slope, mass) : least_;
     });
     each_index(network.points(), [&](int v) {
       const int run = guess.representative[v];
       if (run >= 0)
-        marginal(v) = std::max(marginal(v) / required_[run] * guess.marginals[run], least_);
+        required_[v] = std::max(required_[v] / totals[run] * guess.marginals[run], least_);
+      marginal(v) = required_[v];
     });
     return equalise();
   }
 
-  void cut_lightest(const Network& network, SpanningTree& tree, double share) {
-    const auto lightness = [&](int v) {
-      return tree.artificial(v) || tree.size(v) == 1
-                 ? infinity
-                 : tree.flow(v) / std::min(std::abs(network.supply()[v]),
-                                           std::abs(network.supply()[tree.parent(v)]));
-    };
+  /// Breaks the tree into pieces of about the size that they will have. Active-set steps would take
+  /// a pass over the whole tree for each cut.
+  void cut_lightest(SpanningTree& tree, double share) {
     tree.cut_all([&](int v) {
-      return lightness(v) < share || std::abs(network.supply()[v]) < 2 * least_ ||
-             std::abs(network.supply()[tree.parent(v)]) < 2 * least_;
+      return tree.artificial(v) ||
+             (tree.size(v) > 1 &&
+              tree.flow(v) < share * std::min(marginal(v), marginal(tree.parent(v))));
     });
   }
 
   /// Sets `required_`. Parts of the tree that exchange no mass are far apart, and each has a shift
   /// of its own.
   void find_required(const Problem& problem, const Network& network, SpanningTree& tree) {
+    constexpr double residue = 1e-9;
     const double huge = huge_cost_ratio * typical_cost(network, tree);
     tree.cut_all([&](int v) {
       return tree.artificial(v) || tree.flow(v) == 0 ||
-             (tree.arc(v).cost > huge && tree.flow(v) < least_share * transport_.source.total);
+             (tree.arc(v).cost > huge && tree.flow(v) < residue * transport_.source.total);
     });
     required_.assign(network.points(), 0);
     for (int top = tree.next(tree.root()); top != tree.root(); top = tree.after(top)) {
@@ -186,23 +204,22 @@ class MarginalSearch {
       if (!(std::abs(totals[0] - totals[1]) > agreement * totals[0]) || rate == 0 ||
           totals[0] == 0 || totals[1] == 0)
         break;
-      const bool l2 = problem.source.kind == MarginalConstraint::Kind::l2 ||
-                      problem.target.kind == MarginalConstraint::Kind::l2;
-      const double shift =
-          l2 ? (totals[0] - totals[1]) / rate
-             : std::log(totals[0] / totals[1]) / (1 / problem.source.tau + 1 / problem.target.tau);
+      const double shift = problem.l2() ? (totals[0] - totals[1]) / rate
+                                        : std::log(totals[0] / totals[1]) /
+                                              (1 / problem.source.tau + 1 / problem.target.tau);
       for (const int v : members_) potentials_[v] += network.sign(v) * shift;
     }
     for (const int v : members_) {
-      if (totals[0] == 0 || totals[1] == 0)
+      if (totals[0] == 0 || totals[1] == 0) {
         required_[v] = least_;
-      else if (!network.is_source(v))
+      } else if (!network.is_source(v)) {
         required_[v] *= totals[0] / totals[1];
+      }
     }
   }
 
   /// Moves the marginals by Barzilai and Borwein's step, and returns how far off they were.
-  double approach_required(double first) {
+  double approach_required(double first_step) {
     const double mass = transport_.source.total;
     double along = 0;
     double change = 0;
@@ -215,8 +232,7 @@ class MarginalSearch {
       error += std::abs(miss);
       misses_[v] = miss;
     }
-    share_ = round_ == 0 || !(along > 0) ? std::min(first * tuning::first_f, tuning::first_max)
-                                         : std::min(share_ * along / change, 1.0);
+    share_ = round_ == 0 || !(along > 0) ? first_step : std::min(share_ * along / change, 1.0);
     for (int v = 0; v < misses_.size(); ++v) marginal(v) += share_ * (required_[v] - marginal(v));
     return equalise() ? error : infinity;
   }

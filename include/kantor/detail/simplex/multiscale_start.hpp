@@ -47,7 +47,8 @@ class MultiscaleStart {
   void solve_sample(const CostRows& cost, int threads) {
     try {
       with_subset(cost, sample_.rows, sample_.cols, [&](const CostRows& part) {
-        if (part.entries() > tuning::most_stored_sample() || part.cloud() != nullptr)
+        if (part.entries() > tuning::most_stored_sample() ||
+            MarginalSearch::suits(part, sample_.problem))
           return solve(part, threads);
         solve(StoredRows(part, threads, stored_), threads);
       });
@@ -87,7 +88,6 @@ class MultiscaleStart {
       joined += tree.size(top);
     }
     guess_.component_size = 1 + SimilarityOrder::run * squares / joined;
-    if (tuning::V) printf("n %d comp %.0f\n", (int)sample_.row_of.size(), guess_.component_size);
   }
 
   void solve(const CostRows& cost, int threads) {

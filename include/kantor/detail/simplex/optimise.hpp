@@ -51,15 +51,9 @@ inline Status optimise_smooth(Simplex& simplex) {
 inline Status optimise(Simplex& simplex, Goal goal) {
   const Network& network = simplex.network();
   const bool smooth = network.problem().smooth();
-  if (smooth && tuning::V)
-    printf("n %d smooth begin pivots %ld t %.3f\n", network.sources(), (long)simplex.pivots(),
-           fmod(seconds_now(), 100));
   simplex.report();
   simplex.note_new_potentials();
   const Status status = smooth ? optimise_smooth(simplex) : optimise_linear(simplex, goal);
-  if (smooth && tuning::V)
-    printf("n %d smooth done pivots %ld t %.3f\n", network.sources(), (long)simplex.pivots(),
-           fmod(seconds_now(), 100));
   if constexpr (checks_invariants) {
     if (status == Status::converged) Pricing::check_optimal(network, simplex.tree());
   }

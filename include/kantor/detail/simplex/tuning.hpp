@@ -7,7 +7,6 @@
 #include <cstdint>
 
 #include "kantor/detail/base/threshold.hpp"
-#include "kantor/detail/pricing/tuning.hpp"
 
 namespace kantor::detail::tuning {
 
@@ -26,20 +25,21 @@ inline constexpr int points_per_loose_point = 8;
 /// The last plan is not resumed if a sample of its entries shows more profitable swaps than this.
 inline constexpr int most_profitable_swaps = 5;
 
-inline const int V = env("V", 0), cell_pairs = env("CP", 5), cell_pairs_per_partner = env("CPP", 2),
-                 renewing_sweeps = env("RS", 2), inherit_all = env("IA", 0);
-inline const double most_listed = env("ML", 6), tie_share = env("TS", 1e-12),
-                    widest_quartiles = env("WQ", 100), soft = env("SOFT", 2000),
-                    cuts = env("CUTS", 2), settled_pivots = env("SP", 300),
-                    slowest_fall = env("SF", .8), first_f = env("FF", .7),
-                    first_max = env("FM", .7), leave = env("LV", 0), thorough_from = env("TF", 1),
-                    priced_sweep = env("PS", 2), first_share = env("FS", 1),
-                    old_share = env("OS", .3), top_enough = env("TE", .01),
-                    hot_share = env("TH", .15), hot_enough = env("HE", .3),
-                    cell_keep = env("CK", 0), first_cell = env("K0", 128),
-                    last_cells = env("LC", 2), cell_growth = env("KG", 5),
-                    sweep_violated = env("SV", .2), cell_violated = env("CV", .3),
-                    coarse_violated = env("CO", .02), level_growth = env("LG", 3);
+/// A run of a sample stays whole if it is this many times as wide as the upper quartile of runs.
+inline constexpr double widest_quartiles = 100;
+
+// ---- The search for marginals under KL and L2
+
+/// In components of up to this many nodes, active-set steps take less time than the search.
+inline constexpr Threshold<int> small_component{2000};
+/// The tree is then cut at each arc whose share of a weight is below this over that size.
+inline constexpr double cut_share = 2;
+/// The first step, for components that span the cloud. Smaller ones need a shorter step.
+inline constexpr double first_marginal_step = 0.7;
+/// The search ends once a round takes fewer pivots, or leaves more than this share of the error.
+inline constexpr Threshold<int> settled_pivots{300};
+inline constexpr double slowest_fall = 0.8;
+
 // ---- Pivots
 
 /// Potentials are computed afresh after this many pivots under KL or L2, and otherwise after this
@@ -48,10 +48,10 @@ inline constexpr int pivots_between_refreshes = 256;
 /// In steps that each move one potential: what a pivot spends on each node of its cycle, what a
 /// whole pivot takes on a dynamic tree, and what each node adds to making one and undoing it.
 inline constexpr int steps_per_cycle_node = 4;
-inline const Threshold<int> steps_per_dynamic_pivot{(int)env("DP", 1000)};
-inline const Threshold<std::int64_t> steps_to_convert_node{(int)env("DC", 32)};
+inline constexpr Threshold<int> steps_per_dynamic_pivot{1000};
+inline constexpr Threshold<std::int64_t> steps_to_convert_node{32};
 /// A chunk of an Euler tour has room for this times the root of the number of nodes.
-inline const double chunk_factor = getenv("CF") ? atof(getenv("CF")) : 0.7;
+inline constexpr double chunk_factor = 0.7;
 
 // ---- Big-M. Its *reach* is the upper quartile of the candidates' reduced costs at the start.
 

@@ -3,112 +3,115 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <utility>
 
 #include "kantor/detail/base/parallel.hpp"
-#include "kantor/detail/simplex/cells/cell.hpp"
+#include "kantor/detail/simplex/cells/cell_pricing.hpp"
+#include "kantor/detail/simplex/cells/neighbourhoods.hpp"
 #include "kantor/detail/simplex/cells/partition.hpp"
 
 namespace kantor::detail {
 
+/// Takes a feasible flow between two clouds to the optimum by domain decomposition (Bonafini and
+/// Schmitzer, "Domain decomposition for entropy regularized optimal transport", 2021).
+///
+/// A *sweep* divides the points into cells, and solves those apart, on all threads and in cache.
+/// Each sweep has other borders and larger cells than the one before, and the last has one cell. So
+/// an error in the flow is mended by a cell not much larger than itself, and the pivots on the
+/// whole tree, which are the dearest, are few. The growing cells and their shapes are ours.
 class Decomposition {
  public:
-  FlowLists lists;
-  Partition partition;
-  Neighbourhoods neighbourhoods;
-  bool thorough = false;
-  std::int64_t pivots = 0;
-  void begin(int sources, int targets) {
-    sources_ = sources;
-    const double most = std::min(sources, targets) / tuning::first_cell;
-    cells_.clear();
-    if (most >= tuning::last_cells) {
-      const int steps = static_cast<int>(
-          std::lround(std::log(most / tuning::last_cells) / std::log(tuning::cell_growth)));
-      for (int k = steps; k >= 0; --k)
-        cells_.push_back(static_cast<int>(
-            std::lround(tuning::last_cells *
-                        std::pow(most / tuning::last_cells, k / std::max(1.0 * steps, 1.0)))));
-    }
-    cells_.push_back(1);
-    sweep_ = 0;
-    violated_ = 1;
-    pivots = 0;
+  /// Those of the last whole sweep.
+  [[nodiscard]] const FlowLists& lists() const { return lists_; }
+
+  /// Goes on to a finer level, where node k of the present one has become the nodes from
+  /// `first_child[k]` up to `first_child[k + 1]`. After a stop, only this call may be repeated.
+  void refine(const Array<int>& first_child, FlowLists finer) {
+    partition_.connect(lists_, first_child);
+    neighbourhoods_.inherit(lists_, first_child);
+    lists_ = std::move(finer);
+    choose_sweeps(std::min(lists_.sources(), lists_.points() - lists_.sources()));
   }
 
-  void run(const CostRows* cost, bool final, int threads) {
-    workers_.resize(std::max<std::int64_t>(workers_.size(), threads));
-    for (; sweep_ < cells_.size(); ++sweep_) sweep(cost, final, threads);
+  /// Begins with a flow that is optimal.
+  void assume(FlowLists lists) {
+    lists_ = std::move(lists);
+    cells_.clear();
+    thorough_ = false;
+  }
+
+  /// Runs the sweeps that remain. Unless the level is the `finest`, its flow ends only nearly
+  /// optimal, and its lists with each source's best pairs.
+  void run(const CloudRows& cost, bool finest, int threads) {
+    Array<Cell> workers;
+    workers.resize(threads);
+    while (!cells_.empty()) {
+      const int cells = cells_.end()[-1];
+      const Buckets<int>& members = partition_.draw(cells, static_cast<int>(cells_.size()));
+      FlowLists next(lists_.sources(), lists_.points(), cells);
+      parallel_for(cells, threads, [&](int k, int worker) {
+        Cell& cell = workers[worker];
+        cell.open(lists_, members[k]);
+        cells > 1 ? solve_part(cell, cost) : solve_whole(cell, cost, finest, threads);
+        next.set_part(k, cell.close());
+      });
+      lists_ = std::move(next);
+      cells_.pop_back();
+    }
   }
 
  private:
-  void sweep(const CostRows* cost, bool final, int threads) {
-    double t0 = seconds_now();
-    const int cells = cells_[sweep_];
-    const Buckets<int>& members = partition.draw(cells, sweep_);
-    next_.reset(lists.points(), cells);
-    std::atomic<std::int64_t> violated = 0, done = 0, rounds = 0, first = 0;
-    const bool prices = cells == 1 || (thorough && sweep_ >= tuning::thorough_from) ||
-                        (cells_.size() - 1 - sweep_) == tuning::priced_sweep;
-    const double enough = cells > 1 ? tuning::cell_violated : final ? 0 : tuning::coarse_violated;
-    double t1 = seconds_now();
-    parallel_for(cells, threads, [&](int c, int worker) {
-      Cell& cell = workers_[worker];
-      cell.open(lists, members[c], sources_);
-      const auto settle = [&](bool rescan) {
-        if (sweep_ > 0) done += cell.optimise();
-        for (int round = 0; rescan; ++round) {
-          const int found = cell.price(
-              neighbourhoods, sweep_ == 0 && round == 0 ? tuning::first_share : tuning::hot_share);
-          ++first;if(cells>1&&found<tuning::leave*cell.rows())break;
-          const std::int64_t more = cell.optimise();
-          done += more;
-          if (cells == 1 && tuning::V && sources_ > tuning::V)
-            printf("          %d near, %ld pivots %.3f\n", found, (long)more, seconds_now() - t0);
-          if ((found <= (cells > 1 ? tuning::hot_enough : tuning::top_enough) * cell.rows() &&
-               (sweep_ > 0 || round > 0)) ||
-              more == 0)
-            break;
-        }
-      };
-      settle(true);
-      for (int round = 0; prices; ++round) {
-        const int found = cell.price(*cost, Cell::Renew::violated_rows, cells == 1 ? threads : 1);
-        ++rounds;
-        if (round == 0) violated += found;
-        const std::int64_t more = cell.optimise();
-        if (cells == 1 && tuning::V && sources_ > tuning::V)
-          printf("     %d violated, %ld pivots %.3f\n", found, (long)more, seconds_now() - t0);
-        done += more;
-        if (found <= enough * cell.rows() || more == 0) break;
-      }
-      if (cells == 1 && !final) cell.price(*cost, Cell::Renew::all_rows, threads);
-      next_.set_part(c, cell.close());
-    });
-    if (tuning::env("VV", 0) && cells < 20 && sources_ > tuning::V) {
-      for (int c = 0; c < cells; c++) printf("%zu ", members[c].size());
-      puts("");
+  /// 1 and 2 cells, and then ever more, at a steady ratio.
+  void choose_sweeps(int points) {
+    cells_.assign(1, 1);
+    const double range = 0.5 * points / tuning::first_cell_points();
+    if (range >= 1) {
+      const double steps = std::round(std::log(range) / std::log(tuning::cell_growth));
+      for (int step = 0; step <= steps; ++step)
+        cells_.push_back(
+            static_cast<int>(std::lround(2 * std::pow(range, step / std::max(steps, 1.0)))));
     }
-    if (cells == 1 && !thorough)
-      thorough = violated > tuning::sweep_violated * sources_ && sources_ > 256;
-    pivots += done;
-    std::swap(lists, next_);
-    if (tuning::V && sources_ > tuning::V) {
-      long a = 0;
-      for (auto& p : lists.parts()) a += p.size();
-      printf(
-          "  n %d cells %5d piv/n %.3f viol %.4f near %.1f rounds %.1f arcs/n %.1f  %.3f + %.3f "
-          "s\n",
-          sources_, cells, 1.0 * done / sources_, 1.0 * violated / sources_, 1.0 * first / cells,
-          1.0 * rounds / cells, 1.0 * a / sources_, t1 - t0, seconds_now() - t1);
+    sweeps_ = cells_.size();
+  }
+
+  /// On the neighbourhoods alone. The first sweep's cells begin with no candidates, and with their
+  /// components at arbitrary potentials.
+  void settle(Cell& cell, const CloudRows& cost, double settled) const {
+    NeighbourhoodPricing pricing(cell, neighbourhoods_, cost);
+    if (cells_.size() == sweeps_) pricing.price(tuning::first_taken_share);
+    cell.optimise();
+    for (bool more = true; more;) {
+      const double violated = pricing.price(tuning::taken_share);
+      more = cell.optimise() && violated > settled;
     }
   }
 
-  int sources_ = 0;
+  void solve_part(Cell& cell, const CloudRows& cost) const {
+    settle(cell, cost, tuning::settled_in_cell);
+    if (thorough_ ? cells_.size() == sweeps_ : cells_.size() != 1 + tuning::priced_sweep) return;
+    CellPricing(cell, cost, 1).price(CellPricing::Renew::violated_rows);
+    cell.optimise();
+  }
+
+  void solve_whole(Cell& cell, const CloudRows& cost, bool finest, int threads) {
+    settle(cell, cost, tuning::settled_in_neighbourhoods);
+    CellPricing pricing(cell, cost, threads);
+    double violated = pricing.price(CellPricing::Renew::violated_rows);
+    const bool missed_many = violated > tuning::thorough_share && sweeps_ > 1;
+    while (cell.optimise() && violated > (finest ? 0 : tuning::settled_on_coarse_level))
+      violated = pricing.price(CellPricing::Renew::violated_rows);
+    if (!finest) pricing.price(CellPricing::Renew::all_rows);
+    thorough_ = thorough_ || missed_many;
+  }
+
+  FlowLists lists_;
+  Partition partition_;
+  Neighbourhoods neighbourhoods_;
+  /// In each of the sweeps that remain, from the last to the next.
   Array<int> cells_;
-  int sweep_ = 0;
-  double violated_ = 1;
-  FlowLists next_;
-  Array<Cell> workers_;
+  std::int64_t sweeps_ = 0;
+  /// Whether all sweeps but the first read the cost.
+  bool thorough_ = false;
 };
 
 }  // namespace kantor::detail

@@ -13,16 +13,14 @@ namespace kantor::detail {
 /// shape the problem has: patches under squared distances, but bundles of rays under the Euclidean.
 class Partition {
  public:
-  /// Coarse point k stands for the points from `first_child[k]` up to `first_child[k + 1]`. Seeds
-  /// are spread over the first `seed_points` of them, where near numbers should be near points.
-  void connect(const FlowLists& coarse, const Array<int>& first_child, int seed_points) {
+  /// Coarse point k stands for the points from `first_child[k]` up to `first_child[k + 1]`.
+  void connect(const FlowLists& coarse, const Array<int>& first_child) {
     first_child_ = first_child;
-    seed_points_ = seed_points;
+    sources_ = coarse.sources();
     neighbours_.fill(coarse.points(), [&](const auto& put) {
-      coarse.each([&](const Arc& arc) {
-        if (std::max(arc.tail, arc.head) >= coarse.points()) return;
-        put(arc.tail, arc.head);
-        put(arc.head, arc.tail);
+      coarse.each_pair([&](const Arc& pair) {
+        put(pair.tail, pair.head);
+        put(pair.head, pair.tail);
       });
     });
   }
@@ -33,6 +31,7 @@ class Partition {
     if (cells > 1) grow(cells, Random(static_cast<std::uint64_t>(seed)).unit());
     cells_.fill(cells, [&](const auto& put) {
       for (int k = 0, cell = 0; k < cell_of_.size(); ++k) {
+        // A point that no cell has reached joins its neighbour in the order.
         if (cell_of_[k] != unreached) cell = cell_of_[k];
         for (int v = first_child_[k]; v < first_child_[k + 1]; ++v) put(cell, v);
       }
@@ -49,13 +48,13 @@ class Partition {
     int last = unreached;
   };
 
-  /// Breadth first from all seeds. The cells take turns, a point each.
+  /// Breadth first from seeds that are spread evenly over the sources, whose order follows space.
+  /// The cells take turns, a point each.
   void grow(int cells, double phase) {
     next_.assign(cell_of_.size(), unreached);
     fronts_.clear();
     for (int cell = 0; cell < cells; ++cell) {
-      const int seed =
-          std::min(static_cast<int>((cell + phase) * seed_points_ / cells), seed_points_ - 1);
+      const int seed = std::min(static_cast<int>((cell + phase) * sources_ / cells), sources_ - 1);
       if (cell_of_[seed] != unreached) continue;
       cell_of_[seed] = cell;
       fronts_.push_back({seed, seed});
@@ -80,7 +79,7 @@ class Partition {
   Buckets<int> neighbours_, cells_;
   Array<int> first_child_, cell_of_, next_;
   Array<Front> fronts_;
-  int seed_points_ = 0;
+  int sources_ = 0;
 };
 
 }  // namespace kantor::detail
