@@ -1,0 +1,106 @@
+#pragma once
+
+// Exact transport between few points and many, under any rule.
+//
+// In the simplex nearly all of the many are leaves, and each pivot moves the potentials of
+// thousands of them. But the potentials of the few determine all the others, so this method
+// maximises the dual over those alone (ascent.hpp). Samples bring them near the optimum
+// (rounds.hpp), where only a small share of the many can still change supplier (listing.hpp). The
+// whole takes a few passes over the cost.
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <optional>
+
+#include "kantor/detail/cost/stored.hpp"
+#include "kantor/detail/simplex/few/rounds.hpp"
+
+namespace kantor::detail {
+
+/// Either proves an optimum or leaves the problem to the simplex, which also reports every stop,
+/// limit and infeasibility.
+class FewToMany {
+ public:
+  /// `resumed` tells that the last solve had this shape and did not finish. If nothing is returned,
+  /// `solution` holds anything.
+  std::optional<Summary> try_solve(const Network& network, const NetworkSimplex& options,
+                                   bool resumed, ExactSolution& solution) {
+    if (!resumed) stops_ = 0;
+    const bool may_be_stopped = WatchScope::innermost() != nullptr;
+    if (!suits(network.cost(), network.problem()) || (may_be_stopped && stops_ >= most_stops))
+      return std::nullopt;
+    std::optional<Summary> summary;
+    if (completes([&] { summary = solve(network, options, solution); })) return summary;
+    ++stops_;
+    return std::nullopt;
+  }
+
+  /// As `detail::with_rows`, but does not store a cloud that this method is quicker to compute.
+  static void with_rows(const GivenCost& cost, const Problem& problem, int threads,
+                        CostStore& store, GivenCost::Use use) {
+    const bool computed = cost.cloud != nullptr && suits(*cost.cloud->rows, problem) &&
+                          cost.cloud->rows->dimension() <= few::tuning::most_computed_dimensions;
+    computed ? cost.read(use) : detail::with_rows(cost, threads, store, use);
+  }
+
+ private:
+  /// Only the simplex can go on from a stop, so it takes over a solve that is stopped this often.
+  static constexpr int most_stops = 2;
+
+  static bool is_lopsided(const CostRows& cost, bool balanced) {
+    namespace limits = few::tuning;
+    const std::int64_t few = std::min(cost.rows(), cost.cols());
+    const std::int64_t many = std::max(cost.rows(), cost.cols());
+    const int pairs = balanced ? limits::few_pairs_for_each_many_if_balanced()
+                               : limits::few_pairs_for_each_many();
+    return many >= limits::fewest_of_many() && many >= limits::many_for_each_few() * few &&
+           few * few <= pairs * many && cost.entries() >= few * many / limits::sparsest;
+  }
+
+  static bool suits(const CostRows& cost, const Problem& problem) {
+    if (!is_lopsided(cost, problem.balanced())) return false;
+    // These need no pivots.
+    if (problem.source.total == 0 || problem.target.total == 0 || problem.mass == 0 ||
+        (problem.smooth() && (problem.source.pinned() || problem.target.pinned())))
+      return false;
+    // On a line, Balanced needs only a sort.
+    if (cost.cloud() != nullptr) return cost.dimension() > 1 || !problem.balanced();
+    // A cost with a search of its own, such as one shared among MPI ranks, is slow to read in
+    // tiles.
+    return cost.finder() == nullptr;
+  }
+
+  static std::optional<Summary> solve(const Network& network, const NetworkSimplex& options,
+                                      ExactSolution& solution) {
+    few::Rounds rounds(network, options);
+    if (!rounds.solve(solution)) return std::nullopt;
+    checkpoint();
+    solution.attach_loose_points(network);
+    checkpoint();
+    Summary summary;
+    try {
+      summary = solution.certify(network.problem(), Status::converged);
+    } catch (const InvalidInput&) {
+      return std::nullopt;  // These potentials overflow, and those of the simplex may not.
+    }
+    if (summary.status != Status::converged || !is_accurate(summary, solution)) return std::nullopt;
+    summary.iterations = rounds.steps();
+    return summary;
+  }
+
+  /// The certificate allows for the rounding of the potentials, however large. Where they dwarf the
+  /// costs that the plan uses, the simplex has ways to keep more digits.
+  static bool is_accurate(const Summary& summary, const ExactSolution& solution) {
+    constexpr double largest_gap = ExactSolution::accuracy / 100;
+    if (summary.duality_gap <= largest_gap * std::abs(summary.objective)) return true;
+    double terms = std::abs(summary.objective - summary.cost);
+    for (const CostedEntry& entry : solution.entries) terms += std::abs(entry.mass * entry.cost);
+    return summary.duality_gap <= largest_gap * terms;
+  }
+
+  /// Of the solve that is being resumed.
+  int stops_ = 0;
+};
+
+}  // namespace kantor::detail
