@@ -49,7 +49,7 @@ class Ascent {
     return false;
   }
 
-  /// Of all runs.
+  /// The steps of all runs so far.
   [[nodiscard]] std::int64_t steps() const { return steps_; }
   [[nodiscard]] const Price& shift(int node) const { return nodes_[node].shift; }
 
@@ -192,10 +192,11 @@ class Ascent {
       if (forest_.is_node(v) && in_branch != rest) moving_.push_back(v);
     }
     direction_ = (branch.excess > 0) != rest ? 1 : -1;
-    margin_ = rounding(branch) / 2;
+    negligible_ = rounding(branch) / 2;
   }
 
-  /// The step at which this supply and this demand of the moving set would be equal.
+  /// The step at which this supply and this demand of the moving set would be equal. Fixed masses
+  /// give +inf while an excess remains, and -inf after that.
   [[nodiscard]] double step_to_balance(const Load& out, const Load& in) const {
     if (const double rate = settings_.supply_rate + settings_.demand_rate; rate > 0) {
       if (out.mass <= 0 && in.mass <= 0) return 0;
@@ -203,9 +204,10 @@ class Ascent {
     }
     const double excess = direction_ * (out.mass - in.mass);
     if (const double slope = out.slope + in.slope; slope > 0) return excess / slope;
-    return excess > margin_ ? infinity : -infinity;
+    return excess > negligible_ ? infinity : -infinity;
   }
 
+  /// The line search, which passes the breakpoints in order. False if the dual rises without end.
   bool shift_moving_set() {
     LoadSum out;
     LoadSum in;
@@ -220,8 +222,7 @@ class Ascent {
     for (const int v : moving_) breakpoints_.push_back(first_breakpoint(v));
     double balance = step_to_balance(out.value(), in.value());
     Price passed;
-    Breakpoint next = next_breakpoint();
-    for (; next.step.real < balance; next = next_breakpoint()) {
+    for (Breakpoint next = next_breakpoint(); next.step.real < balance; next = next_breakpoint()) {
       passed = next.step;
       const Market::Offer offer = market_.top(next.heap);
       const Option& bidder = market_.option(offer.option);
@@ -297,13 +298,13 @@ class Ascent {
   Pace pace_;
 
   Array<int> moving_;
-  /// For each moving node.
+  /// The first breakpoint of each moving node.
   Array<Breakpoint> breakpoints_;
   /// 1 if the moving set has supply to spare, and so rises; otherwise -1.
   double direction_ = 1;
   /// The excess of the moving set that counts as none.
-  double margin_ = 0;
-  /// The rounding error in its breakpoints.
+  double negligible_ = 0;
+  /// The rounding error in the breakpoints.
   double noise_ = 0;
 };
 

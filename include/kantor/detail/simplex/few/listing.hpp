@@ -12,8 +12,8 @@ namespace kantor::detail::few {
 
 /// What is believed of the nodes' potentials.
 struct Estimate {
-  /// The two parts of a `Price`.
-  Array<double> real, tiny;
+  /// These are the two parts of a `Price`.
+  Array<double> potentials, tiny_parts;
   /// By how much each is expected to move, at most.
   Array<double> margins;
   /// The typical size of the terms of a price, which sets its rounding error.
@@ -25,8 +25,8 @@ struct Estimate {
 class Listing {
  public:
   /// The arguments must outlive this.
-  Listing(Sides& sides, const Estimate& potentials)
-      : sides_(sides), potentials_(potentials), f_(potentials.real) {
+  Listing(Sides& sides, const Estimate& estimate)
+      : sides_(sides), estimate_(estimate), f_(estimate.potentials) {
     blocks_.resize(Costs::most_blocks);
   }
 
@@ -35,8 +35,8 @@ class Listing {
     most_options_ = most_options;
     lowest_ = highest_ = f_;
     for (int v = 0; v < f_.size(); ++v) {
-      lowest_[v] -= potentials_.margins[v];
-      highest_[v] += potentials_.margins[v];
+      lowest_[v] -= estimate_.margins[v];
+      highest_[v] += estimate_.margins[v];
     }
     for (Block& block : blocks_) {
       block.demands.assign(f_.size(), {});
@@ -51,7 +51,7 @@ class Listing {
   }
 
  private:
-  /// Threads write to neighbouring blocks.
+  /// What the pass finds in a stretch of members. No two threads write to one cache line.
   struct alignas(cache_line) Block {
     Array<LoadSum> demands;
     /// In place of its item, each has the index of its member.
@@ -89,12 +89,13 @@ class Listing {
 
   /// Rounds to a coarser grid, so that most gaps that differ only by rounding error become equal.
   [[nodiscard]] double rounded(double gap) const {
-    const double large = 2 * potentials_.scale * (sum_rounding / machine_epsilon);
+    const double large = 2 * estimate_.scale * (sum_rounding / machine_epsilon);
     return (gap + large) - large;
   }
 
   [[nodiscard]] double tiny_price(int k, int node) const {
-    return Random(static_cast<std::uint64_t>(k * f_.size() + node)).unit() - potentials_.tiny[node];
+    return Random(static_cast<std::uint64_t>(k * f_.size() + node)).unit() -
+           estimate_.tiny_parts[node];
   }
 
   /// Appends the cheapest of `option(0)` to `option(count - 1)`, with the very cheapest first. The
@@ -149,7 +150,7 @@ class Listing {
     };
     for (int v = 0; v < f_.size(); ++v) {
       if (!sides_.moves(v)) continue;
-      const double trusted = tuning::trusted_margins * potentials_.margins[v];
+      const double trusted = tuning::trusted_margins * estimate_.margins[v];
       limit_rise(Sides::to_trust_region, v, sides_.anchor(), trusted);
       limit_rise(Sides::to_trust_region, sides_.anchor(), v, trusted);
       if (v >= sides_.few()) continue;
@@ -160,7 +161,7 @@ class Listing {
   }
 
   Sides& sides_;
-  const Estimate& potentials_;
+  const Estimate& estimate_;
   const Array<double>& f_;
   const Kernels& kernels_ = kernels();
   Array<double> lowest_, highest_;

@@ -123,7 +123,7 @@ class Market {
   [[nodiscard]] const Option& option(int index) const { return options_[index]; }
   [[nodiscard]] const Item& item_of(int option) const { return items_[options_[option].item]; }
   [[nodiscard]] const Option& owner(int item) const { return options_[items_[item].owner]; }
-  /// Of all that a node owns.
+  /// The demand of all that a node owns.
   [[nodiscard]] Load demand(int node) const { return demands_[node].value(); }
 
   /// Where a node would gain items by rising, or else lose them by falling.

@@ -23,7 +23,7 @@ namespace kantor::detail {
 class FewToMany {
  public:
   /// `resumed` tells that the last solve had this shape and did not finish. If nothing is returned,
-  /// `solution` holds anything.
+  /// `solution` may have been overwritten.
   std::optional<Summary> try_solve(const Network& network, const NetworkSimplex& options,
                                    bool resumed, ExactSolution& solution) {
     if (!resumed) stops_ = 0;
@@ -54,20 +54,20 @@ class FewToMany {
     const std::int64_t many = std::max(cost.rows(), cost.cols());
     const int pairs = balanced ? limits::few_pairs_for_each_many_if_balanced()
                                : limits::few_pairs_for_each_many();
-    return many >= limits::fewest_of_many() && many >= limits::many_for_each_few() * few &&
-           few * few <= pairs * many && cost.entries() >= few * many / limits::sparsest;
+    return few >= limits::fewest_of_few() && many >= limits::fewest_of_many() &&
+           many >= limits::many_for_each_few() * few && few * few <= pairs * many &&
+           cost.entries() >= few * many / limits::sparsest;
   }
 
   static bool suits(const CostRows& cost, const Problem& problem) {
     if (!is_lopsided(cost, problem.balanced())) return false;
-    // These need no pivots.
+    // The simplex solves these with hardly a pivot.
     if (problem.source.total == 0 || problem.target.total == 0 || problem.mass == 0 ||
         (problem.smooth() && (problem.source.pinned() || problem.target.pinned())))
       return false;
     // On a line, Balanced needs only a sort.
     if (cost.cloud() != nullptr) return cost.dimension() > 1 || !problem.balanced();
-    // A cost with a search of its own, such as one shared among MPI ranks, is slow to read in
-    // tiles.
+    // A cost that is shared among MPI ranks has a finder, and cannot be read on threads.
     return cost.finder() == nullptr;
   }
 
@@ -84,22 +84,27 @@ class FewToMany {
     } catch (const InvalidInput&) {
       return std::nullopt;  // These potentials overflow, and those of the simplex may not.
     }
-    if (summary.status != Status::converged || !is_accurate(summary, solution)) return std::nullopt;
+    if (summary.status != Status::converged || !is_accurate(network.problem(), summary, solution))
+      return std::nullopt;
     summary.iterations = rounds.steps();
     return summary;
   }
 
   /// The certificate allows for the rounding of the potentials, however large. Where they dwarf the
   /// costs that the plan uses, the simplex has ways to keep more digits.
-  static bool is_accurate(const Summary& summary, const ExactSolution& solution) {
+  static bool is_accurate(const Problem& problem, const Summary& summary,
+                          const ExactSolution& solution) {
     constexpr double largest_gap = ExactSolution::accuracy / 100;
     if (summary.duality_gap <= largest_gap * std::abs(summary.objective)) return true;
+    // The penalty of a plan that costs nothing may be all rounding error, and has no digits to
+    // keep.
+    if (problem.smooth() && summary.cost == 0) return true;
     double terms = std::abs(summary.objective - summary.cost);
     for (const CostedEntry& entry : solution.entries) terms += std::abs(entry.mass * entry.cost);
     return summary.duality_gap <= largest_gap * terms;
   }
 
-  /// Of the solve that is being resumed.
+  /// How often the present solve has been stopped.
   int stops_ = 0;
 };
 

@@ -26,9 +26,9 @@ class Plan {
         g_(by_rows_ ? solution.potentials.g : solution.potentials.f) {}
 
   /// False if some point has a cheaper node than its owner. The inactive points are left out.
-  bool write(const Estimate& potentials) {
-    write_few(potentials.real);
-    if (!write_many(potentials)) return false;
+  bool write(const Estimate& estimate) {
+    write_few(estimate.potentials);
+    if (!write_many(estimate)) return false;
     ascent_.each_share([&](const Option& option, double flow) { write_share(option, flow); });
     ascent_.each_slack_arc([&](int kind, int node, int /*over*/, double flow) {
       if (kind == Sides::to_ceiling && sides_.ceiling(node).point >= 0) create_mass(node, flow);
@@ -60,7 +60,7 @@ class Plan {
   }
 
   /// Entry k gives all of member k to its owner.
-  bool write_many(const Estimate& potentials) {
+  bool write_many(const Estimate& estimate) {
     constexpr double price_rounding = 8 * sum_rounding;
     for (const Market::Item& item : market_.items()) {
       if (!item.is_slack()) members_[item.member].owner = market_.option(item.owner).node;
@@ -69,7 +69,7 @@ class Plan {
     Array<CostedEntry>& entries = solution_.entries;
     entries.clear();
     // The shares and the created mass take up to three more entries for each node.
-    entries.reserve(g_.size() + 3 * potentials.real.size());
+    entries.reserve(g_.size() + 3 * estimate.potentials.size());
     paced_resize(entries, members_.size());
     const Kernels& loops = kernels();
     const double mass_potential = solution_.potentials.mass;
@@ -83,7 +83,7 @@ class Plan {
       const double least =
           std::min(loops.least_difference(costs, f_.data(), sides_.few()), hub_price);
       const double gap = (by_hub ? hub_price : costs[i] - f_[i]) - least;
-      const double size = potentials.scale + std::abs(least) + std::abs(potentials.real[i]);
+      const double size = estimate.scale + std::abs(least) + std::abs(estimate.potentials[i]);
       if (gap > price_rounding * size) outbid.store(true, std::memory_order_relaxed);
       if (by_hub) {
         g_[member.point] = sides_.hub_cost(member);

@@ -19,26 +19,26 @@ class Rounds {
   /// The arguments must outlive this.
   Rounds(const Network& network, const NetworkSimplex& options)
       : options_(options), sides_(network, std::max(options.threads, 1)) {
-    potentials_.tiny.assign(sides_.anchor(), 0);
+    estimate_.tiny_parts.assign(sides_.anchor(), 0);
   }
 
   /// Fills in the plan and the potentials of the active points. False if it finds no optimum.
   bool solve(ExactSolution& solution) {
     guess_from_sample_of(sides_.everyone());
     if (hopeless_) return false;
-    return solve_members(sides_.everyone(), 0, [&] {
-      return Plan(sides_, market_, ascent_, solution).write(potentials_);
-    });
+    return solve_members(sides_.everyone(), 0,
+                         [&] { return Plan(sides_, market_, ascent_, solution).write(estimate_); });
   }
 
   [[nodiscard]] std::int64_t steps() const { return ascent_.steps(); }
 
  private:
+  /// A sample that fails leaves potentials that are still a valid guess.
   void guess_from_sample_of(const Array<Member>& members) {
     const bool large = members.size() > tuning::smallest_sample() * sides_.few();
     Array<Member> sample = large ? thin_out(members) : members;
     if (sample.size() == members.size()) {
-      potentials_.real = sides_.first_potentials(members);
+      estimate_.potentials = sides_.first_potentials(members);
       return;
     }
     guess_from_sample_of(sample);
@@ -88,15 +88,16 @@ class Rounds {
     for (int round = 0; round < tuning::most_rounds; ++round) {
       report();
       listing_.fill(market_, members, most_options);
-      if (!ascent_.run(sides_.supplies(potentials_.real), settings(tolerance))) return false;
+      if (!ascent_.run(sides_.supplies(estimate_.potentials), settings(tolerance))) return false;
       const double longest_move = move_potentials();
       const double unmoved = confined_share();
       if (unmoved == 0 && accept()) return true;
       if (unmoved > 0 && sides_.problem().closed() && longest_move > 2 * widest_gap) {
-        // All pairs were within reach, so these members have no plan.
+        // Every pair was within reach, so these members very likely have no plan.
         hopeless_ = unmoved > tuning::hopeless_errors / std::sqrt(size);
         return false;
       }
+      // An optimum that was refused shows that the lists were too short.
       const int more = std::min(unmoved > 0 ? most_options + 1 : 2 * most_options, sides_.anchor());
       if (more * members.size() <= tuning::most_options)
         most_options = std::max(most_options, more);
@@ -117,7 +118,7 @@ class Rounds {
     return {.supply_rate = rate(sides_.few_side()),
             .demand_rate = rate(sides_.many_side()),
             .idle_node = sides_.has_idle_hub() ? sides_.many_hub() : -1,
-            .noise = sum_rounding * potentials_.scale,
+            .noise = sum_rounding * estimate_.scale,
             .tolerance = tolerance,
             .most_steps = std::min(options_.max_iterations.value_or(INT64_MAX), steps() + allowed)};
   }
@@ -125,7 +126,7 @@ class Rounds {
   /// Sets the scale, and equal margins that admit about `wanted` options besides the owners and
   /// their ties. Returns the widest gap between two prices of a member that it has seen.
   double set_margins(const Array<Member>& members, double wanted) {
-    const Array<double>& f = potentials_.real;
+    const Array<double>& f = estimate_.potentials;
     const int choices = sides_.few() + 1;
     const double spacing =
         std::min(wanted, static_cast<double>(members.size())) / tuning::probed_options;
@@ -147,15 +148,15 @@ class Rounds {
       scales[k] = least < infinity ? std::abs(least) + std::abs(f[best]) : 0;
       for (int v = 0; v < choices; ++v) prices[v] -= least;
     });
-    potentials_.scale = ranked(scales, static_cast<double>(scales.size()) / 2, 0);
+    estimate_.scale = ranked(scales, static_cast<double>(scales.size()) / 2, 0);
     const auto tied_or_forbidden = [&](double gap) {
-      return !(gap > ExactSolution::accuracy * potentials_.scale && gap < far_away);
+      return !(gap > ExactSolution::accuracy * estimate_.scale && gap < far_away);
     };
     gaps.resize(std::remove_if(gaps.begin(), gaps.end(), tied_or_forbidden) - gaps.begin());
-    const double any_gap = potentials_.scale > 0 ? potentials_.scale : 1;
+    const double any_gap = estimate_.scale > 0 ? estimate_.scale : 1;
     // Two margins stay just short of that gap, which a great many options may share.
     constexpr double under_half = 7.0 / 16;
-    potentials_.margins.assign(f.size(), under_half * ranked(gaps, wanted / skip, any_gap));
+    estimate_.margins.assign(f.size(), under_half * ranked(gaps, wanted / skip, any_gap));
     return ranked(gaps, infinity, any_gap);
   }
 
@@ -179,10 +180,10 @@ class Rounds {
     double longest = 0;
     for (int v = 0; v < sides_.anchor(); ++v) {
       const Price shift = ascent_.shift(v) - ascent_.shift(sides_.few_hub());
-      potentials_.real[v] += shift.real;
-      potentials_.tiny[v] += shift.tiny;
+      estimate_.potentials[v] += shift.real;
+      estimate_.tiny_parts[v] += shift.tiny;
       const double move = std::abs(ascent_.shift(v).real - median);
-      double& margin = potentials_.margins[v];
+      double& margin = estimate_.margins[v];
       margin = std::max(tuning::margin_growth * margin, move);
       if (sides_.moves(v)) longest = std::max(longest, move);
     }
@@ -200,8 +201,8 @@ class Rounds {
 
   const NetworkSimplex& options_;
   Sides sides_;
-  Estimate potentials_;
-  Listing listing_{sides_, potentials_};
+  Estimate estimate_;
+  Listing listing_{sides_, estimate_};
   Market market_;
   Ascent ascent_{market_};
   /// Whether a sample has shown that there is almost surely no plan.

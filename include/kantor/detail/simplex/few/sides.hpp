@@ -74,7 +74,7 @@ class Sides {
     return f;
   }
 
-  /// Of all nodes, at the potentials f.
+  /// The supplies of all nodes at the potentials f.
   [[nodiscard]] Array<Load> supplies(const Array<double>& f) const {
     Array<Load> loads;
     loads.resize(anchor() + 1);
@@ -107,7 +107,8 @@ class Sides {
             has_idle_hub() ? member.multiple / many_side_.tau : 0};
   }
 
-  /// Under L2 a light point may carry as much as a heavy one.
+  /// How likely a sample should be to draw a member. Under L2 a light point may carry as much as a
+  /// heavy one.
   [[nodiscard]] double importance(const Member& member) const {
     return member.multiple * (has_idle_hub() ? 1 : weight(first_many_ + member.point));
   }
@@ -151,7 +152,7 @@ class Sides {
 
   const Network& network_;
   Costs costs_;
-  /// In the whole network.
+  /// The first node of each side in the whole network.
   int first_few_;
   int first_many_;
   const MarginalConstraint& few_side_;

@@ -9,8 +9,9 @@
 
 namespace kantor::detail::few::tuning {
 
-// ---- Where it is quicker than the simplex
+// ---- The shapes that it takes
 
+inline constexpr Threshold<int> fewest_of_few{2};
 inline constexpr Threshold<int> fewest_of_many{1000};
 inline constexpr Threshold<int> many_for_each_few{16};
 /// The steps take time as the square of the few, which may be this many times the many. Balanced is
@@ -43,12 +44,12 @@ inline constexpr double probed_options = 128;
 inline constexpr double trusted_margins = 3;
 /// The least growth of the margins from one round to the next.
 inline constexpr double margin_growth = 1.25;
-/// An item has at first this many options more than twice the mean, at most.
+/// At first an item keeps at most this many options, plus twice the number expected.
 inline constexpr Threshold<int> spare_options{6};
 /// That number grows with each round, unless the options could then be more than this in all.
 inline constexpr std::int64_t most_options = 1 << 22;
 inline constexpr int most_rounds = 20;
-/// A round that takes this many steps for each node is given up. The usual number is below 10.
+/// A round that takes this many steps for each node is given up. Most take fewer than 10.
 inline constexpr int most_steps_per_node = 200;
 
 }  // namespace kantor::detail::few::tuning
