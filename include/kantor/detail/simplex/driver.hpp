@@ -25,7 +25,7 @@ class DriverOf<NetworkSimplex> final : public LinearDriver<NetworkSimplex> {
     const bool reached_engine = completes([&] {
       // A cost that is quick to check is checked even after a stop, and then gives a lower bound.
       std::optional<Grace> grace(std::in_place, grace_for(problem));
-      with_rows(cost, threads, stored_cost_, [&](const CostRows& rows) {
+      FewToMany::with_rows(cost, problem, threads, stored_cost_, [&](const CostRows& rows) {
         const bool infeasible =
             inspector_.inspect(rows, problem, {threads, cost.orientation}).plainly_infeasible;
         grace.reset();

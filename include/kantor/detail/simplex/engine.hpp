@@ -6,6 +6,7 @@
 
 #include "kantor/backends.hpp"
 #include "kantor/detail/base/pace.hpp"
+#include "kantor/detail/simplex/few/method.hpp"
 #include "kantor/detail/simplex/line.hpp"
 #include "kantor/detail/simplex/multiscale_start.hpp"
 
@@ -38,6 +39,9 @@ class SimplexEngine {
     shape_ = shape;
     Simplex simplex(cost, problem, options, state_);
     if (!may_resume) forget();
+    const bool resumed = may_resume && !finished_;
+    if (const auto proven = few_.try_solve(simplex.network(), options, resumed, solution_))
+      return *proven;
     Status status = Status::stopped;
     static_cast<void>(completes([&] {
       if (may_resume && finished_ && !problem.smooth() && last_plan_is_outdated(cost)) forget();
@@ -148,6 +152,7 @@ class SimplexEngine {
     return false;
   }
 
+  FewToMany few_;
   MultiscaleStart multiscale_;
   MarginalSearch search_;
   SimplexState state_;
