@@ -60,6 +60,32 @@ std::pair<int, int> draw_lopsided_shape(Generator& generator) {
   return generator.chance(0.5) ? std::pair{few, many} : std::pair{many, few};
 }
 
+void check_awkward_costs(RuleKind kind, int seed) {
+  Generator generator(seed * rule_kinds + static_cast<int>(kind));
+  const auto [rows, cols] = draw_lopsided_shape(generator);
+  const Instance instance = generator.awkward(rows, cols, kind);
+  const Form form = generator.one_of(all_forms);
+  CAPTURE(seed, kind, form, rows, cols);
+  const Answer plain = by_plain_simplex(instance);
+
+  const AsIfLopsided lopsided;
+  check_against_simplex(instance, solve(instance, {}, form), plain);
+}
+
+void check_rough_clouds(RuleKind kind, int seed) {
+  Generator generator(seed * rule_kinds + static_cast<int>(kind));
+  const auto [rows, cols] = draw_lopsided_shape(generator);
+  const RoughClouds problem =
+      draw_rough_clouds(generator, rows, cols, generator.integer(1, 4), kind);
+  CAPTURE(seed, kind, problem.metric, rows, cols);
+  const Answer plain = by_plain_simplex(problem.instance);
+
+  const AsIfLopsided lopsided;
+  kantor::Solver solver;
+  check_against_simplex(problem.instance, resume_as(solver, problem.cloud(), problem.instance),
+                        plain);
+}
+
 enum class Costs { generic, integers, manhattan, duplicates, forbidden };
 
 /// Eight points and 3000, either way round.
@@ -93,34 +119,18 @@ bool took_few_steps(const Answer& answer) { return answer.iterations < 1000; }
 
 TEST_CASE("few points and many get the simplex's optimum on awkward costs", "[exact][few][fuzz]") {
   const RuleKind kind = GENERATE(from_range(all_rules));
-  for (const int seed : fuzz_seeds(0, 60)) {
-    Generator generator(seed * rule_kinds + static_cast<int>(kind));
-    const auto [rows, cols] = draw_lopsided_shape(generator);
-    const Instance instance = generator.awkward(rows, cols, kind);
-    const Form form = generator.one_of(all_forms);
-    CAPTURE(seed, kind, form, rows, cols);
-    const Answer plain = by_plain_simplex(instance);
-
-    const AsIfLopsided lopsided;
-    check_against_simplex(instance, solve(instance, {}, form), plain);
-  }
+  for (const int seed : fuzz_seeds(0, 60)) check_awkward_costs(kind, seed);
 }
 
 TEST_CASE("few points and many get the simplex's optimum on rough clouds", "[exact][few][fuzz]") {
   const RuleKind kind = GENERATE(from_range(all_rules));
-  for (const int seed : fuzz_seeds(0, 40)) {
-    Generator generator(seed * rule_kinds + static_cast<int>(kind));
-    const auto [rows, cols] = draw_lopsided_shape(generator);
-    const RoughClouds problem =
-        draw_rough_clouds(generator, rows, cols, generator.integer(1, 4), kind);
-    CAPTURE(seed, kind, problem.metric, rows, cols);
-    const Answer plain = by_plain_simplex(problem.instance);
+  for (const int seed : fuzz_seeds(0, 40)) check_rough_clouds(kind, seed);
+}
 
-    const AsIfLopsided lopsided;
-    kantor::Solver solver;
-    check_against_simplex(problem.instance, resume_as(solver, problem.cloud(), problem.instance),
-                          plain);
-  }
+TEST_CASE("the potentials of few points and many hold where the prices differ widely in size",
+          "[exact][few]") {
+  for (const int seed : {9087, 9268}) check_awkward_costs(RuleKind::l2, seed);
+  for (const int seed : {9213, 9367}) check_rough_clouds(RuleKind::l2, seed);
 }
 
 TEST_CASE("few points and many are solved in few steps, with ties too", "[exact][few]") {

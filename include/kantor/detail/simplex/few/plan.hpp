@@ -28,6 +28,7 @@ class Plan {
   /// False if some point has a cheaper node than its owner. The inactive points are left out.
   bool write(const Estimate& estimate) {
     write_few(estimate.potentials);
+    note_owners();
     if (!write_many(estimate)) return false;
     ascent_.each_share([&](const Option& option, double flow) { write_share(option, flow); });
     ascent_.each_slack_arc([&](int kind, int node, int /*over*/, double flow) {
@@ -42,6 +43,9 @@ class Plan {
   }
 
  private:
+  [[nodiscard]] int member_of(const Option& option) const {
+    return market_.items()[option.item].member;
+  }
   [[nodiscard]] CostedEntry entry(int i, int j, double mass, double cost) const {
     return {by_rows_ ? PlanEntry{i, j, mass} : PlanEntry{j, i, mass}, cost};
   }
@@ -51,7 +55,8 @@ class Plan {
     const MarginalConstraint& side = sides_.few_side();
     f_.resize(sides_.few());
     for (int i = 0; i < sides_.few(); ++i)
-      f_[i] = sides_.moves(i) ? side.clamp(potentials[i]) : -infinity;
+      f_[i] = sides_.moves(i) ? std::min(side.clamp(potentials[i]), sides_.ceiling(i).potential)
+                              : -infinity;
     ascent_.each_slack_arc([&](int kind, int node, int over, double /*flow*/) {
       if (kind == Sides::to_ceiling) f_[node] = sides_.ceiling(node).potential;
       if (kind == Sides::to_floor) f_[over] = side.lower;
@@ -59,13 +64,21 @@ class Plan {
     solution_.potentials.mass = sides_.problem().mass ? -potentials[sides_.many_hub()] : 0;
   }
 
-  /// Entry k gives all of member k to its owner.
-  bool write_many(const Estimate& estimate) {
-    constexpr double price_rounding = 8 * sum_rounding;
+  /// An item that the hub supplies in part counts as the hub's, since that fixes its potential.
+  void note_owners() {
     for (const Market::Item& item : market_.items()) {
       if (!item.is_slack()) members_[item.member].owner = market_.option(item.owner).node;
     }
-    g_.assign(sides_.many_side().size(), -infinity);
+    ascent_.each_share([&](const Option& option, double /*flow*/) {
+      if (option.node == sides_.many_hub()) members_[member_of(option)].owner = option.node;
+    });
+  }
+
+  /// Entry k gives all of member k to its owner.
+  bool write_many(const Estimate& estimate) {
+    constexpr double price_rounding = 8 * sum_rounding;
+    const MarginalConstraint& side = sides_.many_side();
+    g_.assign(side.size(), -infinity);
     Array<CostedEntry>& entries = solution_.entries;
     entries.clear();
     // The shares and the created mass take up to three more entries for each node.
@@ -85,26 +98,21 @@ class Plan {
       const double gap = (by_hub ? hub_price : costs[i] - f_[i]) - least;
       const double size = estimate.scale + std::abs(least) + std::abs(estimate.potentials[i]);
       if (gap > price_rounding * size) outbid.store(true, std::memory_order_relaxed);
-      if (by_hub) {
-        g_[member.point] = sides_.hub_cost(member);
-      } else {
-        g_[member.point] = sides_.many_side().clamp(least - mass_potential);
+      // Only a point that leaves weight behind must be exactly at its bound.
+      const bool at_bound = by_hub && !sides_.has_idle_hub();
+      g_[member.point] = at_bound ? side.upper : side.clamp(least - mass_potential);
+      if (!by_hub)
         entries[k] = entry(i, member.point, sides_.demand(member, i, least).mass, costs[i]);
-      }
     });
     return !outbid;
   }
 
   /// The shares of an item with ties replace its entry.
   void write_share(const Option& option, double flow) {
-    const int k = market_.items()[option.item].member;
-    const int j = members_[k].point;
+    const int k = member_of(option);
     solution_.entries[k].mass = 0;
-    if (option.node == sides_.many_hub()) {
-      g_[j] = sides_.hub_cost(members_[k]);
-      return;
-    }
-    CostedEntry share = entry(option.node, j, flow, 0);
+    if (option.node == sides_.many_hub()) return;
+    CostedEntry share = entry(option.node, members_[k].point, flow, 0);
     share.cost = sides_.whole().cost().at(share.source, share.target);
     solution_.entries.push_back(share);
   }

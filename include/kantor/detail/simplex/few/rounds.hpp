@@ -79,17 +79,19 @@ class Rounds {
 
   /// `accept()` has the last word on an optimum that the trust region does not bind.
   bool solve_members(Array<Member>& members, double tolerance, FunctionView<bool()> accept) {
-    const auto size = static_cast<double>(members.size());
+    const double size = std::max(static_cast<double>(members.size()), 1.0);
     // The last sample has misplaced about sqrt(thinning n k) of these n members among k nodes.
     const double wanted =
         tuning::options_per_error * std::sqrt(tuning::thinning * size * sides_.few());
-    const double widest_gap = set_margins(members, wanted);
-    int most_options = tuning::spare_options() + static_cast<int>(2 * wanted / std::max(size, 1.0));
+    const Array<Member> probe = draw_probe(members, wanted);
+    const double widest_gap = set_margins(probe, wanted * static_cast<double>(probe.size()) / size);
+    int most_options = tuning::spare_options() + static_cast<int>(2 * wanted / size);
     for (int round = 0; round < tuning::most_rounds; ++round) {
       report();
       listing_.fill(market_, members, most_options);
       if (!ascent_.run(sides_.supplies(estimate_.potentials), settings(tolerance))) return false;
       const double longest_move = move_potentials();
+      survey(probe);
       const double unmoved = confined_share();
       if (unmoved == 0 && accept()) return true;
       if (unmoved > 0 && sides_.problem().closed() && longest_move > 2 * widest_gap) {
@@ -123,11 +125,8 @@ class Rounds {
             .most_steps = std::min(options_.max_iterations.value_or(INT64_MAX), steps() + allowed)};
   }
 
-  /// Sets the scale, and equal margins that admit about `wanted` options besides the owners and
-  /// their ties. Returns the widest gap between two prices of a member that it has seen.
-  double set_margins(const Array<Member>& members, double wanted) {
-    const Array<double>& f = estimate_.potentials;
-    const int choices = sides_.few() + 1;
+  /// Enough of the members to have some of the `wanted` options.
+  static Array<Member> draw_probe(const Array<Member>& members, double wanted) {
     const double spacing =
         std::min(wanted, static_cast<double>(members.size())) / tuning::probed_options;
     const int skip = std::max(static_cast<int>(spacing), 1);
@@ -135,6 +134,13 @@ class Rounds {
     Random random;
     for (int k = 0; k + skip <= members.size(); k += skip)
       probe.push_back(members[k + random.below(skip)]);
+    return probe;
+  }
+
+  /// Sets the scale, and returns by how much the probe's prices are above each member's least.
+  Array<double> survey(const Array<Member>& probe) {
+    const Array<double>& f = estimate_.potentials;
+    const int choices = sides_.few() + 1;
     Array<double> gaps;
     Array<double> scales;
     gaps.resize(probe.size() * choices);
@@ -149,6 +155,13 @@ class Rounds {
       for (int v = 0; v < choices; ++v) prices[v] -= least;
     });
     estimate_.scale = ranked(scales, static_cast<double>(scales.size()) / 2, 0);
+    return gaps;
+  }
+
+  /// Sets equal margins that admit about `wanted` of the probe's options besides the owners and
+  /// their ties. Returns its widest gap.
+  double set_margins(const Array<Member>& probe, double wanted) {
+    Array<double> gaps = survey(probe);
     const auto tied_or_forbidden = [&](double gap) {
       return !(gap > ExactSolution::accuracy * estimate_.scale && gap < far_away);
     };
@@ -156,7 +169,7 @@ class Rounds {
     const double any_gap = estimate_.scale > 0 ? estimate_.scale : 1;
     // Two margins stay just short of that gap, which a great many options may share.
     constexpr double under_half = 7.0 / 16;
-    estimate_.margins.assign(f.size(), under_half * ranked(gaps, wanted / skip, any_gap));
+    estimate_.margins.assign(sides_.anchor(), under_half * ranked(gaps, wanted, any_gap));
     return ranked(gaps, infinity, any_gap);
   }
 
@@ -177,9 +190,10 @@ class Rounds {
       if (sides_.moves(i)) shifts.push_back(ascent_.shift(i).real);
     }
     const double median = ranked(shifts, static_cast<double>(shifts.size()) / 2, 0);
+    const Price origin = ascent_.shift(sides_.origin());
     double longest = 0;
     for (int v = 0; v < sides_.anchor(); ++v) {
-      const Price shift = ascent_.shift(v) - ascent_.shift(sides_.few_hub());
+      const Price shift = ascent_.shift(v) - origin;
       estimate_.potentials[v] += shift.real;
       estimate_.tiny_parts[v] += shift.tiny;
       const double move = std::abs(ascent_.shift(v).real - median);

@@ -64,6 +64,14 @@ class Sides {
                      : !problem().smooth() && !problem().balanced();
   }
 
+  /// The node whose potential stays as it is. Balanced has no hub to fix the others, and there the
+  /// heaviest node keeps the most digits where they matter.
+  [[nodiscard]] int origin() const {
+    if (!problem().balanced()) return few_hub();
+    const Array<double>& weights = few_side_.weights;
+    return static_cast<int>(std::max_element(weights.begin(), weights.end()) - weights.begin());
+  }
+
   /// Potentials that the rule allows, with -inf for the points that take no part.
   [[nodiscard]] Array<double> first_potentials(const Array<Member>& sample) {
     const double level = many_side_.kind == MarginalConstraint::Kind::kl ? kl_level(sample) : 0;
