@@ -19,7 +19,7 @@ inline constexpr Threshold<int> many_for_each_few{16};
 inline constexpr Threshold<int> few_pairs_for_each_many{8};
 inline constexpr Threshold<int> few_pairs_for_each_many_if_balanced{3};
 /// Every member is priced against all of the few, so a sparse cost needs one pair in this many.
-inline constexpr int sparsest = 50;
+inline constexpr int sparsest = 20;
 /// Distances in up to this many dimensions are quicker to compute in each pass than to store.
 inline constexpr int most_computed_dimensions = 16;
 
