@@ -160,6 +160,7 @@ TEST_CASE("the multiscale start and its entropic warm starts leave few pivots on
   const RoughClouds problem = draw_mild_clouds(size, 2, kind);
   const Lowered never_stored(kantor::detail::most_stored_entries, 0);
   const Lowered searched(kantor::detail::pairs_per_search, 0);
+  const Lowered no_cells(kantor::detail::tuning::fewest_flat_pairs, 2 * size * size);
   const auto pivots = [&] {
     kantor::Solver solver;
     const Answer answer = resume_as(solver, problem.cloud(), problem.instance);

@@ -1,8 +1,11 @@
-// The simplex's basis, its lazy potentials and its pricing, each against a plain computation.
+// The simplex's basis, its dynamic form and its pricing, each against a plain computation.
 
 #include <algorithm>
 #include <cmath>
+#include <cstddef>
 #include <set>
+#include <tuple>
+#include <utility>
 #include <vector>
 
 #include "kantor/detail/cost/cloud_rows.hpp"
@@ -38,7 +41,18 @@ Arc draw_arc(Generator& generator, int nodes) {
 }
 
 double reduced_cost_now(const SpanningTree& tree, const Arc& arc) {
-  return tree.has_blocks() ? tree.lazy_reduced_cost(arc) : tree.reduced_cost(arc);
+  return tree.with_reduced_costs([&](const auto& reduced_cost) { return reduced_cost(arc); });
+}
+
+/// All that a basis says about each node. Potentials are measured from the root's.
+auto describe(const SpanningTree& tree) {
+  std::vector<std::tuple<int, bool, bool, double, double, double>> nodes;
+  nodes.reserve(static_cast<std::size_t>(tree.root()));
+  for (int v = 0; v < tree.root(); ++v) {
+    nodes.emplace_back(tree.parent(v), tree.upward(v), tree.artificial(v), tree.flow(v),
+                       tree.arc(v).cost, tree.potential(v) - tree.potential(tree.root()));
+  }
+  return nodes;
 }
 
 /// Checks the tree's shape, that its flows carry the supply, and that its arcs are tight.
@@ -120,31 +134,91 @@ struct PricedProblem {
 
 }  // namespace
 
-TEST_CASE("pivots keep a strongly feasible basis, with plain or lazy potentials", "[tree][fuzz]") {
-  const bool lazy = GENERATE(false, true);
-  const Lowered shift(kantor::detail::tuning::short_shift, lazy ? 0 : 1000);
-  int lazy_pivots = 0;
+TEST_CASE("pivots keep a strongly feasible basis", "[tree][fuzz]") {
   for (const int seed : fuzz_seeds(0, 12)) {
-    CAPTURE(lazy, seed);
+    CAPTURE(seed);
     Generator generator(seed);
     const int nodes = generator.integer(2, 150);
     const Array<double> supply = draw_supply(generator, nodes);
     SpanningTree tree = artificial_tree(supply);
     for (int attempt = 0; attempt < 20 * nodes; ++attempt) {
       const Arc arc = draw_arc(generator, nodes);
-      if (reduced_cost_now(tree, arc) >= 0) continue;
+      if (tree.reduced_cost(arc) >= 0) continue;
       const double before = flow_cost(tree);
-      tree.prepare_pivot();
-      lazy_pivots += tree.has_blocks() ? 1 : 0;
       tree.pivot(arc);
       REQUIRE(flow_cost(tree) <= before);
-      REQUIRE(reduced_cost_now(tree, arc) == 0);
+      REQUIRE(tree.reduced_cost(arc) == 0);
       check_basis(tree, supply);
     }
-    tree.merge_blocks();
-    check_basis(tree, supply);
   }
-  CHECK((lazy_pivots > 0) == lazy);
+}
+
+TEST_CASE("a dynamic tree makes the very pivots of a static one", "[tree][fuzz]") {
+  const Lowered at_once(kantor::detail::tuning::steps_to_convert_node, -1);
+  int dynamic_pivots = 0;
+  for (const int seed : fuzz_seeds(0, 20)) {
+    CAPTURE(seed);
+    Generator generator(seed);
+    const int nodes = generator.integer(2, 400);
+    const Array<double> supply = draw_supply(generator, nodes);
+    SpanningTree plain = artificial_tree(supply);
+    SpanningTree tree = artificial_tree(supply);
+    int differences = 0;
+    for (int attempt = 0; attempt < 20 * nodes; ++attempt) {
+      const Arc arc = draw_arc(generator, nodes);
+      differences += reduced_cost_now(tree, arc) == plain.reduced_cost(arc) ? 0 : 1;
+      if (plain.reduced_cost(arc) >= 0) continue;
+      plain.pivot(arc);
+      tree.prepare_pivot();
+      tree.pivot(arc);
+      dynamic_pivots += tree.dynamic() ? 1 : 0;
+      if (generator.chance(0.01)) tree.make_static();
+    }
+    tree.make_static();
+    REQUIRE(differences == 0);
+    check_basis(tree, supply);
+    REQUIRE(describe(tree) == describe(plain));
+  }
+  CHECK(dynamic_pivots > 100);
+}
+
+TEST_CASE("a flow with cycles becomes a basis that costs no more", "[tree][fuzz]") {
+  for (const int seed : fuzz_seeds(0, 30)) {
+    CAPTURE(seed);
+    Generator generator(seed);
+    const int nodes = generator.integer(4, 60);
+    Array<kantor::detail::Flow> flows;
+    Array<double> supply;
+    supply.assign(nodes + 1, 0);
+    std::set<std::pair<int, int>> ends;
+    double cost = 0;
+    for (int attempt = generator.integer(1, 3 * nodes); attempt > 0; --attempt) {
+      const kantor::detail::Flow flow{draw_arc(generator, nodes), 1.0 * generator.integer(1, 9)};
+      if (!ends.emplace(flow.tail, flow.head).second) continue;
+      flows.push_back(flow);
+      supply[flow.tail] += flow.flow;
+      supply[flow.head] -= flow.flow;
+      cost += flow.flow * flow.cost;
+    }
+    kantor::detail::Forest forest;
+    forest.span(nodes, flows, generator.integer(0, nodes - 1));
+    SpanningTree tree;
+    tree.reset(nodes + 1);
+    tree.plant(forest, flows);
+    tree.refresh();
+    for (const int k : forest.left_out()) tree.absorb(flows[k]);
+
+    tree.check();
+    CHECK(flow_cost(tree) <= cost);
+    for (int v = 0; v < nodes; ++v) {
+      const Arc arc = tree.arc(v);
+      supply[arc.tail] -= tree.flow(v);
+      supply[arc.head] += tree.flow(v);
+      REQUIRE(tree.reduced_cost(arc) == 0);
+      REQUIRE((tree.artificial(v) ? tree.flow(v) == 0 : ends.contains({arc.tail, arc.head})));
+    }
+    CHECK(std::count(supply.begin(), supply.end(), 0.0) == supply.size());
+  }
 }
 
 TEST_CASE("joining, lifting and cutting keep a forest with the right components", "[tree][fuzz]") {
@@ -188,33 +262,6 @@ TEST_CASE("the check of a tree notices a negative flow", "[tree]") {
   tree.reset(3);
   tree.set_flow(0, -1);
   CHECK_THROWS_WITH(tree.check(), ContainsSubstring("no flow is negative"));
-}
-
-TEST_CASE("shifting a block moves just its descendants", "[tree]") {
-  using kantor::detail::LazyBlocks;
-  Generator generator(1);
-  LazyBlocks blocks;
-  blocks.clear();
-  Array<double> offsets;
-  offsets.assign(1, 0);
-  const auto descends = [&](int block, int from) {
-    while (block != from && block != LazyBlocks::ground) block = blocks.parent(block);
-    return block == from;
-  };
-  for (int step = 0; step < 200; ++step) {
-    const int parent = generator.integer(0, blocks.count() - 1);
-    offsets.push_back(offsets[parent]);
-    REQUIRE(blocks.add(parent) == step + 1);
-    const int moved = generator.integer(1, blocks.count() - 1);
-    if (!descends(parent, moved)) blocks.move(moved, parent);
-    blocks.shift(moved, step);
-    int wrong = 0;
-    for (int block = 0; block < blocks.count(); ++block) {
-      if (descends(block, moved)) offsets[block] += step;
-      wrong += blocks.offset(block) == offsets[block] ? 0 : 1;
-    }
-    REQUIRE(wrong == 0);
-  }
 }
 
 TEST_CASE("pricing offers each source its best pair, by rows, from shortlists or through trees",

@@ -62,14 +62,6 @@ class InitialBasis {
     complete_new_tree();
   }
 
-  /// From a tree of pairs, each of which shares a point with the one before.
-  void from_path(const Array<Arc>& path) {
-    reset_tree(nullptr);
-    tree_.join_path(path);
-    complete_new_tree();
-    pricing_.gather(network_, tree_);
-  }
-
   /// From arcs that should be those of the optimal basis. Candidates are gathered only if not.
   void from_forest(Array<Flow> arcs) {
     const auto unusable = [&](Flow& arc) {

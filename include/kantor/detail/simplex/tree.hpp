@@ -252,33 +252,6 @@ class SpanningTree : public NodePotentials {
     return true;
   }
 
-  /// As a `join` of each arc, in linear time, on a tree that has just been reset. Each arc must
-  /// share one end with the arc before, and have one that is new.
-  void join_path(const Array<Arc>& path) {
-    if (path.empty()) return;
-    int latest = root_;
-    const auto thread_next = [&](int v) {
-      link(previous_[v], next_[v]);
-      link(v, next_[latest]);
-      link(std::exchange(latest, v), v);
-    };
-    thread_next(path[0].tail);
-    Pace pace;
-    for (std::int64_t k = 0; k < path.size(); ++k) {
-      pace.add(1);
-      const Arc& arc = path[k];
-      const bool tail_is_new = k > 0 && arc.tail != path[k - 1].tail;
-      const int v = tail_is_new ? arc.tail : arc.head;
-      nodes_[v].parent = tail_is_new ? arc.head : arc.tail;
-      cost_[v] = arc.cost;
-      upward_[v] = tail_is_new ? 1 : 0;
-      artificial_[v] = 0;
-      thread_next(v);
-    }
-    threaded_ = fresh_ = false;
-    rethread();
-  }
-
   /// Gives a tree that has just been reset the arcs of a forest, with their flows. If the forest
   /// spans the root, that must be one of its tops. Potentials are left to `refresh`.
   void plant(const Forest& forest, const Array<Flow>& arcs) {

@@ -63,23 +63,23 @@ class Cell {
   }
 
   /// Calls `renew(i)` for each source, which must call `keep_pairs` and may then `offer` others.
-  /// The tree must be static.
+  /// The tree must be static. A stop leaves the candidates as they were.
   template <class Renew>
   void renew_candidates(const Renew& renew) {
     renewed_.clear();
+    renewed_starts_.assign(1, 0);
     listed_by_.assign(size(), absent);
     for (int k = 0; k < std::ssize(members_); ++k) {
-      const std::int64_t start = renewed_.size();
       if (k < sources_) {
         renew(k);
       } else {
         for (const Arc& arc : candidates_of(k)) renewed_.append(arc);
       }
-      pace_.add(1 + renewed_.size() - start);
-      starts_[k] = start;
+      pace_.add(1 + renewed_.size() - renewed_starts_[k]);
+      renewed_starts_.push_back(renewed_.size());
     }
-    starts_[std::ssize(members_)] = renewed_.size();
     std::swap(candidates_, renewed_);
+    std::swap(starts_, renewed_starts_);
   }
 
   /// The basis and the slack arcs stay without being asked about.
@@ -191,7 +191,7 @@ class Cell {
   /// In the order of their owners, whose lists begin at `starts_`.
   Candidates candidates_{tuning::cell_block_factor};
   Candidates renewed_{tuning::cell_block_factor};
-  Array<std::int64_t> starts_;
+  Array<std::int64_t> starts_, renewed_starts_;
   /// For each target, the last source that kept its pair with it.
   Array<int> listed_by_;
   /// How many of the members' arcs have an end outside the cell.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <memory>
 #include <utility>
 
 #include "kantor/detail/base/parallel.hpp"
@@ -34,28 +35,22 @@ class Decomposition {
   }
 
   /// Begins with a flow that is optimal.
-  void assume(FlowLists lists) {
-    lists_ = std::move(lists);
-    cells_.clear();
-    thorough_ = false;
-  }
+  void assume(FlowLists lists) { lists_ = std::move(lists); }
 
-  /// Runs the sweeps that remain. Unless the level is the `finest`, its flow ends only nearly
-  /// optimal, and its lists with each source's best pairs.
+  /// Runs the sweeps that remain, and goes on from where a stop ended the last call. Unless the
+  /// level is the `finest`, its flow ends only nearly optimal, and its lists with each source's
+  /// best pairs.
   void run(const CloudRows& cost, bool finest, int threads) {
-    Array<Cell> workers;
-    workers.resize(threads);
     while (!cells_.empty()) {
       const int cells = cells_.end()[-1];
-      const Buckets<int>& members = partition_.draw(cells, static_cast<int>(cells_.size()));
-      FlowLists next(lists_.sources(), lists_.points(), cells);
-      parallel_for(cells, threads, [&](int k, int worker) {
-        Cell& cell = workers[worker];
-        cell.open(lists_, members[k]);
-        cells > 1 ? solve_part(cell, cost) : solve_whole(cell, cost, finest, threads);
-        next.set_part(k, cell.close());
-      });
-      lists_ = std::move(next);
+      if (members_ == nullptr) {
+        next_ = FlowLists(lists_.sources(), lists_.points(), cells);
+        finished_.assign(cells, 0);
+        members_ = &partition_.draw(cells, static_cast<int>(cells_.size()));
+      }
+      cells > 1 ? sweep(cost, threads) : solve_whole(cost, finest, threads);
+      lists_ = std::move(next_);
+      members_ = nullptr;
       cells_.pop_back();
     }
   }
@@ -86,14 +81,33 @@ class Decomposition {
     }
   }
 
-  void solve_part(Cell& cell, const CloudRows& cost) const {
-    settle(cell, cost, tuning::settled_in_cell);
-    if (thorough_ ? cells_.size() == sweeps_ : cells_.size() != 1 + tuning::priced_sweep) return;
-    CellPricing(cell, cost, 1).price(CellPricing::Renew::violated_rows);
-    cell.optimise();
+  void sweep(const CloudRows& cost, int threads) {
+    const bool priced =
+        thorough_ ? cells_.size() < sweeps_ : cells_.size() == 1 + tuning::priced_sweep;
+    Array<Cell> workers;
+    workers.resize(threads);
+    parallel_for(members_->keys(), threads, [&](int k, int worker) {
+      if (finished_[k] != 0) return;
+      Cell& cell = workers[worker];
+      cell.open(lists_, (*members_)[k]);
+      settle(cell, cost, tuning::settled_in_cell);
+      if (priced) {
+        CellPricing(cell, cost, 1).price(CellPricing::Renew::violated_rows);
+        cell.optimise();
+      }
+      next_.set_part(k, cell.close());
+      finished_[k] = 1;
+    });
   }
 
-  void solve_whole(Cell& cell, const CloudRows& cost, bool finest, int threads) {
+  void solve_whole(const CloudRows& cost, bool finest, int threads) {
+    if (!whole_) {
+      auto opened = std::make_unique<Cell>();
+      opened->open(lists_, (*members_)[0]);
+      whole_ = std::move(opened);
+    }
+    Cell& cell = *whole_;
+    cell.tree().refresh();
     settle(cell, cost, tuning::settled_in_neighbourhoods);
     CellPricing pricing(cell, cost, threads);
     double violated = pricing.price(CellPricing::Renew::violated_rows);
@@ -101,6 +115,8 @@ class Decomposition {
     while (cell.optimise() && violated > (finest ? 0 : tuning::settled_on_coarse_level))
       violated = pricing.price(CellPricing::Renew::violated_rows);
     if (!finest) pricing.price(CellPricing::Renew::all_rows);
+    next_.set_part(0, cell.close());
+    whole_.reset();
     thorough_ = thorough_ || missed_many;
   }
 
@@ -112,6 +128,13 @@ class Decomposition {
   std::int64_t sweeps_ = 0;
   /// Whether all sweeps but the first read the cost.
   bool thorough_ = false;
+
+  // The sweep under way, if there are members.
+  const Buckets<int>* members_ = nullptr;
+  FlowLists next_;
+  Array<std::uint8_t> finished_;
+  /// The last sweep's cell, once it is open.
+  std::unique_ptr<Cell> whole_;
 };
 
 }  // namespace kantor::detail

@@ -36,9 +36,7 @@ class FlowLists {
 
   /// The arcs of each owner must follow one another, and be in no other part.
   void set_part(int part, Array<Flow> flows) {
-    Pace pace;
     for (std::int64_t k = flows.size() - 1; k >= 0; --k) {
-      pace.add(1);
       Place& place = places_[flows[k].tail < points() ? flows[k].tail : flows[k].head];
       place = {.first = k, .part = part, .count = place.count + 1};
     }
