@@ -15,7 +15,7 @@ ENGINE_LAYERS = (
     "simd memory",
     "cost",
     "problem",
-    "pricing gibbs",
+    "pricing gibbs line",
     "simplex",
     "sinkhorn",
     "gromov_types",
