@@ -3,6 +3,7 @@
 // Distances between two weighted clouds of points, with their gradients.
 
 #include <Eigen/Core>
+#include <concepts>
 
 #include "kantor/detail/distance/divergence.hpp"
 #include "kantor/detail/distance/sliced.hpp"
@@ -24,7 +25,7 @@ template <class X, class Y, class A, class B>
 [[nodiscard]] Distance<detail::CommonReal<X, Y>> wasserstein(
     const Eigen::DenseBase<X>& x, const Eigen::DenseBase<Y>& y, const Eigen::DenseBase<A>& a,
     const Eigen::DenseBase<B>& b, double p = 2, const NetworkSimplex& method = {}) {
-  return detail::wasserstein_of<detail::CommonReal<X, Y>>(x, y, a, b, p, method);
+  return detail::wasserstein_of<detail::CommonReal<X, Y>>(x, y, a, b, p, Metric::euclidean, method);
 }
 
 /// Without weights.
@@ -33,6 +34,27 @@ template <class X, class Y>
                                double p = 2, const NetworkSimplex& method = {}) {
   return kantor::wasserstein(x, y, detail::equal_weights(x.rows()), detail::equal_weights(y.rows()),
                              p, method);
+}
+
+/// W_p with `metric` as the distance between two points.
+///
+/// @param x, y, a, b, p, method As above.
+/// @param metric `Metric::euclidean` or `Metric::manhattan`. Its type is deduced, so that `{}` in
+///     this place still stands for the method.
+/// @throws InvalidInput as above, and for any other metric, since those are not distances.
+template <class X, class Y, class A, class B, std::same_as<Metric> M>
+[[nodiscard]] Distance<detail::CommonReal<X, Y>> wasserstein(
+    const Eigen::DenseBase<X>& x, const Eigen::DenseBase<Y>& y, const Eigen::DenseBase<A>& a,
+    const Eigen::DenseBase<B>& b, double p, M metric, const NetworkSimplex& method = {}) {
+  return detail::wasserstein_of<detail::CommonReal<X, Y>>(x, y, a, b, p, metric, method);
+}
+
+/// With a metric, and without weights.
+template <class X, class Y, std::same_as<Metric> M>
+[[nodiscard]] auto wasserstein(const Eigen::DenseBase<X>& x, const Eigen::DenseBase<Y>& y, double p,
+                               M metric, const NetworkSimplex& method = {}) {
+  return kantor::wasserstein(x, y, detail::equal_weights(x.rows()), detail::equal_weights(y.rows()),
+                             p, metric, method);
 }
 
 /// The p-th root of the mean of W_p^p between the clouds' projections on random directions.

@@ -8,6 +8,7 @@
 
 #include "kantor/gaussian.hpp"
 #include "kantor/pairwise.hpp"
+#include "support/clouds.hpp"
 #include "support/measures.hpp"
 
 namespace testing {
@@ -67,6 +68,49 @@ TEST_CASE("W_p is the root of the optimum on the powers of the distances", "[dis
         WithinRel(std::pow(kantor::solve(distance_powers(c.x, c.y, p), c.a, c.b).cost, 1 / p),
                   1e-10));
   }
+}
+
+TEST_CASE("W_p takes the Manhattan metric, with its gradients", "[distance]") {
+  const double p = GENERATE(1.0, 1.5, 2.0, 30.0);
+  const int dimension = GENERATE(1, 2, 5);
+  CAPTURE(p, dimension);
+  Generator generator(dimension);
+  const CloudProblem c(generator, 17, 23, dimension);
+  const Measured measure = [p](const CloudProblem& at) {
+    return kantor::wasserstein(at.x, at.y, at.a, at.b, p, Metric::manhattan);
+  };
+  const MatrixXd powers = pairwise(c.x, c.y, Metric::manhattan).array().pow(p);
+  const double expected = std::pow(kantor::solve(powers, c.a, c.b).cost, 1 / p);
+
+  CHECK_THAT(measure(c).value, WithinRel(expected, 1e-10));
+  check_slopes(measure, c, generator);
+  for (const double scale : {1e-200, 1e200}) {
+    const auto scaled =
+        kantor::wasserstein(scale * c.x, scale * c.y, c.a, c.b, p, Metric::manhattan);
+    CHECK_THAT(scaled.value, WithinRel(scale * expected, 1e-10));
+  }
+}
+
+TEST_CASE("a light point far away counts by its Manhattan distance", "[distance]") {
+  const MatrixXd x{{0, 0}, {3e12, 4e12}};
+  const MatrixXd y{{0, 0}};
+  const auto found =
+      kantor::wasserstein(x, y, VectorXd{{1, 1e-24}}, VectorXd{{1}}, 2, Metric::manhattan);
+
+  CHECK_THAT(found.value, WithinRel(7.0, 1e-9));
+}
+
+TEST_CASE("the metric of W_p is Euclidean unless given, and must be a distance", "[distance]") {
+  const MatrixXd x{{1, 2}};
+  const MatrixXd y{{4, 6}};
+
+  CHECK(kantor::wasserstein(x, y, 1, {}).value == 5);
+  CHECK(kantor::wasserstein(x, y, 1, Metric::euclidean).value == 5);
+  CHECK(kantor::wasserstein(x, y, 1, Metric::manhattan, {.threads = 1}).value == 7);
+  CHECK_REFUSED("use euclidean with p = 2",
+                kantor::wasserstein(x, y, 1, Metric::squared_euclidean));
+  CHECK_REFUSED("metric is cosine", kantor::wasserstein(x, y, 1, Metric::cosine));
+  CHECK_REFUSED("metric is correlation", kantor::wasserstein(x, y, 1, Metric::correlation));
 }
 
 TEST_CASE("W_p agrees with brute force at any p and any scale", "[distance]") {

@@ -9,6 +9,7 @@ from pytest import approx
 ENTROPIC = Sinkhorn(0.5, tolerance=1e-11)
 DISTANCES = {
     "exact": lambda *clouds: kantor.wasserstein(*clouds, p=1.5),
+    "manhattan": lambda *clouds: kantor.wasserstein(*clouds, p=1.5, metric="manhattan"),
     "sliced": lambda *clouds: kantor.sliced_wasserstein(*clouds, directions=7, seed=3, p=3),
     "entropic": lambda *clouds: kantor.sinkhorn_divergence(*clouds, ENTROPIC),
     "unbalanced": lambda *clouds: kantor.sinkhorn_divergence(*clouds, Unbalanced(2), ENTROPIC),
@@ -24,6 +25,21 @@ def test_wasserstein_agrees_with_pot(clouds, p):
     assert kantor.wasserstein(x, y, a, b, p).value ** p == approx(in_plane)
     assert on_line.value**p == approx(ot.wasserstein_1d(x[:, 0], y[:, 0], a, b, p))
     assert on_line.gradients().x.shape == (13,)
+
+
+@pytest.mark.parametrize("p", [1, 2, 3.5])
+def test_wasserstein_takes_the_manhattan_metric(clouds, p):
+    x, y, a, b = clouds
+    expected = ot.emd2(a, b, ot.dist(x, y, "cityblock") ** p)
+
+    for metric in ("manhattan", kantor.Metric.manhattan):
+        assert kantor.wasserstein(x, y, a, b, p, metric=metric).value ** p == approx(expected)
+
+
+@pytest.mark.parametrize("metric", ["squared_euclidean", "cosine", "correlation"])
+def test_wasserstein_refuses_a_metric_that_is_not_a_distance(clouds, metric):
+    with pytest.raises(kantor.InvalidInput, match=f"metric is {metric}, but must be euclidean or"):
+        kantor.wasserstein(*clouds, metric=metric)
 
 
 def test_the_divergence_is_made_of_three_solves(clouds):

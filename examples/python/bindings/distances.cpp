@@ -42,9 +42,11 @@ HeldDistance exact_distance(const MatrixArgument& x, const MatrixArgument& y,
                             const WeightsArgument& a, const WeightsArgument& b,
                             nb::handle given_method, const nb::dict& given) {
   const Method method(given_method);
-  const auto p = Options(given).get<double>("p");
+  const Options options(given);
+  const auto p = options.get<double>("p");
+  const auto metric = options.get<Metric>("metric");
   const auto work = [&](const auto&... clouds) {
-    return wasserstein(clouds..., p, method.simplex());
+    return wasserstein(clouds..., p, metric, method.simplex());
   };
   return with_clouds(x, y, a, b, work, hold_distance);
 }

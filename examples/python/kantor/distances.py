@@ -8,8 +8,9 @@ from numpy.typing import ArrayLike
 from . import _arrays, _core
 from ._arguments import RuleOrBackend, WeightsOrChoice, arranged, required
 from ._arrays import Reals, two_clouds
-from ._records import Record, Stored
+from ._records import Record, Stored, chosen
 from .backends import NetworkSimplex, Sinkhorn
+from .costs import Metric
 from .status import Callback, Progress, Status, listener
 
 
@@ -91,6 +92,8 @@ def wasserstein(
     b: ArrayLike | None = None,
     p: float = 2.0,
     method: NetworkSimplex | None = None,
+    *,
+    metric: Metric | str = Metric.euclidean,
 ) -> Distance:
     """W_p: the p-th root of the least sum of P[i, j] |x[i] - y[j]|^p over the plans from a to b.
 
@@ -100,10 +103,12 @@ def wasserstein(
         a, b: Their weights, whose totals must agree. Left out, they are `uniform`.
         p: The exponent, at least 1.
         method: The options of the exact solve.
+        metric: The distance |x[i] - y[j]|: "euclidean" or "manhattan", or that `Metric`.
     """
     x, y = _arrays.reals("x", x), _arrays.reals("y", y)
     weights = _arrays.weights("a", a), _arrays.weights("b", b)
-    native = _core.wasserstein(*two_clouds(x, y), *weights, exact_method(method), {"p": p})
+    options = {"p": p, "metric": chosen("metric", metric, Metric)}
+    native = _core.wasserstein(*two_clouds(x, y), *weights, exact_method(method), options)
     return Distance(native, x, y)
 
 

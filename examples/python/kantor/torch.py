@@ -18,7 +18,7 @@ from ._arguments import RuleOrBackend, arranged
 from ._arrays import Reals
 from .adapt.steps import GromovStep, JointStep, Outputs
 from .backends import Backend, NetworkSimplex, Sinkhorn
-from .costs import uniform
+from .costs import Metric, uniform
 from .errors import InvalidInput
 from .rules import MassRule
 from .status import Status
@@ -180,9 +180,11 @@ def wasserstein(
     b: Values | None = None,
     p: float = 2.0,
     method: NetworkSimplex | None = None,
+    *,
+    metric: Metric | str = Metric.euclidean,
 ) -> DistanceLoss:
     """`kantor.wasserstein` on tensors."""
-    return _distance_loss(distances.wasserstein, (x, y, a, b), p, method)
+    return _distance_loss(distances.wasserstein, (x, y, a, b), p, method, metric=metric)
 
 
 def sliced_wasserstein(

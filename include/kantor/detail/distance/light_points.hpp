@@ -22,6 +22,7 @@ namespace kantor::detail {
 template <class Clouds>
 double length_between(const Clouds& clouds, int i, int j) {
   const auto step = clouds.x.points.row(i) - clouds.y.points.row(j);
+  if (clouds.metric == Metric::manhattan) return step.template lpNorm<1>();
   const double length = step.norm();
   return length >= shortest_square ? length : step.template lpNorm<1>();
 }

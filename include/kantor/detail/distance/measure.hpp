@@ -58,6 +58,8 @@ inline void check_same_dimension(const std::string& first_name, Eigen::Index fir
 
 struct CloudPair {
   Cloud x, y;
+  /// Euclidean or Manhattan. Only W_p has the choice.
+  Metric metric = Metric::euclidean;
 };
 
 /// With equal totals, b is rescaled to that of a.

@@ -43,14 +43,17 @@ class PowerPlan {
  public:
   PowerPlan(CloudPair clouds, double p, Solver<>& solver)
       : clouds_(std::move(clouds)), p_(p), scale_(normalise(clouds_)) {
+    const bool squared = !manhattan() && p != 1;
     const PointCloud<double> cloud(clouds_.x.points, clouds_.y.points,
-                                   p == 1 ? Metric::euclidean : Metric::squared_euclidean);
-    if (p == 1 || p == 2) {
+                                   squared ? Metric::squared_euclidean : clouds_.metric);
+    if (p == (squared ? 2 : 1)) {
       solve_on(cloud, solver);
     } else {
       search_unit(diameter(), p, [&](double unit) -> std::optional<PowerSum> {
         unit_ = unit;
-        const PoweredRows powers(*CloudAccess::rows(cloud), unit, p);
+        // `PoweredRows` reads squares, and a length is the square of its root.
+        const PoweredRows powers(*CloudAccess::rows(cloud), squared ? unit : std::sqrt(unit),
+                                 squared ? p : 2 * p);
         solve_on(RowsCost{&powers}, solver);
         if (status_ != Status::converged) return std::nullopt;
         return sum_of_moves(clouds_.x.weights.total());
@@ -76,9 +79,11 @@ class PowerPlan {
     for (const auto& [i, j, mass] : plan_.moves) {
       const double length = length_between(clouds_, i, j);
       if (mass == 0 || length == 0) continue;
-      const double pull = mass * increment.by_length(length) / length;
+      const double pull = mass * increment.by_length(length);
       for (int d = 0; d < clouds_.x.dimension(); ++d) {
-        const double step = pull * (clouds_.x.points(i, d) - clouds_.y.points(j, d));
+        const double apart = clouds_.x.points(i, d) - clouds_.y.points(j, d);
+        if (apart == 0) continue;
+        const double step = pull * (apart / (manhattan() ? std::abs(apart) : length));
         slopes.x(i, d) += step;
         slopes.y(j, d) -= step;
       }
@@ -93,9 +98,12 @@ class PowerPlan {
   }
 
  private:
+  [[nodiscard]] bool manhattan() const { return clouds_.metric == Metric::manhattan; }
+
   /// No two points are further apart.
   [[nodiscard]] double diameter() const {
-    return 2 * std::sqrt(clouds_.x.dimension()) *
+    const double dimension = clouds_.x.dimension();
+    return 2 * (manhattan() ? dimension : std::sqrt(dimension)) *
            std::max(largest_coordinate(clouds_.x), largest_coordinate(clouds_.y));
   }
 
@@ -154,13 +162,34 @@ Distance<Real> wasserstein_distance(CloudPair clouds, double p, Solver<>& solver
   return Distance<Real>(plan->status(), plan->distance(), [plan] { return plan->gradients(); });
 }
 
+/// W_p is a distance only if the cost between points obeys the triangle inequality.
+inline void check_ground_metric(Metric metric) {
+  switch (metric) {
+    case Metric::euclidean:
+    case Metric::manhattan:
+      return;
+    case Metric::squared_euclidean:
+      reject(
+          "metric is squared_euclidean, but must be euclidean or manhattan, since W_p takes the "
+          "power itself: for squared distances use euclidean with p = 2");
+    case Metric::cosine:
+    case Metric::correlation:
+      reject("metric is ", metric == Metric::cosine ? "cosine" : "correlation",
+             ", but must be euclidean or manhattan, which obey the triangle inequality: for the "
+             "least cost under another metric, solve on a PointCloud");
+  }
+  reject("metric is ", static_cast<int>(metric), ", not a Metric");
+}
+
 template <class Real, class X, class Y, class A, class B>
 Distance<Real> wasserstein_of(const X& x, const Y& y, const A& a, const B& b, double p,
-                              const NetworkSimplex& method) {
+                              Metric metric, const NetworkSimplex& method) {
   check_exponent("p", p);
+  check_ground_metric(metric);
   const WatchedBackend<NetworkSimplex> watched(method, precision_of<Real>);
   Solver<> solver(watched.options);
   return unless_stopped<Real>(read_clouds(x, y, a, b), [&](CloudPair clouds) {
+    clouds.metric = metric;
     return wasserstein_distance<Real>(std::move(clouds), p, solver);
   });
 }

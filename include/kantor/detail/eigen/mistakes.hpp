@@ -90,9 +90,9 @@ Misplaced fused_gromov_wasserstein(Misfit<Slot::cost>, Misfit<Slot::c1> = {}, Mi
 
 template <bool valid = false>
 Misplaced wasserstein(Misfit<Slot::x>, Misfit<Slot::y> = {}, Misfit<Slot::source> = {},
-                      Misfit<Slot::target> = {}, Misfit<Slot::other> = {},
+                      Misfit<Slot::target> = {}, Misfit<Slot::other> = {}, Misfit<Slot::other> = {},
                       Misfit<Slot::method> = {}) {
-  static_assert(valid, "the call is wasserstein(x, y, [a, b], [p, [NetworkSimplex]])");
+  static_assert(valid, "the call is wasserstein(x, y, [a, b], [p, [Metric], [NetworkSimplex]])");
   return {};
 }
 
