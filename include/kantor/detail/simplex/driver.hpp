@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include "kantor/detail/cost/stored.hpp"
 
 #include "kantor/detail/problem/inspect.hpp"
 #include "kantor/detail/problem/oriented_problem.hpp"
@@ -25,13 +26,16 @@ class DriverOf<NetworkSimplex> final : public LinearDriver<NetworkSimplex> {
     const bool reached_engine = completes([&] {
       // A cost that is quick to check is checked even after a stop, and then gives a lower bound.
       std::optional<Grace> grace(std::in_place, grace_for(problem));
-      FewToMany::with_rows(cost, problem, threads, stored_cost_, [&](const CostRows& rows) {
+      const auto solve_on = [&](const CostRows& rows) {
         const bool infeasible =
             inspector_.inspect(rows, problem, {threads, cost.orientation}).plainly_infeasible;
         grace.reset();
         summary = infeasible ? Summary{.status = Status::infeasible}
                              : engine_.solve(rows, problem, watched.options, call.start);
-      });
+      };
+      const bool computed =
+          cost.cloud != nullptr && SimplexEngine::prefers_points(*cost.cloud->rows, problem);
+      computed ? cost.read(solve_on) : with_rows(cost, threads, stored_cost_, solve_on);
     });
     if (!reached_engine)
       summary = engine_.give_up(

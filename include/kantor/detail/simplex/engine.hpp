@@ -7,8 +7,8 @@
 
 #include "kantor/backends.hpp"
 #include "kantor/detail/base/pace.hpp"
-#include "kantor/detail/simplex/few/method.hpp"
-#include "kantor/detail/simplex/line.hpp"
+#include "kantor/detail/simplex/direct.hpp"
+
 #include "kantor/detail/simplex/multiscale_start.hpp"
 
 namespace kantor::detail {
@@ -21,12 +21,19 @@ inline double grace_for(const Problem& problem) {
          (1 + (1.0 * problem.source.size() + problem.target.size()) / many_points);
 }
 
-/// The exact back end: chooses a start, pivots to the optimum, and checks it.
+/// The exact back end. Unless a direct method solves the problem, it chooses a start, pivots to the
+/// optimum, and checks it.
 ///
 /// A *stop* is a time limit or a callback's refusal, and comes from the caller's `Watch`
 /// (base/watch.hpp). The engine then returns `Status::stopped`.
 class SimplexEngine {
  public:
+  /// Whether the engine does better with a cloud's points than with its stored costs.
+  static bool prefers_points(const CostRows& cloud, const Problem& problem) {
+    return DirectMethods::prefer_points(cloud, problem) ||
+           (cloud.dimension() <= tuning::flat_dimension && CoarseToFine::pays(cloud));
+  }
+
   /// The next solve starts from nothing.
   void reset() { resumable_ = false; }
 
@@ -40,12 +47,18 @@ class SimplexEngine {
     shape_ = shape;
     Simplex simplex(cost, problem, options, state_);
     if (!may_resume) forget();
-    const bool resumed = may_resume && !finished_;
-    if (const auto proven = few_.try_solve(simplex.network(), options, resumed, solution_))
+    if (!may_resume || finished_) direct_.forget();
+    if (const auto proven = direct_.try_solve(simplex.network(), options, solution_))
       return *proven;
+    if (direct_.left_guess()) {
+      forget();
+      start = &solution_.potentials;
+    }
     Status status = Status::stopped;
     static_cast<void>(completes([&] {
-      if (may_resume && finished_ && !problem.smooth() && last_plan_is_outdated(cost)) forget();
+      if (may_resume && start == nullptr && finished_ && !problem.smooth() &&
+          last_plan_is_outdated(cost))
+        forget();
       find_basis(simplex, start, options.threads);
       status = optimise(simplex, Goal::optimum);
     }));
@@ -85,9 +98,6 @@ class SimplexEngine {
       InitialBasis(simplex).from_last_basis();
     } else if (start != nullptr) {
       InitialBasis(simplex).from_potentials(*start);
-    } else if (is_on_a_line(network.cost(), network.problem())) {
-      search_.forget();
-      InitialBasis(simplex).from_path(match_in_order(*network.cost().cloud(), network));
     } else if (!network.problem().smooth() && CoarseToFine::pays(network.cost())) {
       search_.forget();
       InitialBasis(simplex).from_forest(coarse_to_fine_.solve(network, threads));
@@ -157,7 +167,7 @@ class SimplexEngine {
     return false;
   }
 
-  FewToMany few_;
+  DirectMethods direct_;
   MultiscaleStart multiscale_;
   CoarseToFine coarse_to_fine_;
   MarginalSearch search_;

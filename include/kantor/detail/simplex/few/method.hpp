@@ -13,7 +13,6 @@
 #include <cstdint>
 #include <optional>
 
-#include "kantor/detail/cost/stored.hpp"
 #include "kantor/detail/simplex/few/rounds.hpp"
 
 namespace kantor::detail {
@@ -22,55 +21,17 @@ namespace kantor::detail {
 /// limit and infeasibility.
 class FewToMany {
  public:
-  /// `resumed` tells that the last solve had this shape and did not finish. If nothing is returned,
-  /// `solution` may have been overwritten.
-  std::optional<Summary> try_solve(const Network& network, const NetworkSimplex& options,
-                                   bool resumed, ExactSolution& solution) {
-    if (!resumed) stops_ = 0;
-    const bool may_be_stopped = WatchScope::innermost() != nullptr;
-    if (!suits(network.cost(), network.problem()) || (may_be_stopped && stops_ >= most_stops))
-      return std::nullopt;
-    std::optional<Summary> summary;
-    if (completes([&] { summary = solve(network, options, solution); })) return summary;
-    ++stops_;
-    return std::nullopt;
-  }
-
-  /// As `detail::with_rows`, but does not store a cloud that this method is quicker to compute.
-  static void with_rows(const GivenCost& cost, const Problem& problem, int threads,
-                        CostStore& store, GivenCost::Use use) {
-    const bool computed = cost.cloud != nullptr && suits(*cost.cloud->rows, problem) &&
-                          cost.cloud->rows->dimension() <= few::tuning::most_computed_dimensions;
-    computed ? cost.read(use) : detail::with_rows(cost, threads, store, use);
-  }
-
- private:
-  /// Only the simplex can go on from a stop, so it takes over a solve that is stopped this often.
-  static constexpr int most_stops = 2;
-
-  static bool is_lopsided(const CostRows& cost, bool balanced) {
-    namespace limits = few::tuning;
-    const std::int64_t few = std::min(cost.rows(), cost.cols());
-    const std::int64_t many = std::max(cost.rows(), cost.cols());
-    const int pairs = balanced ? limits::few_pairs_for_each_many_if_balanced()
-                               : limits::few_pairs_for_each_many();
-    return few >= limits::fewest_of_few() && many >= limits::fewest_of_many() &&
-           many >= limits::many_for_each_few() * few && few * few <= pairs * many &&
-           cost.entries() >= few * many / limits::sparsest;
-  }
-
   static bool suits(const CostRows& cost, const Problem& problem) {
     if (!is_lopsided(cost, problem.balanced())) return false;
     // The simplex solves these with hardly a pivot.
     if (problem.source.total == 0 || problem.target.total == 0 || problem.mass == 0 ||
         (problem.smooth() && (problem.source.pinned() || problem.target.pinned())))
       return false;
-    // On a line, Balanced needs only a sort.
-    if (cost.cloud() != nullptr) return cost.dimension() > 1 || !problem.balanced();
     // A cost that is shared among MPI ranks has a finder, and cannot be read on threads.
-    return cost.finder() == nullptr;
+    return cost.cloud() != nullptr || cost.finder() == nullptr;
   }
 
+  /// If nothing is returned, `solution` may have been overwritten.
   static std::optional<Summary> solve(const Network& network, const NetworkSimplex& options,
                                       ExactSolution& solution) {
     few::Rounds rounds(network, options);
@@ -90,6 +51,18 @@ class FewToMany {
     return summary;
   }
 
+ private:
+  static bool is_lopsided(const CostRows& cost, bool balanced) {
+    namespace limits = few::tuning;
+    const std::int64_t few = std::min(cost.rows(), cost.cols());
+    const std::int64_t many = std::max(cost.rows(), cost.cols());
+    const int pairs = balanced ? limits::few_pairs_for_each_many_if_balanced()
+                               : limits::few_pairs_for_each_many();
+    return few >= limits::fewest_of_few() && many >= limits::fewest_of_many() &&
+           many >= limits::many_for_each_few() * few && few * few <= pairs * many &&
+           cost.entries() >= few * many / limits::sparsest;
+  }
+
   /// The certificate allows for the rounding of the potentials, however large. Where they dwarf the
   /// costs that the plan uses, the simplex has ways to keep more digits.
   static bool is_accurate(const Problem& problem, const Summary& summary,
@@ -103,9 +76,6 @@ class FewToMany {
     for (const CostedEntry& entry : solution.entries) terms += std::abs(entry.mass * entry.cost);
     return summary.duality_gap <= largest_gap * terms;
   }
-
-  /// How often the present solve has been stopped.
-  int stops_ = 0;
 };
 
 }  // namespace kantor::detail
