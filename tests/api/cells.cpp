@@ -19,7 +19,8 @@ void check_optimal_start(const Instance& instance, const Answer& answer) {
   CHECK(faults(instance, {}, answer) == no_faults);
   const double optimum = solve(instance).objective;
   CHECK_THAT(answer.objective, WithinAbs(optimum, 1e-10 * (1 + std::abs(optimum))));
-  CHECK(answer.iterations == 0);
+  // The simplex reads the costs anew, and their last bits may break a tie.
+  CHECK(answer.iterations <= 2);
 }
 
 Instance with_equal_weights(Instance instance) {

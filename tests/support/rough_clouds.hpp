@@ -26,7 +26,8 @@ RoughClouds draw_rough_clouds(Generator& generator, int rows, int cols, int dime
                               RuleKind kind);
 
 /// While this lives, a few dozen points go the way of a million: the cost is not stored, starts
-/// come from cells or nested samples, pairs from shortlists and from trees, and the basis is dynamic.
+/// come from cells or nested samples, pairs from shortlists and from trees, and the basis is
+/// dynamic.
 class AsIfLarge {
   Lowered<std::int64_t> stored_{kantor::detail::most_stored_entries, 0};
   Lowered<std::int64_t> stored_by_points_{kantor::detail::stored_entries_per_coordinate, 0};
@@ -44,6 +45,7 @@ class AsIfLarge {
   Lowered<int> cells_{kantor::detail::tuning::first_cell_points, 2};
   Lowered<int> cell_pairs_{kantor::detail::tuning::pairs_from_cost, 1};
   Lowered<int> component_{kantor::detail::tuning::small_component, 12};
+  Lowered<int> cuts_{kantor::detail::tuning::fewest_points_for_cuts, 0};
   Lowered<int> settled_{kantor::detail::tuning::settled_pivots, 1};
 };
 

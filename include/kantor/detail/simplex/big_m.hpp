@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 #include <utility>
+#include "kantor/detail/problem/narrow_cut.hpp"
 
 #include "kantor/detail/simplex/huge_costs.hpp"
 #include "kantor/detail/simplex/simplex.hpp"
@@ -44,6 +45,7 @@ class BigM {
   /// False if the problem is infeasible. Flow that need not move, or cannot, is dropped.
   bool drive_out(double flow, Goal goal) {
     choose_first_rise();
+    if (goal == Goal::optimum && is_cut_off()) return false;
     if (raised_in_vain()) {
       // Raising has stopped paying: ask the whole cost what it takes to move that flow.
       simplex_.report();
@@ -111,6 +113,21 @@ class BigM {
   [[nodiscard]] double allowed_shortfall() const {
     const Problem& problem = network_.problem();
     return std::max(problem.allowance(), 2 * weight_rounding) * problem.larger_total();
+  }
+
+  /// Whether the potentials already show that a large sparse problem is infeasible. Pivots would
+  /// first find the cheapest way to move all that can move. Each look costs a pass, so it comes at
+  /// the first rise and then at those that would need new candidates.
+  [[nodiscard]] bool is_cut_off() const {
+    const CostRows& cost = network_.cost();
+    const Problem& problem = network_.problem();
+    if (!problem.closed() || !cost.sparse() || !cost.resident() ||
+        network_.points() < tuning::fewest_points_for_cuts() ||
+        (pivots_at_rise_ >= 0 && rise_ <= reach_))
+      return false;
+    const auto price = [&](int j) { return -tree_.potential(network_.sources() + j); };
+    return narrowest_cut(network_, price) <
+           problem.mass.value_or(problem.target.total) - 2 * allowed_shortfall();
   }
 
   void choose_first_rise() {

@@ -63,5 +63,7 @@ inline constexpr double rise_growth = 4;
 inline constexpr double rise_to_level = 16;
 /// After a rise of so many reaches, the shortlists are stale.
 inline constexpr double rise_to_read_cost = 256;
+/// From this size on, a sparse cost is searched for a cut that proves it infeasible.
+inline constexpr Threshold<int> fewest_points_for_cuts{2000};
 
 }  // namespace kantor::detail::tuning
