@@ -28,8 +28,8 @@ class NearestPartners {
   }
 
   /// The `wanted` partners of least C(x, y) - g(y), all that tie with them, and maybe a few more.
-  /// Valid until the next call.
-  Row best(const double* x, int wanted, double ties = 0) {
+  /// Valid until the next call. `ties` and `gate` are as in a `PairFinder::Query`.
+  Row best(const double* x, int wanted, double ties = 0, double gate = infinity) {
     size_ = 0;
     double bound = std::numeric_limits<double>::max();
     int full = wanted;
@@ -45,7 +45,9 @@ class NearestPartners {
       }
       if (size_ < full) return;
       bound = keep_best(wanted);
-      bound -= ties * (std::abs(bound) + std::abs(costs_[0]));
+      const bool passed_gate = *std::min_element(values_.begin(), values_.begin() + size_) < gate;
+      const double tolerant = bound - ties * (std::abs(bound) + std::abs(costs_[0]));
+      bound = passed_gate ? tolerant : std::max(tolerant, std::min(gate, bound));
       full = size_ + size_ / 2 + 1;
     });
     for (int k = 0; k < size_; ++k) places_[k] = bounds_.tree().index(places_[k]);
@@ -125,7 +127,7 @@ class CloudIndex final : public PairFinder {
                            query.wanted_by_point != nullptr
                                ? query.wanted_by_point[asking.index(place)]
                                : query.wanted,
-                           query.ties),
+                           query.ties, gate),
               workers[worker]);
       }
     });

@@ -52,12 +52,14 @@ class CloudRows final : public CostRows {
     store_targets(y);
   }
 
-  /// For points that come from another cloud, and so need no checks or preparation.
-  CloudRows(PointTable x, const PointTable& y, const Geometry& geometry)
+  /// For points that come from another cloud, and so need no checks or preparation. If the sources
+  /// are `ordered`, near ones already follow one another, in this cost and its subsets.
+  CloudRows(PointTable x, const PointTable& y, const Geometry& geometry, bool ordered = false)
       : CostRows(static_cast<int>(x.rows()), static_cast<int>(y.rows())),
         x_(std::move(x)),
         panels_((cols() + panel_width - 1) / panel_width),
-        geometry_(geometry) {
+        geometry_(geometry),
+        ordered_(ordered) {
     store_targets(y);
   }
 
@@ -106,7 +108,7 @@ class CloudRows final : public CostRows {
     for (std::int64_t j = 0; j < y.rows(); ++j) {
       for (int d = 0; d < dimension(); ++d) y.row(j)[d] = target(cols[j], d);
     }
-    return std::make_unique<CloudRows>(std::move(x), y, geometry_);
+    return std::make_unique<CloudRows>(std::move(x), y, geometry_, ordered_);
   }
 
   [[nodiscard]] const PairFinder* finder() const override {
@@ -123,7 +125,8 @@ class CloudRows final : public CostRows {
     const CloudIndex* winner = published_;
     if (winner != nullptr) return *winner;
     auto built = std::make_unique<const CloudIndex>(
-        ClusterTree(rows(), dimension(), [&](int i, int d) { return source(i, d); }),
+        ClusterTree(
+            rows(), dimension(), [&](int i, int d) { return source(i, d); }, ordered_),
         ClusterTree(cols(), dimension(), [&](int j, int d) { return target(j, d); }), geometry_);
     if (!published_.compare_exchange_strong(winner, built.get())) return *winner;
     index_ = std::move(built);
@@ -248,6 +251,7 @@ class CloudRows final : public CostRows {
   int panels_;
 
   Geometry geometry_;
+  bool ordered_ = false;
   /// Points to `index_` once that is whole.
   mutable std::atomic<const CloudIndex*> published_ = nullptr;
   mutable std::unique_ptr<const CloudIndex> index_;

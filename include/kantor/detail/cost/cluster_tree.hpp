@@ -15,16 +15,18 @@ namespace kantor::detail {
 /// more than `fan`.
 class ClusterTree {
  public:
-  /// `coordinate(i, d)` reads a point.
+  /// `coordinate(i, d)` reads a point. Points that are `ordered` keep their order, which makes a
+  /// tree that is as valid but less tight.
   template <class Coordinate>
-  ClusterTree(int size, int dimension, const Coordinate& coordinate) : dimension_(dimension) {
+  ClusterTree(int size, int dimension, const Coordinate& coordinate, bool ordered = false)
+      : dimension_(dimension) {
     paced_resize(points_, std::int64_t{size} * dimension);
     for (int i = 0; i < size; ++i) {
       pace_.add(dimension);
       for (int d = 0; d < dimension; ++d)
         points_[std::int64_t{i} * dimension + d] = coordinate(i, d);
     }
-    arrange(size);
+    arrange(size, ordered);
   }
 
   [[nodiscard]] int size() const { return static_cast<int>(order_.size()); }
@@ -70,11 +72,11 @@ class ClusterTree {
     int index = 0;
   };
 
-  void arrange(int size) {
+  void arrange(int size, bool ordered) {
     Array<Key> keys;
     keys.resize(size);
     for (int i = 0; i < size; ++i) keys[i].index = i;
-    split(keys.begin(), keys.end());
+    if (!ordered) split(keys.begin(), keys.end());
     order_.resize(size);
     Array<double> sorted;
     paced_resize(sorted, points_.size());

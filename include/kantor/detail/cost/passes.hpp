@@ -91,8 +91,9 @@ class RowPasses {
   }
 
   /// The same for columns, as `body(j, column, worker)`. The cost must have a finder.
-  void each_best_of_column(const double* f, int wanted, Gate gate, PairFinder::Visit body) {
-    find({.by_column = true, .prices = f, .wanted = wanted}, gate, body);
+  void each_best_of_column(const double* f, int wanted, Gate gate, PairFinder::Visit body,
+                           double ties = 0) {
+    find({.by_column = true, .prices = f, .wanted = wanted, .ties = ties}, gate, body);
   }
 
   /// Gives each block a vector over the columns, filled with `value`.

@@ -78,7 +78,8 @@ class PairFinder {
     /// A point with no pair below its gate may be passed over; one at -inf always is.
     const double* gates = nullptr;
     /// A pair may be passed over if it beats the worst of those wanted by less than this share of
-    /// its terms. Where many tie, as under the Manhattan distance, that saves reading them all.
+    /// its terms. Where many tie, as under the Manhattan distance, that saves reading them all. A
+    /// point with a pair below its gate still gets one.
     double ties = 0;
   };
   /// Receives a point and a list, in any order, that includes the `wanted` best of its pairs.

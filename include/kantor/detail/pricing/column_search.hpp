@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <utility>
+#include "kantor/detail/pricing/tuning.hpp"
 
 #include "kantor/detail/base/memory.hpp"
 #include "kantor/detail/cost/passes.hpp"
@@ -77,7 +78,7 @@ class ColumnSearch {
         }
       }
     };
-    passes.each_best_of_column(offered_.data(), kept_minima, gate, rank);
+    passes.each_best_of_column(offered_.data(), kept_minima, gate, rank, tuning::tie_share);
     return true;
   }
 

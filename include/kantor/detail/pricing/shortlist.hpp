@@ -35,7 +35,7 @@ class Shortlist {
     entries_.reserve(std::int64_t{kept_minima} * network.targets());
     column_search_.open(passes);
     const auto gate = [&](int i) { return network.active(i) ? infinity : -infinity; };
-    passes.each_best_of_row(g, wanted_, gate,
+    passes.each_best_of_row({.prices = g, .wanted = wanted_, .ties = tuning::tie_share}, gate,
                             [&](int i, const Row& row, int block, Worker& worker) {
                               RowSearch search(row, g, wanted_, worker);
                               if (search.least() < infinity)
@@ -62,7 +62,7 @@ class Shortlist {
       if (lists_[i].stale) return infinity;
       return scope == Scope::whole_cost && network.active(i) ? f[i] : -infinity;
     };
-    passes.each_best_of_row(g, wanted_, gate,
+    passes.each_best_of_row({.prices = g, .wanted = wanted_, .ties = tuning::tie_share}, gate,
                             [&](int i, const Row& row, int block, Worker& worker) {
                               RowSearch search(row, g, wanted_, worker);
                               if (search.least() < gate(i))

@@ -25,6 +25,8 @@ inline constexpr double first_candidates_share = 0.3;
 /// Candidates for each source: added by a search for violations, and kept when they are pruned.
 inline constexpr int added_pairs = 4;
 inline constexpr int kept_pairs = 8;
+/// A search for good pairs takes those that differ by less than this share for equal.
+inline constexpr double tie_share = 1e-12;
 /// Block search reads this times the root of the number of candidates, and a few more, at a time.
 inline constexpr double block_factor = 0.4;
 inline constexpr int least_block = 8;

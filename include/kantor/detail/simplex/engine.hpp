@@ -100,7 +100,7 @@ class SimplexEngine {
       InitialBasis(simplex).from_potentials(*start);
     } else if (!network.problem().smooth() && CoarseToFine::pays(network.cost())) {
       search_.forget();
-      InitialBasis(simplex).from_forest(coarse_to_fine_.solve(network, threads));
+      InitialBasis(simplex).from_list(coarse_to_fine_.solve(network, threads));
     } else {
       const Guess* guess = multiscale_.make(network.cost(), network.problem(), threads);
       search_.start(guess, simplex, threads);

@@ -5,6 +5,12 @@
 
 namespace kantor::detail {
 
+/// A basis as a list. The potentials, by node, tell how its components lie to each other.
+struct ListedBasis {
+  Array<Flow> arcs;
+  Array<double> potentials;
+};
+
 /// Finds a spanning forest among some arcs, breadth first.
 class Forest {
  public:

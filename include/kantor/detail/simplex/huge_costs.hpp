@@ -60,7 +60,12 @@ inline bool drop_idle_huge_arcs(const Network& network, SpanningTree& tree, doub
   // Another attempt needs an error above this share of the objective, and well below the last.
   constexpr double harmless_error = 1e-11;
   constexpr double least_gain = 16;
-  const double huge = huge_cost_ratio * typical_cost(network, tree);
+  const double typical = typical_cost(network, tree);
+  const double huge = huge_cost_ratio * typical;
+  // Along a curve, ordinary costs add up to potentials of about the root of the size times the
+  // typical cost. Those would only come back.
+  constexpr double ordinary_potential = 20;
+  const double ordinary = ordinary_potential * std::sqrt(tree.node_count()) * typical;
   const double residue = flow_residue(network.problem());
   const auto idle = [&](int v) {
     const Arc arc = tree.arc(v);
@@ -71,15 +76,20 @@ inline bool drop_idle_huge_arcs(const Network& network, SpanningTree& tree, doub
   };
   double error = 0;
   double objective = 0;
+  double dearest_idle = 0;
   Pace pace;
   for (int v = 0; v < tree.root(); ++v) {
     pace.add(1);
+    if (idle(v)) dearest_idle = std::max(dearest_idle, std::abs(tree.arc(v).cost));
     if (tree.artificial(v)) continue;
     (idle(v) ? error : objective) += tree.flow(v) * std::abs(tree.arc(v).cost);
     error += tree.flow(v) * tree.margin(v);
   }
-  if (error <= harmless_error * objective || error > last_error / least_gain) return false;
+  if (dearest_idle <= ordinary || error <= harmless_error * objective ||
+      error > last_error / least_gain)
+    return false;
   last_error = error;
+  tree.set_least_margin(0);
   tree.cut_all(idle);
   make_heaviest_tops(tree, network.supply());
   for (int v = 0; v < tree.root(); ++v) {

@@ -62,8 +62,9 @@ class InitialBasis {
     complete_new_tree();
   }
 
-  /// From arcs that should be those of the optimal basis. Candidates are gathered only if not.
-  void from_forest(Array<Flow> arcs) {
+  /// From a basis that should be optimal. Candidates are gathered only if it is not.
+  void from_list(ListedBasis basis) {
+    Array<Flow>& arcs = basis.arcs;
     const auto unusable = [&](Flow& arc) {
       pace_.add(1);
       arc.cost = network_.cost_of(arc);
@@ -76,14 +77,23 @@ class InitialBasis {
     const Array<double>& supply = network_.supply();
     const auto heaviest =
         static_cast<int>(std::max_element(supply.begin(), supply.end()) - supply.begin());
-    forest.span(network_.node_count(), arcs, network_.problem().closed() ? heaviest : tree_.root());
+    const int first = network_.problem().closed() ? heaviest : tree_.root();
+    forest.span(network_.node_count(), arcs, first);
     tree_.plant(forest, arcs);
+    for (int v = 0; v < tree_.root(); ++v) {
+      if (tree_.artificial(v))
+        tree_.set_potential(v, basis.potentials[v] - basis.potentials[first]);
+    }
+    // Arcs without flow are about to be cut, and the potentials below them keep their errors.
+    tree_.refresh();
+    tree_.set_least_margin(wide_margin());
     complete_new_tree();
     pricing_.gather_lazily(network_);
   }
 
   /// Keeps the tree and the candidates, for new marginal constraints on the same points and pairs.
   void from_last_tree() {
+    tree_.set_least_margin(0);
     tree_.refresh();
     if (!pricing_.gathered() && !network_.problem().smooth()) pricing_.gather(network_, tree_);
     find_flows();
@@ -92,6 +102,7 @@ class InitialBasis {
   /// Reads the new costs into the last tree, and gives up the arcs that no longer exist.
   void from_last_basis() {
     const bool smooth = network_.problem().smooth();
+    tree_.set_least_margin(0);
     tree_.refresh();
     // A stop here leaves old and new costs in the tree, which the next call replaces in turn.
     tree_.cut_all([&](int v) {
@@ -113,6 +124,17 @@ class InitialBasis {
   void note_whole() {
     state_.basis = Basis::whole;
     pricing_.forget_warm_start();
+  }
+
+  /// About the upper decile, since a few nodes may lie beyond a huge cost.
+  [[nodiscard]] double wide_margin() const {
+    constexpr int samples = 64;
+    Array<double> margins;
+    for (int v = 0; v < tree_.root(); v += 1 + tree_.root() / samples) {
+      if (!tree_.artificial(v)) margins.push_back(tree_.margin(v));
+    }
+    const auto count = static_cast<int>(margins.size());
+    return count == 0 ? 0 : kernels().kth_least(margins.data(), count, count - count / 10);
   }
 
   void find_flows() {

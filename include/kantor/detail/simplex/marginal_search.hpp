@@ -78,7 +78,7 @@ class MarginalSearch {
     if (simplex.state().basis == SimplexState::Basis::whole) {
       InitialBasis(simplex).from_last_basis();
     } else if (is_solid(network.cost()) || CoarseToFine::pays(network.cost())) {
-      InitialBasis(simplex).from_forest(coarse_to_fine_.solve(network, threads));
+      InitialBasis(simplex).from_list(coarse_to_fine_.solve(network, threads));
     } else {
       InitialBasis(simplex).from_guess(&guess.potentials);
       if (!transport(simplex)) return false;

@@ -127,6 +127,12 @@ class SpanningTree : public NodePotentials {
     if (artificial(v)) cost_[v] = upward(v) ? potential : -potential;
   }
 
+  /// No margin is below this, from the next `refresh` on.
+  void set_least_margin(double margin) {
+    margin_[root_] = margin;
+    fresh_ = false;
+  }
+
   /// Computes the potentials afresh from the costs, which clears the rounding of past pivots.
   void refresh() {
     make_static();
@@ -156,30 +162,12 @@ class SpanningTree : public NodePotentials {
     if (!std::exchange(dynamic_, false)) return;
     lost_steps_ = 0;
     flows_.each_flow([&](int edge, double flow) { edges_[edge].flow = flow; });
-    int above = root_;
-    int latest = root_;
-    // Until the tour leaves a node, its size is the number of nodes before it in the thread.
-    int count = 0;
-    tour_.each_step([&](EulerTour::Step step) {
-      if (step.kind == EulerTour::node) return;
-      const DynamicEdge& edge = edges_[step.index];
-      const bool upward = step.kind == EulerTour::backwards;
-      const int v = upward ? edge.arc.tail : edge.arc.head;
-      if (above != root_ && v == parent(above)) {
-        nodes_[above].size = count - size(above);
-        last_[std::exchange(above, v)] = latest;
-        return;
-      }
-      nodes_[v] = {.flow = edge.flow, .parent = std::exchange(above, v), .size = count++};
-      cost_[v] = edge.arc.cost;
-      upward_[v] = upward ? 1 : 0;
-      artificial_[v] = edge.artificial ? 1 : 0;
-      potential_[v] = tour_.potential(v);
-      link(std::exchange(latest, v), v);
-    });
-    link(last_[root_] = latest, root_);
-    potential_[root_] = tour_.potential(root_);
+    read_tour();
   }
+
+  /// Makes the arcs and the potentials fit to be read. A dynamic tree stays so, and its flows do
+  /// not.
+  void update() { dynamic_ ? read_tour() : refresh(); }
 
   /// Sends as much flow as possible round the cycle that `entering` closes, and exchanges it for an
   /// arc that this empties. Returns roughly how many nodes it visited.
@@ -389,7 +377,7 @@ class SpanningTree : public NodePotentials {
 
   struct DynamicEdge {
     Arc arc;
-    /// Is set on the way back.
+    /// Is set by `make_static`.
     double flow = 0;
     bool artificial = false;
   };
@@ -601,6 +589,33 @@ class SpanningTree : public NodePotentials {
         tour_.append({u, upward(u) ? EulerTour::forwards : EulerTour::backwards});
     }
     dynamic_ = true;
+  }
+
+  /// Writes the dynamic tree into the arrays of the static one.
+  void read_tour() {
+    int above = root_;
+    int latest = root_;
+    // Until the tour leaves a node, its size is the number of nodes before it in the thread.
+    int count = 0;
+    tour_.each_step([&](EulerTour::Step step) {
+      if (step.kind == EulerTour::node) return;
+      const DynamicEdge& edge = edges_[step.index];
+      const bool upward = step.kind == EulerTour::backwards;
+      const int v = upward ? edge.arc.tail : edge.arc.head;
+      if (above != root_ && v == parent(above)) {
+        nodes_[above].size = count - size(above);
+        last_[std::exchange(above, v)] = latest;
+        return;
+      }
+      nodes_[v] = {.flow = edge.flow, .parent = std::exchange(above, v), .size = count++};
+      cost_[v] = edge.arc.cost;
+      upward_[v] = upward ? 1 : 0;
+      artificial_[v] = edge.artificial ? 1 : 0;
+      potential_[v] = tour_.potential(v);
+      link(std::exchange(latest, v), v);
+    });
+    link(last_[root_] = latest, root_);
+    potential_[root_] = tour_.potential(root_);
   }
 
   /// Returns 0, with nothing changed, if no arc blocks the cycle.

@@ -63,7 +63,7 @@ class Cell {
   }
 
   /// Calls `renew(i)` for each source, which must call `keep_pairs` and may then `offer` others.
-  /// The tree must be static. A stop leaves the candidates as they were.
+  /// The tree must be updated. A stop leaves the candidates as they were.
   template <class Renew>
   void renew_candidates(const Renew& renew) {
     renewed_.clear();

@@ -23,14 +23,17 @@ class CellPricing {
 
   /// Returns the share of the sources that have a pair of negative reduced cost.
   double price(Renew which) {
-    tree_.refresh();
+    tree_.update();
     make_room();
     find_best_pairs(which);
     int violated = 0;
     cell_.renew_candidates([&](int i) {
       const Found& found = found_[i];
       violated += found.least < 0 ? 1 : 0;
-      const double bound = found.count == 0 ? infinity : std::max(found.most, 0.0);
+      const double spreads = which == Renew::all_rows ? 0 : tuning::kept_spreads;
+      const double bound = found.count == 0
+                               ? infinity
+                               : std::max(found.most, 0.0) + spreads * (found.most - found.least);
       cell_.keep_pairs(i, [&](const Arc& pair) { return tree_.reduced_cost(pair) <= bound; });
       for (std::int64_t k = found.first; k < found.first + found.count; ++k) {
         const Arc pair{i, heads_[k], costs_[k]};
@@ -41,9 +44,6 @@ class CellPricing {
   }
 
  private:
-  /// Pairs that differ by less than this share are as good as each other.
-  static constexpr double ties = 1e-12;
-
   /// A source's best pairs.
   struct Found {
     std::int64_t first = 0;
@@ -82,12 +82,12 @@ class CellPricing {
     paced_resize(costs_, room);
   }
 
-  /// With twice the margins, as in `Pricing`, so that a pivot accepts what is found.
+  /// With half the margins that `Pricing` allows, so that the proof holds from any root.
   void find_best_pairs(Renew which) {
     prices_.clear();
-    for (const int v : targets_) prices_.push_back(-tree_.potential(v) - 2 * tree_.margin(v));
+    for (const int v : targets_) prices_.push_back(-tree_.potential(v) - tree_.margin(v));
     const double* const g = prices_.data();
-    const auto f = [&](int i) { return tree_.potential(i) - 2 * tree_.margin(i); };
+    const auto f = [&](int i) { return tree_.potential(i) - tree_.margin(i); };
     const auto gate = [&](int i) { return which == Renew::all_rows ? infinity : f(i); };
     const auto take = [&](int i, const Row& row, int /*block*/, Worker& worker) {
       RowSearch search(row, g, wanted_[i], worker);
@@ -100,8 +100,8 @@ class CellPricing {
         found.most = std::max(found.most, cost - g[j] - f(i));
       });
     };
-    passes_.each_best_of_row({.prices = g, .wanted_by_point = wanted_.data(), .ties = ties}, gate,
-                             take);
+    passes_.each_best_of_row(
+        {.prices = g, .wanted_by_point = wanted_.data(), .ties = tuning::tie_share}, gate, take);
   }
 
   Cell& cell_;

@@ -31,20 +31,24 @@ class CoarseToFine {
     return cost.dimension() <= most || intrinsic_dimension(*cost.cloud()) <= most;
   }
 
-  /// The arcs of the basis, between the nodes of a network on a cloud. If a stop ended the last
+  /// For a network on a cloud. The arcs have only their ends. If a stop ended the last
   /// call, and the problem is the same, this goes on from its last sweep.
-  Array<Flow> solve(const Network& network, int threads) {
+  ListedBasis solve(const Network& network, int threads) {
     const std::uint64_t problem = fingerprint(network);
     if (!work_ || work_->problem != problem) {
       work_.reset();
       work_ = begin(network, threads);
-      if (!work_) return {};
+      if (!work_) {
+        ListedBasis empty;
+        empty.potentials.assign(network.node_count(), 0);
+        return empty;
+      }
       work_->problem = problem;
     }
     Work& work = *work_;
     const Geometry& geometry = network.cost().cloud()->geometry();
     while (true) {
-      const CloudRows cost(work.clusters(0).centres, work.clusters(1).centres, geometry);
+      const CloudRows cost(work.clusters(0).centres, work.clusters(1).centres, geometry, true);
       work.decomposition.run(cost, work.coming.empty(), threads);
       if (work.coming.empty()) break;
       Refinement refinement(work.hierarchies, network.problem(), geometry);
@@ -53,9 +57,9 @@ class CoarseToFine {
       work.decomposition.refine(first_child, refinement.write());
       work.level = work.coming.pop_back();
     }
-    Array<Flow> arcs = read_basis(network, work);
+    ListedBasis basis = read_basis(network, work);
     work_.reset();
-    return arcs;
+    return basis;
   }
 
  private:
@@ -165,7 +169,7 @@ class CoarseToFine {
     return levels;
   }
 
-  static Array<Flow> read_basis(const Network& network, const Work& work) {
+  static ListedBasis read_basis(const Network& network, const Work& work) {
     const FlowLists& lists = work.decomposition.lists();
     const auto node = [&](int v) {
       if (v >= lists.points())
@@ -173,14 +177,29 @@ class CoarseToFine {
       return v < lists.sources() ? work.hierarchies[0].point(v)
                                  : work.hierarchies[1].point(v - lists.sources());
     };
-    Array<Flow> arcs;
-    arcs.reserve(network.node_count());
+    ListedBasis basis;
+    basis.arcs.reserve(network.node_count());
     lists.each([&](const Flow& flow) {
-      if (flow.flow > 0) arcs.push_back({{node(flow.tail), node(flow.head)}});
+      if (flow.flow > 0) basis.arcs.push_back({{node(flow.tail), node(flow.head)}});
     });
-    for (int i = 0; work.leaves_common_mass && i < network.sources(); ++i)
-      arcs.push_back({{i, network.sources() + i}});
-    return arcs;
+    basis.potentials.assign(network.node_count(), 0);
+    each_index(lists.points() + (network.problem().mass ? 2 : 1),
+               [&](int v) { basis.potentials[node(v)] = work.decomposition.potentials()[v]; });
+    if (work.leaves_common_mass) add_common_mass(network, basis);
+    return basis;
+  }
+
+  static void add_common_mass(const Network& network, ListedBasis& basis) {
+    const double cost = network.cost().cloud()->geometry().offset;
+    each_index(network.sources(), [&](int i) {
+      const int twin = network.sources() + i;
+      basis.arcs.push_back({{i, twin}});
+      if (excess(network, twin) > 0) {
+        basis.potentials[i] = basis.potentials[twin] + cost;
+      } else {
+        basis.potentials[twin] = basis.potentials[i] - cost;
+      }
+    });
   }
 
   /// Kept only after a stop.

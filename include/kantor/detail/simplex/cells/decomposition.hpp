@@ -25,6 +25,9 @@ class Decomposition {
   /// Those of the last whole sweep.
   [[nodiscard]] const FlowLists& lists() const { return lists_; }
 
+  /// By node, once a level is solved.
+  [[nodiscard]] const Array<double>& potentials() const { return potentials_; }
+
   /// Goes on to a finer level, where node k of the present one has become the nodes from
   /// `first_child[k]` up to `first_child[k + 1]`. After a stop, only this call may be repeated.
   void refine(const Array<int>& first_child, FlowLists finer) {
@@ -71,26 +74,25 @@ class Decomposition {
 
   /// On the neighbourhoods alone. The first sweep's cells begin with no candidates, and with their
   /// components at arbitrary potentials.
-  void settle(Cell& cell, const CloudRows& cost, double settled) const {
+  void settle(Cell& cell, const CloudRows& cost) const {
     NeighbourhoodPricing pricing(cell, neighbourhoods_, cost);
     if (cells_.size() == sweeps_) pricing.price(tuning::first_taken_share);
     cell.optimise();
     for (bool more = true; more;) {
       const double violated = pricing.price(tuning::taken_share);
-      more = cell.optimise() && violated > settled;
+      more = cell.optimise() && violated > tuning::settled_in_cell;
     }
   }
 
   void sweep(const CloudRows& cost, int threads) {
     const bool priced =
         thorough_ ? cells_.size() < sweeps_ : cells_.size() == 1 + tuning::priced_sweep;
-    Array<Cell> workers;
-    workers.resize(threads);
+    workers_.resize(std::max<std::int64_t>(workers_.size(), threads));
     parallel_for(members_->keys(), threads, [&](int k, int worker) {
       if (finished_[k] != 0) return;
-      Cell& cell = workers[worker];
+      Cell& cell = workers_[worker];
       cell.open(lists_, (*members_)[k]);
-      settle(cell, cost, tuning::settled_in_cell);
+      settle(cell, cost);
       if (priced) {
         CellPricing(cell, cost, 1).price(CellPricing::Renew::violated_rows);
         cell.optimise();
@@ -102,25 +104,33 @@ class Decomposition {
 
   void solve_whole(const CloudRows& cost, bool finest, int threads) {
     if (!whole_) {
-      auto opened = std::make_unique<Cell>();
+      // It takes over the memory of the smaller cells.
+      auto opened = std::make_unique<Cell>(workers_.empty() ? Cell() : std::move(workers_[0]));
+      workers_.clear();
       opened->open(lists_, (*members_)[0]);
       whole_ = std::move(opened);
     }
     Cell& cell = *whole_;
     cell.tree().refresh();
-    settle(cell, cost, tuning::settled_in_neighbourhoods);
+    // After other sweeps, the neighbourhoods have little left to give.
+    if (sweeps_ == 1) settle(cell, cost);
+    cell.optimise();
     CellPricing pricing(cell, cost, threads);
-    double violated = pricing.price(CellPricing::Renew::violated_rows);
+    const auto renew = finest ? CellPricing::Renew::violated_rows : CellPricing::Renew::all_rows;
+    double violated = pricing.price(renew);
     const bool missed_many = violated > tuning::thorough_share && sweeps_ > 1;
     while (cell.optimise() && violated > (finest ? 0 : tuning::settled_on_coarse_level))
-      violated = pricing.price(CellPricing::Renew::violated_rows);
-    if (!finest) pricing.price(CellPricing::Renew::all_rows);
+      violated = pricing.price(renew);
+    cell.tree().make_static();
+    potentials_.assign(lists_.points() + Network::hubs, 0);
+    each_index(cell.size(), [&](int v) { potentials_[cell.global(v)] = cell.tree().potential(v); });
     next_.set_part(0, cell.close());
     whole_.reset();
     thorough_ = thorough_ || missed_many;
   }
 
   FlowLists lists_;
+  Array<double> potentials_;
   Partition partition_;
   Neighbourhoods neighbourhoods_;
   /// In each of the sweeps that remain, from the last to the next.
@@ -135,6 +145,7 @@ class Decomposition {
   Array<std::uint8_t> finished_;
   /// The last sweep's cell, once it is open.
   std::unique_ptr<Cell> whole_;
+  Array<Cell> workers_;
 };
 
 }  // namespace kantor::detail

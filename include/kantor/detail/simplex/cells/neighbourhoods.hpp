@@ -54,7 +54,7 @@ class NeighbourhoodPricing {
   /// Takes the pairs whose reduced costs are below this share of their source's mean. Returns the
   /// share of the sources that gain one whose reduced cost is negative.
   double price(double share) {
-    tree_.make_static();
+    tree_.update();
     siblings_ = {};
     int violated = 0;
     cell_.renew_candidates([&](int i) {

@@ -35,7 +35,7 @@ inline constexpr double thorough_share = 0.2;
 // ---- Rounds of pricing end once no more than this share of the sources has a violation
 
 inline constexpr double settled_in_cell = 0.3;
-inline constexpr double settled_in_neighbourhoods = 0.01;
+
 inline constexpr double settled_on_coarse_level = 0.02;
 
 // ---- Which arcs are listed
@@ -49,7 +49,10 @@ inline constexpr double kept_share = 0.3;
 inline constexpr int most_tied_pairs = 6;
 /// Pairs that a source takes from the cost, and how many more for each of its partners.
 inline constexpr Threshold<int> pairs_from_cost{5};
+
 inline constexpr int pairs_for_partner = 2;
+/// After a violation, old pairs stay up to so many times the spread of the new ones behind those.
+inline constexpr double kept_spreads = 3;
 
 // ---- Pivots
 
