@@ -15,7 +15,7 @@ namespace kantor {
 
 /// The exact back end. Its plans are sparse, with fewer than n + m entries.
 struct NetworkSimplex {
-  /// The most pivots to make. When unset, there is no limit.
+  /// The most pivots to make after the start. When unset, there is no limit.
   std::optional<std::int64_t> max_iterations = {};
   /// Threads for the passes over the cost; 0 is OpenMP's maximum. Results do not depend on it.
   int threads = 0;

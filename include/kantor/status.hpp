@@ -56,7 +56,7 @@ struct Summary {
   double marginal_error = 0;
   /// Distance between the objective and the dual value of the potentials, a lower bound on it.
   double duality_gap = 0;
-  /// Pivots of the simplex, or sweeps of Sinkhorn.
+  /// Pivots of the simplex after its start, or sweeps of Sinkhorn.
   std::int64_t iterations = 0;
 };
 

@@ -31,7 +31,7 @@ class SimplexEngine {
   /// Whether the engine does better with a cloud's points than with its stored costs.
   static bool prefers_points(const CostRows& cloud, const Problem& problem) {
     return DirectMethods::prefer_points(cloud, problem) ||
-           (cloud.dimension() <= tuning::flat_dimension && CoarseToFine::pays(cloud));
+           (cloud.dimension() <= tuning::flat_dimension && CoarseToFine::pays(cloud, problem));
   }
 
   /// The next solve starts from nothing.
@@ -98,7 +98,8 @@ class SimplexEngine {
       InitialBasis(simplex).from_last_basis();
     } else if (start != nullptr) {
       InitialBasis(simplex).from_potentials(*start);
-    } else if (!network.problem().smooth() && CoarseToFine::pays(network.cost())) {
+    } else if (!network.problem().smooth() &&
+               CoarseToFine::pays(network.cost(), network.problem())) {
       search_.forget();
       InitialBasis(simplex).from_list(coarse_to_fine_.solve(network, threads));
     } else {

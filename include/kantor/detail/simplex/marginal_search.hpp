@@ -35,7 +35,7 @@ class MarginalSearch {
   static bool suits(const CostRows& cost, const Problem& problem) {
     return problem.smooth() && !problem.source.pinned() && !problem.target.pinned() &&
            cost.cloud() != nullptr &&
-           (is_solid(cost) || cost.finder() != nullptr || CoarseToFine::pays(cost));
+           (is_solid(cost) || cost.finder() != nullptr || CoarseToFine::pays(cost, problem));
   }
 
   /// The next start does not resume one that a stop ended.
@@ -77,7 +77,7 @@ class MarginalSearch {
     simplex.restate(transport_);
     if (simplex.state().basis == SimplexState::Basis::whole) {
       InitialBasis(simplex).from_last_basis();
-    } else if (is_solid(network.cost()) || CoarseToFine::pays(network.cost())) {
+    } else if (is_solid(network.cost()) || CoarseToFine::pays(network.cost(), problem)) {
       InitialBasis(simplex).from_list(coarse_to_fine_.solve(network, threads));
     } else {
       InitialBasis(simplex).from_guess(&guess.potentials);

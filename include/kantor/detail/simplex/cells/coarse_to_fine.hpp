@@ -23,8 +23,11 @@ namespace kantor::detail {
 class CoarseToFine {
  public:
   /// Whether this is quicker than a start from a sample, going by the points.
-  static bool pays(const CostRows& cost) {
-    if (cost.cloud() == nullptr || cost.entries() < tuning::fewest_flat_pairs()) return false;
+  static bool pays(const CostRows& cost, const Problem& problem) {
+    if (cost.cloud() == nullptr) return false;
+    const bool easy = cost.cloud()->geometry().form == Geometry::Form::squares && !problem.smooth();
+    if (cost.entries() < tuning::fewest_flat_pairs() * (easy ? tuning::more_pairs_if_easy : 1))
+      return false;
     if (cost.dimension() <= tuning::flat_dimension) return true;
     const bool large = cost.entries() >= tuning::fewest_solid_pairs();
     const double most = large ? tuning::solid_dimension : tuning::flat_dimension;

@@ -15,6 +15,8 @@ namespace kantor::detail::tuning {
 /// The fewest pairs at which it pays for clouds that are flat, and for those that fill a volume.
 inline constexpr Threshold<std::int64_t> fewest_flat_pairs{std::int64_t{1} << 18};
 inline constexpr Threshold<std::int64_t> fewest_solid_pairs{std::int64_t{1} << 25};
+/// Under squared distances and a linear rule, the other start keeps up for this many times as long.
+inline constexpr int more_pairs_if_easy = 4;
 /// The most intrinsic dimensions of the two kinds.
 inline constexpr double flat_dimension = 2.5;
 inline constexpr double solid_dimension = 3.5;
