@@ -274,7 +274,8 @@ class SpanningTree : public NodePotentials {
         return tail_side.length + head_side.length;
       }
     }
-    const Arc entering = lowers ? Arc{arc.head, arc.tail, -arc.cost} : Arc{arc};
+    const Arc entering =
+        lowers ? Arc{arc.head, arc.tail, -arc.cost} : Arc{arc.tail, arc.head, arc.cost};
     const int steps = pivot(entering);
     const int v = holder(entering);
     if (v < 0) return steps;  // Only rounding made an unblocked cycle seem to gain.

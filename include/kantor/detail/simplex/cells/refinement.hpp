@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cstddef>
+#include <optional>
 
 #include "kantor/detail/base/buckets.hpp"
 #include "kantor/detail/cost/cloud_rows.hpp"
@@ -73,12 +74,12 @@ class Refinement {
     flows.reserve(shipments_.size() + (problem_.balanced() ? 0 : 2 * std::int64_t{points}));
     group_by(0);
     for (int i = 0; i < n; ++i) {
-      const Shipment* slack = nullptr;
+      std::optional<double> slack;
       for (const Shipment& shipment : grouped_[i]) {
         pace_.add(geometry_.dimension);
         const int j = shipment.ends[1];
         if (j == hub) {
-          slack = &shipment;
+          slack = shipment.mass;
           continue;
         }
         const double cost =
@@ -88,9 +89,9 @@ class Refinement {
       }
       add_slack_arcs({i, points}, problem_.source, slack, clusters(0).weights[i], flows);
     }
-    Array<const Shipment*> slacks;
+    Array<std::optional<double>> slacks;
     slacks.resize(points - n);
-    for (const Shipment& shipment : grouped_[n]) slacks[shipment.ends[1]] = &shipment;
+    for (const Shipment& shipment : grouped_[n]) slacks[shipment.ends[1]] = shipment.mass;
     for (int j = 0; j < points - n; ++j) {
       add_slack_arcs({problem_.mass ? points + 1 : points, n + j}, problem_.target, slacks[j],
                      clusters(1).weights[j], flows);
@@ -182,17 +183,19 @@ class Refinement {
     return std::max(mass + jitter * weight * random_.unit(), FlowLists::trace);
   }
 
-  /// `leaving` is the arc for weight that stays behind, and `slack` is null if neither arc is used.
-  void add_slack_arcs(Arc leaving, const MarginalConstraint& side, const Shipment* slack,
+  /// `leaving` is the arc for weight that stays behind, and `slack` is empty if neither arc is
+  /// used.
+  void add_slack_arcs(Arc leaving, const MarginalConstraint& side, std::optional<double> slack,
                       double weight, Array<Flow>& flows) {
     pace_.add(1);
-    const bool created = slack != nullptr && slack->mass < 0 && side.lower > -infinity;
+    const bool created = slack.value_or(0) < 0 && side.lower > -infinity;
     if (side.upper < infinity) {
       flows.push_back({{leaving.tail, leaving.head, side.upper},
-                       slack != nullptr && !created ? jittered(slack->mass, weight) : 0});
+                       slack && !created ? jittered(*slack, weight) : 0});
     }
     if (side.lower > -infinity)
-      flows.push_back({{leaving.head, leaving.tail, -side.lower}, created ? -slack->mass : 0});
+      flows.push_back(
+          {{leaving.head, leaving.tail, -side.lower}, created ? -slack.value_or(0) : 0});
   }
 
   const Hierarchies& hierarchies_;
