@@ -94,8 +94,9 @@ class Candidates {
     const auto search = [&](std::span<const Arc> arcs) {
       for (const Arc& arc : arcs) {
         // The margin keeps the noise in tight arcs from making this branch unpredictable.
-        const double reduced = reduced_cost(arc) + duals.margin(arc.tail);
-        if (reduced < least && reduced < -duals.margin(arc.head)) [[unlikely]] {
+        const double reduced = reduced_cost(arc);
+        if (reduced < std::min(least, -duals.margin(arc.tail)) && duals.improves(arc, reduced))
+            [[unlikely]] {
           least = reduced;
           best = &arc;
         }

@@ -76,17 +76,16 @@ inline bool drop_idle_huge_arcs(const Network& network, SpanningTree& tree, doub
   };
   double error = 0;
   double objective = 0;
-  double dearest_idle = 0;
+  double dearest = 0;
   Pace pace;
   for (int v = 0; v < tree.root(); ++v) {
     pace.add(1);
-    if (idle(v)) dearest_idle = std::max(dearest_idle, std::abs(tree.arc(v).cost));
+    dearest = std::max(dearest, std::abs(tree.arc(v).cost));
     if (tree.artificial(v)) continue;
     (idle(v) ? error : objective) += tree.flow(v) * std::abs(tree.arc(v).cost);
     error += tree.flow(v) * tree.margin(v);
   }
-  if (dearest_idle <= ordinary || error <= harmless_error * objective ||
-      error > last_error / least_gain)
+  if (dearest <= ordinary || error <= harmless_error * objective || error > last_error / least_gain)
     return false;
   last_error = error;
   tree.set_least_margin(0);
