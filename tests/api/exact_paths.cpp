@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "kantor/solve.hpp"
+#include "support/checks.hpp"
 #include "support/fuzz.hpp"
 #include "support/rough_clouds.hpp"
 #include "support/stops.hpp"
@@ -14,20 +15,6 @@ namespace testing {
 namespace {
 
 using kantor::NetworkSimplex;
-
-/// Checks an answer against the oracle, and against the answer for the matrix by the usual path.
-void check_exact_answer(const Instance& instance, const Answer& answer, const Answer& usual) {
-  CHECK(faults(instance, {}, answer) == no_faults);
-  const double terms = answer.plan.cwiseProduct(instance.cost.cwiseAbs()).sum() +
-                       std::abs(answer.objective - answer.cost);
-  // The proven error, and what the last bits of the weights are worth.
-  const auto rounding = [&](const Answer& of) {
-    return of.duality_gap +
-           1e-15 * (instance.a.dot(of.f.cwiseAbs()) + instance.b.dot(of.g.cwiseAbs()));
-  };
-  CHECK_THAT(answer.objective,
-             WithinAbs(usual.objective, 1e-9 * terms + rounding(answer) + rounding(usual)));
-}
 
 RoughClouds draw_small_clouds(Generator& generator, RuleKind kind) {
   const bool lopsided = generator.chance(0.25);

@@ -37,23 +37,6 @@ Answer by_plain_simplex(const Instance& instance) {
   return solve(instance);
 }
 
-void check_against_simplex(const Instance& instance, const Answer& answer, const Answer& plain) {
-  CHECK(faults(instance, {}, answer) == no_faults);
-  REQUIRE(answer.status == plain.status);
-  if (answer.status == Status::infeasible) return;
-  const double terms = (answer.plan.array() > 0)
-                           .select(answer.plan.cwiseProduct(instance.cost.cwiseAbs()), 0)
-                           .sum() +
-                       std::abs(answer.objective - answer.cost);
-  // The proven error, and what the last bits of the weights are worth.
-  const auto rounding = [&](const Answer& of) {
-    return of.duality_gap +
-           1e-15 * (instance.a.dot(of.f.cwiseAbs()) + instance.b.dot(of.g.cwiseAbs()));
-  };
-  CHECK_THAT(answer.objective,
-             WithinAbs(plain.objective, 1e-9 * terms + rounding(answer) + rounding(plain)));
-}
-
 std::pair<int, int> draw_lopsided_shape(Generator& generator) {
   const int few = generator.integer(1, 12);
   const int many = generator.integer(12, 400);
@@ -69,7 +52,7 @@ void check_awkward_costs(RuleKind kind, int seed) {
   const Answer plain = by_plain_simplex(instance);
 
   const AsIfLopsided lopsided;
-  check_against_simplex(instance, solve(instance, {}, form), plain);
+  check_exact_answer(instance, solve(instance, {}, form), plain);
 }
 
 void check_rough_clouds(RuleKind kind, int seed) {
@@ -82,8 +65,7 @@ void check_rough_clouds(RuleKind kind, int seed) {
 
   const AsIfLopsided lopsided;
   kantor::Solver solver;
-  check_against_simplex(problem.instance, resume_as(solver, problem.cloud(), problem.instance),
-                        plain);
+  check_exact_answer(problem.instance, resume_as(solver, problem.cloud(), problem.instance), plain);
 }
 
 enum class Costs { generic, integers, manhattan, duplicates, forbidden };

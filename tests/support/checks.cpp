@@ -66,6 +66,23 @@ Answer converged_answer(const Instance& instance, const AnyBackend& method) {
   return answer;
 }
 
+void check_exact_answer(const Instance& instance, const Answer& answer, const Answer& usual) {
+  CHECK(faults(instance, {}, answer) == no_faults);
+  REQUIRE(answer.status == usual.status);
+  if (answer.status == Status::infeasible) return;
+  const double terms = (answer.plan.array() > 0)
+                           .select(answer.plan.cwiseProduct(instance.cost.cwiseAbs()), 0)
+                           .sum() +
+                       std::abs(answer.objective - answer.cost);
+  // The proven error, and what the last bits of the weights are worth.
+  const auto rounding = [&](const Answer& of) {
+    return of.duality_gap +
+           1e-15 * (instance.a.dot(of.f.cwiseAbs()) + instance.b.dot(of.g.cwiseAbs()));
+  };
+  CHECK_THAT(answer.objective,
+             WithinAbs(usual.objective, 1e-9 * terms + rounding(answer) + rounding(usual)));
+}
+
 std::string rejection(const std::function<void()>& call) {
   try {
     call();

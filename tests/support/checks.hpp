@@ -42,6 +42,9 @@ bool well_formed(const Answer& answer);
 /// The message of the `InvalidInput` that `call` throws, or "accepted".
 std::string rejection(const std::function<void()>& call);
 
+/// Checks an exact answer against the oracle, and against the answer by the usual path.
+void check_exact_answer(const Instance& instance, const Answer& answer, const Answer& usual);
+
 /// Fails the test unless the solve converges.
 Answer converged_answer(const Instance& instance, const AnyBackend& method);
 

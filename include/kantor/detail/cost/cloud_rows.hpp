@@ -30,6 +30,16 @@ inline double cost_between(const Geometry& geometry, const double* x, const doub
   return sum * geometry.scale + geometry.offset;
 }
 
+/// Writes `coordinate(k, d)` of each point k where the distance kernels expect a target's.
+template <class Coordinate>
+void fill_panels(int points, int dimension, const Coordinate& coordinate, Array<double>& panels) {
+  for (int k = 0; k < points; ++k) {
+    const int lane = k % panel_width;
+    double* const first = panels.data() + std::ptrdiff_t{k - lane} * dimension + lane;
+    for (int d = 0; d < dimension; ++d) first[std::ptrdiff_t{d} * panel_width] = coordinate(k, d);
+  }
+}
+
 /// Distances between two sets of points, computed a tile at a time.
 class CloudRows final : public CostRows {
  public:
@@ -79,15 +89,13 @@ class CloudRows final : public CostRows {
     [[nodiscard]] const double* row(int r) const { return costs.data() + r * stride; }
   };
   void read_part(int first, int count, const Array<int>& columns, Part& part) const {
-    const auto panels = static_cast<int>((columns.size() + panel_width - 1) / panel_width);
-    part.stride = std::int64_t{panels} * panel_width;
+    const auto size = static_cast<int>(columns.size());
+    const int panels = whole_panels(size) / panel_width;
+    part.stride = whole_panels(size);
     part.panels.resize(std::max(part.panels.size(), part.stride * dimension()));
     part.costs.resize(std::max(part.costs.size(), part.stride * count));
-    for (int k = 0; k < columns.size(); ++k) {
-      double* const lane = part.panels.data() + panel_start(k) + k % panel_width;
-      for (int d = 0; d < dimension(); ++d)
-        lane[std::ptrdiff_t{d} * panel_width] = target(columns[k], d);
-    }
+    fill_panels(
+        size, dimension(), [&](int k, int d) { return target(columns[k], d); }, part.panels);
     distance_kernels().distances(geometry_, point(first), count, part.panels.data(), panels,
                                  part.costs.data(), part.stride);
   }
@@ -235,10 +243,8 @@ class CloudRows final : public CostRows {
 
   void store_targets(const PointTable& y) {
     y_.assign(std::int64_t{panels_} * panel_width * y.cols(), 0);
-    for (int j = 0; j < cols(); ++j) {
-      double* coordinates = y_.data() + panel_start(j) + j % panel_width;
-      for (std::int64_t d = 0; d < y.cols(); ++d) coordinates[d * panel_width] = y.row(j)[d];
-    }
+    fill_panels(
+        cols(), dimension(), [&](int j, int d) { return y.row(j)[d]; }, y_);
   }
 
   [[nodiscard]] const double* point(int i) const { return x_.row(i); }
@@ -249,7 +255,6 @@ class CloudRows final : public CostRows {
   PointTable x_;
   Array<double> y_;
   int panels_;
-
   Geometry geometry_;
   bool ordered_ = false;
   /// Points to `index_` once that is whole.

@@ -30,8 +30,9 @@ inline void match_weights(Line& line) {
   const double half = a[median] / 2;
   Sum before(half);
   for (int i = 0; i < median; ++i) before += a[i];
-  const int partner = locate(b, before).first;
-  const double part = locate(b, before).second;
+  const std::pair<int, double> located = locate(b, before);
+  const int partner = located.first;
+  const double part = located.second;
 
   match_in_order(
       {}, {median + 1, partner + 1}, [&](int i) { return i < median ? a[i] : half; },

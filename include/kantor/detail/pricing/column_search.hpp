@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <cstdint>
 #include <utility>
-#include "kantor/detail/pricing/tuning.hpp"
 
 #include "kantor/detail/base/memory.hpp"
 #include "kantor/detail/cost/passes.hpp"
+#include "kantor/detail/pricing/tuning.hpp"
 
 namespace kantor::detail {
 

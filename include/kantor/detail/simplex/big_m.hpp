@@ -4,8 +4,8 @@
 #include <array>
 #include <cmath>
 #include <utility>
-#include "kantor/detail/problem/narrow_cut.hpp"
 
+#include "kantor/detail/problem/narrow_cut.hpp"
 #include "kantor/detail/simplex/huge_costs.hpp"
 #include "kantor/detail/simplex/simplex.hpp"
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <optional>
-#include "kantor/detail/cost/stored.hpp"
 
+#include "kantor/detail/cost/stored.hpp"
 #include "kantor/detail/problem/inspect.hpp"
 #include "kantor/detail/problem/oriented_problem.hpp"
 #include "kantor/detail/simplex/engine.hpp"

@@ -3,12 +3,11 @@
 #include <cmath>
 #include <optional>
 #include <utility>
-#include "kantor/detail/simplex/cells/coarse_to_fine.hpp"
 
 #include "kantor/backends.hpp"
 #include "kantor/detail/base/pace.hpp"
+#include "kantor/detail/simplex/cells/coarse_to_fine.hpp"
 #include "kantor/detail/simplex/direct.hpp"
-
 #include "kantor/detail/simplex/multiscale_start.hpp"
 
 namespace kantor::detail {

@@ -22,8 +22,6 @@ class LinkCutTree {
  public:
   struct Leaving {
     int edge = 0;
-    /// What went round the cycle.
-    double flow = 0;
     /// Whether the edge was between the apex and the entering arc's tail.
     bool on_tail_side = false;
   };
@@ -51,7 +49,7 @@ class LinkCutTree {
     const bool on_tail_side = down < up;
     const auto [v, side] = on_tail_side ? lowest_blocking(tail_side) : highest_blocking(head_side);
     const Branch emptied = get(v, side);
-    const double flow = std::max(std::min(emptied.room_up, emptied.room_down), 0.0);
+    const double flow = flow_of(emptied);
     if (tail_side != none) apply(tail_side, -flow, false);
     if (head_side != none) apply(head_side, flow, false);
 
@@ -61,7 +59,7 @@ class LinkCutTree {
     set(lowest, right, reversed(get(lowest, left)));
     set(lowest, left, leaf(~emptied.link, on_tail_side, flow));
     nodes_[lowest].above = ~(on_tail_side ? head : tail);
-    return Leaving{~emptied.link, flow, on_tail_side};
+    return Leaving{~emptied.link, on_tail_side};
   }
 
   /// Calls `take(edge, flow)` for each edge.
@@ -77,7 +75,7 @@ class LinkCutTree {
           if (branch.link >= 0) {
             path_[pending++] = descend(v, side);
           } else if (branch.link != none) {
-            take(~branch.link, std::max(std::min(branch.room_up, branch.room_down), 0.0));
+            take(~branch.link, flow_of(branch));
           }
         }
       }
@@ -118,6 +116,9 @@ class LinkCutTree {
 
   static Branch leaf(int edge, bool upward, double flow) {
     return {{upward ? infinity : flow, upward ? flow : infinity}, ~edge};
+  }
+  static double flow_of(const Branch& edge) {
+    return std::max(std::min(edge.room_up, edge.room_down), 0.0);
   }
   static Branch reversed(const Branch& branch) {
     return {{branch.room_down, branch.room_up, -branch.sent}, branch.link, !branch.flipped};

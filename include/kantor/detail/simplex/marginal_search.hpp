@@ -3,9 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <span>
 
-#include "kantor/detail/problem/apply_rule.hpp"
 #include "kantor/detail/simplex/cells/coarse_to_fine.hpp"
 #include "kantor/detail/simplex/initial_basis.hpp"
 #include "kantor/detail/simplex/optimise.hpp"

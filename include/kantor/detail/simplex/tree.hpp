@@ -4,15 +4,15 @@
 #include <cmath>
 #include <cstdint>
 #include <utility>
-#include "kantor/detail/pricing/candidates.hpp"
-#include "kantor/detail/simplex/forest.hpp"
 
 #include "kantor/detail/base/invariant.hpp"
 #include "kantor/detail/base/numeric.hpp"
 #include "kantor/detail/base/pace.hpp"
 #include "kantor/detail/base/reject.hpp"
+#include "kantor/detail/pricing/candidates.hpp"
 #include "kantor/detail/pricing/potentials.hpp"
 #include "kantor/detail/simplex/euler_tour.hpp"
+#include "kantor/detail/simplex/forest.hpp"
 #include "kantor/detail/simplex/link_cut_tree.hpp"
 #include "kantor/detail/simplex/tuning.hpp"
 

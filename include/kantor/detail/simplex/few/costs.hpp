@@ -67,12 +67,10 @@ class Costs {
   void make_panels() {
     const CloudRows& cloud = *cost_.cloud();
     panels_.assign(std::int64_t{stride_} * cloud.dimension(), 0);
-    for (int i = 0; i < few_; ++i) {
-      const int lane = i % panel_width;
-      double* const panel = panels_.data() + std::int64_t{i - lane} * cloud.dimension();
-      for (int d = 0; d < cloud.dimension(); ++d)
-        panel[d * panel_width + lane] = few_are_rows() ? cloud.source(i, d) : cloud.target(i, d);
-    }
+    const auto coordinate = [&](int i, int d) {
+      return few_are_rows() ? cloud.source(i, d) : cloud.target(i, d);
+    };
+    fill_panels(few_, cloud.dimension(), coordinate, panels_);
   }
 
   /// Rows that need no buffer stay valid as long as the cost.
