@@ -8,7 +8,8 @@
 #include <string>
 
 #include "kantor/interop/mpi.hpp"
-#include "support/clouds.hpp"
+#include "support/fuzz.hpp"
+#include "support/rough_clouds.hpp"
 #include "support/stops.hpp"
 #include "world.hpp"
 
@@ -31,15 +32,54 @@ Answer solve_own(const Instance& own, const AnyBackend& method, Form form = Form
   return solve_own(Callable([&](int i, int j) { return own.cost(i, j); }), own, method);
 }
 
-Answer solve_shared(const Instance& whole, const AnyBackend& method, Split split,
-                    Form form = Form::column_major) {
-  const Share share(whole.a.size(), split);
-  const Answer own = solve_own(share.of(whole), method, form);
+Answer agreed(const Answer& own, const Share& share, Eigen::Index rows) {
   CHECK(same_on_all_ranks(own.g));
   CHECK(same_on_all_ranks(Eigen::Vector4d(own.cost, own.objective, own.marginal_error,
                                           static_cast<double>(own.iterations))));
-  return joined(own, share, whole.a.size());
+  return joined(own, share, rows);
 }
+
+Answer solve_shared(const Instance& whole, const AnyBackend& method, Split split,
+                    Form form = Form::column_major) {
+  const Share share(whole.a.size(), split);
+  return agreed(solve_own(share.of(whole), method, form), share, whole.a.size());
+}
+
+/// By the methods for large clouds.
+Answer solve_shared(const RoughClouds& whole, Split split, int threads = 1) {
+  const AsIfLarge large;
+  const Share share(whole.instance.a.size(), split);
+  const kantor::PointCloud own(whole.points.x.middleRows(share.first, share.count), whole.points.y,
+                               whole.metric, whole.offset);
+  const kantor::NetworkSimplex method{.threads = threads};
+  return agreed(solve_own(own, share.of(whole.instance), method), share, whole.instance.a.size());
+}
+
+RoughClouds plane_clouds(int rows, int cols, RuleKind kind) {
+  Generator generator(9);
+  const Clouds points = draw_clouds(generator, Layout::blob, rows, cols, 2);
+  const Metric metric = Metric::squared_euclidean;
+  return {points, metric, 0,
+          instance_on(generator, kantor::PointCloud(points.x, points.y).to_dense(), kind)};
+}
+
+/// Measures a rank's own work in checkpoints, of which there is one for so many steps.
+class CountingCrew final : public kantor::detail::RankCrew {
+ public:
+  CountingCrew(const kantor::detail::Ranks& ranks, std::int64_t& count)
+      : RankCrew(ranks, 1), count_(count) {}
+
+  void apart(kantor::detail::FunctionView<void(int)> work) const override {
+    RankCrew::apart([&](int threads) {
+      const StopAtCheckpoint never;
+      work(threads);
+      count_ += never.checkpoints();
+    });
+  }
+
+ private:
+  std::int64_t& count_;
+};
 
 /// Fails at a given checkpoint of this rank, as an allocation near it might.
 class FailAtCheckpoint final : public kantor::detail::WatchScope {
@@ -158,6 +198,92 @@ TEST_CASE("the ranks solve clouds, of which some shares are stored and some are 
   } else {
     check(kantor::Sinkhorn{.epsilon = 0.005}, 1e-4);
   }
+}
+
+TEST_CASE("the ranks solve rough clouds in few dimensions, cell by cell") {
+  const RuleKind kind = GENERATE(from_range(all_rules));
+  for (const int seed : fuzz_seeds(0, 8)) {
+    Generator generator(seed);
+    const int rows = generator.integer(10, 120);
+    const int cols = generator.integer(10, 120);
+    const RoughClouds whole = draw_rough_clouds(generator, rows, cols, 1 + seed % 3, kind);
+    const Split split = generator.one_of(all_splits);
+    CAPTURE(kind, seed, split);
+
+    CHECK(faults(whole.instance, {}, solve_shared(whole, split, 1 + seed % 2)) == no_faults);
+  }
+}
+
+TEST_CASE("each rank does its share of the cells, and together they leave the simplex nothing") {
+  namespace detail = kantor::detail;
+  Generator generator(10);
+  const Clouds points = draw_clouds(generator, Layout::blob, 3000, 3000, 2);
+  const kantor::PointCloud cloud(points.x, points.y);
+  detail::Problem problem;
+  detail::read_weights(kantor::uniform(3000), kantor::uniform(3000), problem);
+  const double optimum = kantor::solve(cloud).objective;
+  const auto own_work_on = [&](MPI_Comm communicator) {
+    const detail::Ranks ranks(communicator);
+    std::int64_t work = 0;
+    const CountingCrew crew(ranks, work);
+    const detail::CostAdapter<kantor::PointCloud<>> cost(cloud, 3000, 3000);
+    const kantor::Summary summary = detail::SimplexEngine().solve(
+        detail::DividedCloud(*cost.cloud->rows->cloud(), crew), problem, {.threads = 1}, nullptr);
+    CHECK(summary.iterations == 0);
+    CHECK_THAT(summary.objective, WithinRel(optimum, 1e-12));
+    return static_cast<double>(work);
+  };
+
+  const double share = own_work_on(world()) / own_work_on(MPI_COMM_SELF);
+
+  // The two largest cells of a level cannot go to more than two ranks.
+  CHECK(share > 0.5 / world_size());
+  CHECK(share < 0.25 + 1.0 / world_size());
+}
+
+TEST_CASE("clouds whose targets or metrics differ among the ranks are rows of one cost") {
+  const RoughClouds drawn = plane_clouds(40, 30, RuleKind::balanced);
+  const bool moved = GENERATE(false, true);
+  const Share share(40, Split::even);
+  const kantor::PointCloud own(
+      drawn.points.x.middleRows(share.first, share.count),
+      Eigen::MatrixXd(drawn.points.y * (is_last_rank() && moved ? -2.0 : 1.0)),
+      is_last_rank() && !moved ? Metric::manhattan : Metric::squared_euclidean);
+  Instance part = share.of(drawn.instance);
+  part.cost = own.to_dense();
+
+  CHECK_THAT(solve_own(own, part, {}).objective, WithinRel(solve_own(part, {}).objective, 1e-12));
+}
+
+TEST_CASE("a stop or a failure on one rank, in any cell or sweep, reaches all") {
+  const RoughClouds whole = plane_clouds(60, 50, GENERATE(RuleKind::partial, RuleKind::kl));
+  int stops = 0;
+  int failures = 0;
+
+  for (int last = 1;; last += 1 + last / 2, ++stops) {
+    CAPTURE(last);
+    std::optional<StopAtCheckpoint> stop;
+    if (is_last_rank()) stop.emplace(last);
+    const Answer answer = solve_shared(whole, Split::uneven);
+    stop.reset();
+    if (answer.status != Status::stopped) {
+      CHECK(faults(whole.instance, {}, answer) == no_faults);
+      break;
+    }
+    CHECK(well_formed(answer));
+  }
+  for (int count = 1;; count += 1 + count / 2, ++failures) {
+    std::optional<FailAtCheckpoint> failure;
+    if (is_last_rank()) failure.emplace(count);
+    try {
+      solve_shared(whole, Split::uneven);
+      break;
+    } catch (const std::exception& error) {
+      CHECK_THAT(error.what(), ContainsSubstring("bad_alloc"));
+    }
+  }
+  CHECK(stops > 5);
+  CHECK(failures > 5);
 }
 
 TEST_CASE("invalid input on one rank is refused on all") {

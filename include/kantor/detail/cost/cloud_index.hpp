@@ -119,15 +119,11 @@ class CloudIndex final : public PairFinder {
       NearestPartners nearest(bounds);
       for (int place = block * batch; place < std::min((block + 1) * batch, asking.size());
            ++place) {
-        const double gate = query.gates[asking.index(place)];
+        const int point = asking.index(place);
+        const double gate = query.gates[point];
         if (!asks(gate) || (gate < infinity && !nearest.any_below(asking.point(place), gate)))
           continue;
-        visit(asking.index(place),
-              nearest.best(asking.point(place),
-                           query.wanted_by_point != nullptr
-                               ? query.wanted_by_point[asking.index(place)]
-                               : query.wanted,
-                           query.ties, gate),
+        visit(point, nearest.best(asking.point(place), query.wanted_of(point), query.ties, gate),
               workers[worker]);
       }
     });

@@ -7,6 +7,7 @@
 #include <memory>
 #include <utility>
 
+#include "kantor/detail/base/digest.hpp"
 #include "kantor/detail/base/reject.hpp"
 #include "kantor/detail/base/threshold.hpp"
 #include "kantor/detail/base/weights.hpp"
@@ -28,6 +29,11 @@ inline double cost_between(const Geometry& geometry, const double* x, const doub
   }
   if (geometry.form == Geometry::Form::root_of_squares) sum = std::sqrt(sum);
   return sum * geometry.scale + geometry.offset;
+}
+
+inline Digest digest_of(const Geometry& geometry) {
+  return {1.0 * geometry.dimension, 1.0 * static_cast<int>(geometry.form), geometry.scale,
+          geometry.offset};
 }
 
 /// Writes `coordinate(k, d)` of each point k where the distance kernels expect a target's.
@@ -144,6 +150,7 @@ class CloudRows final : public CostRows {
   [[nodiscard]] std::optional<double> known_floor() const override { return geometry_.offset; }
   [[nodiscard]] int dimension() const override { return geometry_.dimension; }
   [[nodiscard]] const Geometry& geometry() const { return geometry_; }
+  [[nodiscard]] const PointTable& sources() const { return x_; }
   /// Coordinate d of a point, as `geometry` expects it.
   [[nodiscard]] double source(int i, int d) const { return point(i)[d]; }
   [[nodiscard]] double target(int j, int d) const {

@@ -81,6 +81,10 @@ class PairFinder {
     /// its terms. Where many tie, as under the Manhattan distance, that saves reading them all. A
     /// point with a pair below its gate still gets one.
     double ties = 0;
+
+    [[nodiscard]] int wanted_of(int point) const {
+      return wanted_by_point != nullptr ? wanted_by_point[point] : wanted;
+    }
   };
   /// Receives a point and a list, in any order, that includes the `wanted` best of its pairs.
   using Visit = FunctionView<void(int, const Row&, Worker&)>;
@@ -90,6 +94,7 @@ class PairFinder {
 };
 
 class CloudRows;
+class Crew;
 
 /// All that a back end knows of a cost. Every member may be called from several threads at once.
 class CostRows {
@@ -131,6 +136,8 @@ class CostRows {
   [[nodiscard]] virtual const PairFinder* finder() const { return nullptr; }
   /// Null unless this is the cost between two clouds.
   [[nodiscard]] virtual const CloudRows* cloud() const { return nullptr; }
+  /// Null unless several processes hold this cloud, and divide the work on it.
+  [[nodiscard]] virtual const Crew* crew() const { return nullptr; }
 
   /// That of the points, for the cost between two clouds, and otherwise 0.
   [[nodiscard]] virtual int dimension() const { return 0; }

@@ -1,14 +1,14 @@
 #pragma once
 
 #include <Eigen/SparseCore>
-#include <bit>
-#include <cstdint>
-#include <initializer_list>
+#include <memory>
 #include <optional>
 #include <string_view>
 
 #include "kantor/detail/interop/mpi/shared_operator.hpp"
 #include "kantor/detail/interop/mpi/shared_rows.hpp"
+#include "kantor/detail/interop/mpi/whole_cloud.hpp"
+#include "kantor/detail/pricing/divided_cloud.hpp"
 #include "kantor/detail/simplex/driver.hpp"
 #include "kantor/detail/sinkhorn/driver.hpp"
 #include "kantor/solve.hpp"
@@ -37,7 +37,7 @@ decltype(auto) along_rows(const C& cost) {
 }
 
 /// Takes one rank's part of a problem to its part of the result. Every rank runs the whole back end
-/// on the same vectors, and only the passes over the cost are divided.
+/// on the same vectors, and divides only the passes over the cost and the cells of a cloud.
 class SharedDriver {
  public:
   /// `ranks` must outlive the driver, whose calls must be within its `Lockstep::run`.
@@ -49,10 +49,10 @@ class SharedDriver {
     read_weights(source, target, own);
     check_shape(cost, own.source.size(), own.target.size());
     // Other vector instructions round differently, and the ranks would then part ways.
-    ranks_.require_same(digest(std::string_view(kernels().name)),
+    ranks_.require_same(Digest().add_all(std::string_view(kernels().name)),
                         "the processor's widest instruction set");
-    ranks_.require_same(digest(own.target.weights), "target");
-    ranks_.require_same(digest_of({own.rounding, sizeof(ScalarOf<C>)}), "the scalar types");
+    ranks_.require_same(Digest().add_all(own.target.weights), "target");
+    ranks_.require_same({own.rounding, sizeof(ScalarOf<C>)}, "the scalar types");
     rows_ = ranks_.share(own.source.size());
     Eigen::VectorXd whole(rows_.total);
     ranks_.gather(rows_, own.source.weights.data(), whole.data());
@@ -87,7 +87,16 @@ class SharedDriver {
     CostStore store;
     SimplexEngine engine;
     Summary summary{.status = Status::infeasible};
+    const std::unique_ptr<CloudRows> cloud = whole_cloud(ranks_, rows_, cost);
     const bool reached_engine = completes_in_step([&](FunctionView<void()> join) {
+      if (cloud) {
+        join();
+        const RankCrew crew(ranks_, threads_);
+        const DividedCloud whole(*cloud, crew);
+        if (!Inspector().inspect(whole, problem_, {}).plainly_infeasible)
+          summary = engine.solve(whole, problem_, options, nullptr);
+        return;
+      }
       with_rows(cost, threads_, store, [&](const CostRows& own) {
         join();
         const SharedRows whole(ranks_, rows_, own, threads_);
@@ -132,20 +141,19 @@ class SharedDriver {
     oriented.report_without_potentials(nothing_yet);
   }
 
-  static std::uint64_t digest_of_options(const NetworkSimplex& options) {
-    return digest_of({static_cast<double>(options.max_iterations.value_or(-1))});
+  static Digest digest_of_options(const NetworkSimplex& options) {
+    return {static_cast<double>(options.max_iterations.value_or(-1))};
   }
-  static std::uint64_t digest_of_options(const Sinkhorn& options) {
-    return digest_of({options.epsilon, *options.tolerance,
-                      static_cast<double>(options.max_iterations),
-                      static_cast<double>(Entropy{options.entropy})});
+  static Digest digest_of_options(const Sinkhorn& options) {
+    return {options.epsilon, *options.tolerance, static_cast<double>(options.max_iterations),
+            static_cast<double>(Entropy{options.entropy})};
   }
 
   void require_same_rule() const {
     const auto kind = [](const MarginalConstraint& side) { return static_cast<double>(side.kind); };
     const double elastic = !problem_.elastic ? 0 : problem_.regularised_slack() ? 1 : 2;
-    ranks_.require_same(digest_of({problem_.source.tau, problem_.target.tau, kind(problem_.source),
-                                   kind(problem_.target), problem_.mass.value_or(-1), elastic}),
+    ranks_.require_same({problem_.source.tau, problem_.target.tau, kind(problem_.source),
+                         kind(problem_.target), problem_.mass.value_or(-1), elastic},
                         "rule");
   }
 
@@ -155,15 +163,6 @@ class SharedDriver {
     MPI_Query_thread(&level);
     return level >= MPI_THREAD_FUNNELED ? threads : 1;
   }
-
-  template <class Numbers>
-  static std::uint64_t digest(const Numbers& numbers) {
-    std::uint64_t state = 0;
-    for (const double number : numbers)
-      state = Random(state ^ std::bit_cast<std::uint64_t>(number + 0.0)).next();
-    return state;
-  }
-  static std::uint64_t digest_of(std::initializer_list<double> numbers) { return digest(numbers); }
 
   /// For the back end, which then stops when any rank's callback says so.
   Watch<Progress>::Callback shared_callback(Watch<Progress>& watch) const {

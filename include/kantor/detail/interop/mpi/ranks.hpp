@@ -7,6 +7,7 @@
 #include <limits>
 #include <type_traits>
 
+#include "kantor/detail/base/digest.hpp"
 #include "kantor/detail/base/numeric.hpp"
 #include "kantor/detail/base/reject.hpp"
 #include "kantor/detail/interop/mpi/lockstep.hpp"
@@ -24,7 +25,7 @@ struct Shares {
   [[nodiscard]] bool owns(int i) const { return i >= first && i < first + count; }
 };
 
-/// The ranks of a communicator. Every member is collective.
+/// The ranks of a communicator. Every member that does more than return a field is collective.
 class Ranks {
  public:
   explicit Ranks(MPI_Comm communicator)
@@ -33,6 +34,8 @@ class Ranks {
         size_(ask(MPI_Comm_size)),
         lockstep_(communicator, rank_, size_) {}
 
+  [[nodiscard]] int rank() const { return rank_; }
+  [[nodiscard]] int size() const { return size_; }
   [[nodiscard]] Lockstep& lockstep() const { return lockstep_; }
 
   /// Runs this rank's own work, which has no collective call and must be followed by one. If it
@@ -45,11 +48,13 @@ class Ranks {
     });
   }
 
-  /// Refuses a value that is not the same on all ranks.
-  void require_same(std::uint64_t value, const char* what) const {
-    std::array extremes{value, ~value};
+  [[nodiscard]] bool agree_on(Digest digest) const {
+    std::array extremes{digest.value(), ~digest.value()};
     reduce_in_place(extremes.data(), 2, MPI_UINT64_T, MPI_MAX);
-    if (extremes[0] != ~extremes[1]) reject("mpi::solve: ", what, " must be the same on all ranks");
+    return extremes[0] == ~extremes[1];
+  }
+  void require_same(Digest digest, const char* what) const {
+    if (!agree_on(digest)) reject("mpi::solve: ", what, " must be the same on all ranks");
   }
 
   [[nodiscard]] bool any(bool condition) const {

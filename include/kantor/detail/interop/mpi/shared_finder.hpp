@@ -5,8 +5,8 @@
 #include <utility>
 
 #include "kantor/detail/cost/passes.hpp"
-#include "kantor/detail/interop/mpi/ranks.hpp"
-#include "kantor/detail/pricing/row_search.hpp"
+#include "kantor/detail/interop/mpi/rank_crew.hpp"
+#include "kantor/detail/pricing/pooled_pairs.hpp"
 
 namespace kantor::detail {
 
@@ -35,50 +35,19 @@ class SharedFinder final : public PairFinder {
   };
 
   void find_in_rows(const Query& query, Worker& worker, Visit visit) const {
-    Array<int> own_sizes;
-    Array<int> own_columns;
-    Array<double> own_costs;
-    ranks_.together([&] { search_rows(query, own_sizes, own_columns, own_costs); });
-    Array<int> sizes;
-    Array<int> columns;
-    Array<double> costs;
-    const Shares found = ranks_.share(own_costs.size());
-    ranks_.gather(rows_, own_sizes, sizes);
-    ranks_.gather(found, own_columns, columns);
-    ranks_.gather(found, own_costs, costs);
-    for (int i = 0, start = 0; i < rows_.total; start += sizes[i++]) {
-      if (sizes[i] > 0) visit(i, {costs.data() + start, columns.data() + start, sizes[i]}, worker);
-    }
-  }
-
-  /// Lists the rows' pairs one after another.
-  void search_rows(const Query& query, Array<int>& sizes, Array<int>& columns,
-                   Array<double>& costs) const {
-    const std::int64_t stride = RowSearch::capacity(query.wanted);
-    sizes.assign(rows_.count, 0);
-    columns.resize(rows_.count * stride);
-    costs.resize(columns.size());
-    RowPasses passes(own_, threads_);
-    const auto gate = [&](int i) { return query.gates[rows_.first + i]; };
-    passes.each_best_of_row(query.prices, query.wanted, gate,
-                            [&](int i, const Row& row, int /*block*/, Worker& worker) {
-                              RowSearch search(row, query.prices, query.wanted, worker);
-                              if (!(search.least() < gate(i))) return;
-                              search.take_best(infinity, rows_.first + i, nullptr,
-                                               [&](int j, double cost) {
-                                                 columns[i * stride + sizes[i]] = j;
-                                                 costs[i * stride + sizes[i]++] = cost;
-                                               });
-                            });
-    std::int64_t end = 0;
-    for (int i = 0; i < rows_.count; ++i) {
-      for (std::int64_t k = i * stride; k < i * stride + sizes[i]; ++k, ++end) {
-        columns[end] = columns[k];
-        costs[end] = costs[k];
-      }
-    }
-    columns.resize(end);
-    costs.resize(end);
+    PooledPairs best(query, {rows_.first, rows_.first + rows_.count});
+    Query own_query = query;
+    if (query.wanted_by_point != nullptr) own_query.wanted_by_point += rows_.first;
+    const RankCrew crew(ranks_, threads_);
+    crew.apart([&](int threads) {
+      RowPasses(own_, threads)
+          .each_best_of_row(
+              own_query, [&](int i) { return query.gates[rows_.first + i]; },
+              [&](int i, const Row& row, int /*block*/, Worker& its_worker) {
+                best.keep(rows_.first + i, row, its_worker);
+              });
+    });
+    best.visit_all(crew, worker, visit);
   }
 
   /// The ranks play off their best remaining pair of each column, once for each that is wanted. So

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <algorithm>
-#include <bit>
+#include <array>
 #include <cmath>
 #include <cstdint>
 #include <memory>
@@ -52,7 +52,7 @@ class CoarseToFine {
     const Geometry& geometry = network.cost().cloud()->geometry();
     while (true) {
       const CloudRows cost(work.clusters(0).centres, work.clusters(1).centres, geometry, true);
-      work.decomposition.run(cost, work.coming.empty(), threads);
+      work.decomposition.run(cost, work.coming.empty(), threads, network.cost().crew());
       if (work.coming.empty()) break;
       Refinement refinement(work.hierarchies, network.problem(), geometry);
       refinement.read(work.level, work.decomposition.lists());
@@ -88,22 +88,16 @@ class CoarseToFine {
   }
 
   static std::uint64_t fingerprint(const Network& network) {
-    std::uint64_t hash = 0;
-    const auto add = [&](double x) {
-      hash = Random(hash ^ std::bit_cast<std::uint64_t>(x)).next();
-    };
-    const Geometry& geometry = network.cost().cloud()->geometry();
     const Problem& problem = network.problem();
-    for (const double x :
-         {1.0 * network.sources(), 1.0 * geometry.dimension, 1.0 * static_cast<int>(geometry.form),
-          geometry.scale, geometry.offset, problem.mass.value_or(-1), problem.source.lower,
-          problem.source.upper, problem.target.lower, problem.target.upper})
-      add(x);
+    Digest digest = digest_of(network.cost().cloud()->geometry());
+    digest.add_all(std::array{1.0 * network.sources(), problem.mass.value_or(-1),
+                              problem.source.lower, problem.source.upper, problem.target.lower,
+                              problem.target.upper});
     each_index(network.points(), [&](int v) {
-      add(network.supply()[v]);
-      for (int d = 0; d < geometry.dimension; ++d) add(coordinate(network, v, d));
+      digest.add(network.supply()[v]);
+      for (int d = 0; d < network.cost().dimension(); ++d) digest.add(coordinate(network, v, d));
     });
-    return hash;
+    return digest.value();
   }
 
   /// Under a distance, mass that both sides have at one place stays there, by the triangle

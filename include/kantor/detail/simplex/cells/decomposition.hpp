@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "kantor/detail/base/parallel.hpp"
+#include "kantor/detail/pricing/divided_cloud.hpp"
 #include "kantor/detail/simplex/cells/cell_pricing.hpp"
 #include "kantor/detail/simplex/cells/neighbourhoods.hpp"
 #include "kantor/detail/simplex/cells/partition.hpp"
@@ -42,8 +43,8 @@ class Decomposition {
 
   /// Runs the sweeps that remain, and goes on from where a stop ended the last call. Unless the
   /// level is the `finest`, its flow ends only nearly optimal, and its lists with each source's
-  /// best pairs.
-  void run(const CloudRows& cost, bool finest, int threads) {
+  /// best pairs. A `crew` divides the cells and the last sweep's searches, and cannot go on.
+  void run(const CloudRows& cost, bool finest, int threads, const Crew* crew) {
     while (!cells_.empty()) {
       const int cells = cells_.end()[-1];
       if (members_ == nullptr) {
@@ -51,7 +52,16 @@ class Decomposition {
         finished_.assign(cells, 0);
         members_ = &partition_.draw(cells, static_cast<int>(cells_.size()));
       }
-      cells > 1 ? sweep(cost, threads) : solve_whole(cost, finest, threads);
+      if (crew == nullptr) {
+        cells > 1 ? sweep(cost, {0, cells}, threads) : solve_whole(cost, finest, threads);
+      } else if (cells > 1) {
+        crew->apart([&](int own_threads) { sweep(cost, crew->share_of(cells), own_threads); });
+        next_.pool(*crew);
+      } else {
+        // A used cell would have its checkpoints at other places in each process.
+        workers_.clear();
+        solve_whole(DividedCloud(cost, *crew), finest, threads);
+      }
       lists_ = std::move(next_);
       members_ = nullptr;
       cells_.pop_back();
@@ -84,11 +94,12 @@ class Decomposition {
     }
   }
 
-  void sweep(const CloudRows& cost, int threads) {
+  void sweep(const CloudRows& cost, Stretch cells, int threads) {
     const bool priced =
         thorough_ ? cells_.size() < sweeps_ : cells_.size() == 1 + tuning::priced_sweep;
     workers_.resize(std::max<std::int64_t>(workers_.size(), threads));
-    parallel_for(members_->keys(), threads, [&](int k, int worker) {
+    parallel_for(cells.size(), threads, [&](int block, int worker) {
+      const int k = cells.first + block;
       if (finished_[k] != 0) return;
       Cell& cell = workers_[worker];
       cell.open(lists_, (*members_)[k]);
@@ -102,7 +113,7 @@ class Decomposition {
     });
   }
 
-  void solve_whole(const CloudRows& cost, bool finest, int threads) {
+  void solve_whole(const CostRows& cost, bool finest, int threads) {
     if (!whole_) {
       // It takes over the memory of the smaller cells.
       auto opened = std::make_unique<Cell>(workers_.empty() ? Cell() : std::move(workers_[0]));
@@ -113,7 +124,7 @@ class Decomposition {
     Cell& cell = *whole_;
     cell.tree().refresh();
     // After other sweeps, the neighbourhoods have little left to give.
-    if (sweeps_ == 1) settle(cell, cost);
+    if (sweeps_ == 1) settle(cell, *cost.cloud());
     cell.optimise();
     CellPricing pricing(cell, cost, threads);
     const auto renew = finest ? CellPricing::Renew::violated_rows : CellPricing::Renew::all_rows;

@@ -6,6 +6,7 @@
 #include <span>
 #include <utility>
 
+#include "kantor/detail/base/crew.hpp"
 #include "kantor/detail/problem/network.hpp"
 
 namespace kantor::detail {
@@ -41,6 +42,17 @@ class FlowLists {
       place = {.first = k, .part = part, .count = place.count + 1};
     }
     parts_[part] = std::move(flows);
+  }
+
+  /// Each process must have set its stretch of the parts. Then all have all the lists.
+  void pool(const Crew& crew) {
+    Array<Flow> flows;
+    for (const Array<Flow>& part : parts_) {
+      for (const Flow& flow : part) flows.push_back(flow);
+    }
+    *this = FlowLists(sources_, points(), 1);
+    crew.pool(flows);
+    set_part(0, std::move(flows));
   }
 
   template <class Visit>

@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "kantor/detail/base/buckets.hpp"
+#include "kantor/detail/base/crew.hpp"
 #include "kantor/detail/cost/cloud_rows.hpp"
 #include "kantor/detail/simplex/cells/cell.hpp"
 
@@ -14,15 +15,9 @@ namespace kantor::detail {
 /// level. There are a few dozen. Sources of one cluster are *siblings*, and have the same.
 class Neighbourhoods {
  public:
-  /// The nodes from `first` up to `end`.
-  struct Run {
-    int first = 0;
-    int end = 0;
-  };
-
   /// Coarse node k stands for the nodes from `first_child[k]` up to `first_child[k + 1]`.
   void inherit(const FlowLists& coarse, const Array<int>& first_child) {
-    const auto children = [&](int k) { return Run{first_child[k], first_child[k + 1]}; };
+    const auto children = [&](int k) { return Stretch{first_child[k], first_child[k + 1]}; };
     targets_.fill(coarse.sources(), [&](const auto& put) {
       coarse.each_pair([&](const Arc& pair) { put(pair.tail, children(pair.head)); });
     });
@@ -34,13 +29,13 @@ class Neighbourhoods {
     }
   }
 
-  [[nodiscard]] Run siblings(int i) const { return siblings_[parent_[i]]; }
-  [[nodiscard]] std::span<const Run> targets(int i) const { return targets_[parent_[i]]; }
+  [[nodiscard]] Stretch siblings(int i) const { return siblings_[parent_[i]]; }
+  [[nodiscard]] std::span<const Stretch> targets(int i) const { return targets_[parent_[i]]; }
 
  private:
   /// By coarse source.
-  Buckets<Run> targets_;
-  Array<Run> siblings_;
+  Buckets<Stretch> targets_;
+  Array<Stretch> siblings_;
   Array<int> parent_;
 };
 
@@ -82,7 +77,7 @@ class NeighbourhoodPricing {
       }
     }
     if (selected_.size() < count()) selected_.resize(count());
-    cost_.read_part(siblings_.first, siblings_.end - siblings_.first, columns_, part_);
+    cost_.read_part(siblings_.first, siblings_.size(), columns_, part_);
     pace_.add(count());
   }
 
@@ -127,7 +122,7 @@ class NeighbourhoodPricing {
   const Neighbourhoods& neighbourhoods_;
   const CloudRows& cost_;
   Pace pace_;
-  Neighbourhoods::Run siblings_;
+  Stretch siblings_;
   CloudRows::Part part_;
   /// By column of the part.
   Array<int> heads_, columns_;

@@ -27,7 +27,7 @@ class FewToMany {
     if (problem.source.total == 0 || problem.target.total == 0 || problem.mass == 0 ||
         (problem.smooth() && (problem.source.pinned() || problem.target.pinned())))
       return false;
-    // A cost that is shared among MPI ranks has a finder, and cannot be read on threads.
+    // A cost whose rows lie on several MPI ranks has a finder, and cannot be read on threads.
     return cost.cloud() != nullptr || cost.finder() == nullptr;
   }
 
