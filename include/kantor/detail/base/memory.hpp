@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <memory>
 #include <new>
+#include <type_traits>
 
 #ifdef __linux__
 #include <sys/mman.h>
@@ -43,6 +44,7 @@ inline constexpr std::size_t cache_line = 64;
   if (static_cast<std::uint64_t>(count) > PTRDIFF_MAX / item_bytes) throw std::bad_alloc();
   const std::size_t bytes = static_cast<std::size_t>(count) * item_bytes;
   auto* const block = static_cast<unsigned char*>(::operator new(bytes + cache_line));
+  prefer_huge_pages(block, bytes);
   const std::size_t skipped = cache_line - std::bit_cast<std::uintptr_t>(block) % cache_line;
   block[skipped - 1] = static_cast<unsigned char>(skipped);
 #ifdef KANTOR_CHECKS_ADDRESSES
@@ -73,9 +75,16 @@ class Buffer {
       capacity_ = 0;
       data_.reset(static_cast<double*>(allocate_lines(count, sizeof(double))));
       capacity_ = count;
-      prefer_huge_pages(data_.get(), static_cast<std::size_t>(count) * sizeof(double));
     }
     return data_.get();
+  }
+
+  /// The same for plain items that are each as large as some doubles.
+  template <class Item>
+  Item* reserve_for(std::int64_t count) {
+    static_assert(std::is_trivially_copyable_v<Item> && sizeof(Item) % sizeof(double) == 0);
+    void* const room = reserve(count * std::int64_t{sizeof(Item) / sizeof(double)});
+    return static_cast<Item*>(room);
   }
 
  private:

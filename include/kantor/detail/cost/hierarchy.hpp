@@ -44,6 +44,13 @@ class Hierarchy {
          limit /= 2)
       add_level(std::max(limit, 1.0));
     rows_ = {};
+    bounds_ = {};
+    finer_ = {};
+  }
+
+  /// Frees the levels between level 0, which has the total weight, and this one.
+  void forget_before(int level) {
+    for (int k = 1; k < std::min(level, levels() - 1); ++k) levels_[k] = {PointTable(0, 0), {}, {}};
   }
 
   [[nodiscard]] int levels() const { return static_cast<int>(levels_.size()); }

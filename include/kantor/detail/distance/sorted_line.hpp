@@ -28,11 +28,11 @@ class SortedLine {
 
   void assign(const double* positions, const Array<double>& weights) {
     size_ = static_cast<int>(weights.size());
-    points_ = room(storage_, size_);
+    points_ = storage_.reserve_for<Point>(size_);
     divide(positions, weights.data());
     for (int part = 0, begin = 0; part < ends_.size(); begin = ends_[part++]) {
       checkpoint();
-      spare_ = room(spare_storage_, ends_[part] - begin);
+      spare_ = spare_storage_.reserve_for<Point>(ends_[part] - begin);
       sort(points_ + begin, ends_[part] - begin, radix_levels);
     }
   }
@@ -47,11 +47,6 @@ class SortedLine {
   static constexpr int radix_levels = 4;
   static constexpr unsigned most_digit_bits = 12;
   static constexpr int most_inserted = 24;
-
-  static Point* room(Buffer& storage, std::int64_t count) {
-    static_assert(sizeof(Point) == 3 * sizeof(double));
-    return reinterpret_cast<Point*>(storage.reserve(3 * count));
-  }
 
   /// Lays the points out by ranges of position, so that each part can be sorted within the cache.
   void divide(const double* positions, const double* weights) {

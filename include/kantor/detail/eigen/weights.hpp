@@ -26,8 +26,6 @@ void read_vector(const char* name, const Eigen::DenseBase<Vector>& vector, Array
   if (vector.size() > max_points) {
     reject(name, " has ", vector.size(), " entries, but the limit is ", max_points);
   }
-  values.reserve(vector.size());
-  prefer_huge_pages(values.data(), static_cast<std::size_t>(vector.size()) * sizeof(double));
   values.resize(vector.size());
   Eigen::Map<Eigen::MatrixXd>(values.data(), vector.rows(), vector.cols()) =
       vector.derived().template cast<double>().matrix();

@@ -13,12 +13,42 @@
 
 namespace kantor::detail {
 
+/// Among the arcs that it reads, the one whose reduced cost is most negative beyond rounding error.
+template <class ReducedCost>
+class BestArc {
+ public:
+  /// The arguments must outlive this.
+  BestArc(const NodePotentials& duals, const ReducedCost& reduced_cost)
+      : duals_(duals), reduced_cost_(reduced_cost) {}
+
+  /// Null if there is none so far.
+  [[nodiscard]] const Arc* arc() const { return best_; }
+
+  /// Returns whether it is now one of these.
+  [[gnu::always_inline]] bool read(std::span<const Arc> arcs) {
+    const Arc* const before = best_;
+    for (const Arc& arc : arcs) {
+      // The margin keeps the noise in tight arcs from making this branch unpredictable.
+      const double reduced = reduced_cost_(arc);
+      if (reduced < std::min(least_, -duals_.margin(arc.tail)) && duals_.improves(arc, reduced))
+          [[unlikely]] {
+        least_ = reduced;
+        best_ = &arc;
+      }
+    }
+    return best_ != before;
+  }
+
+ private:
+  const NodePotentials& duals_;
+  const ReducedCost& reduced_cost_;
+  const Arc* best_ = nullptr;
+  double least_ = 0;
+};
+
 /// The short list of arcs that pivots choose from. After a stop it must be cleared.
 class Candidates {
  public:
-  Candidates() = default;
-  explicit Candidates(double block_factor) : block_factor_(block_factor) {}
-
   void clear() {
     arcs_.clear();
     cursor_ = steps_ = 0;
@@ -31,7 +61,7 @@ class Candidates {
   /// The arcs that `select` has read since the last call.
   std::int64_t take_steps() { return std::exchange(steps_, 0); }
 
-  /// For a list so short that its order does not matter, or one whose order has a meaning.
+  /// For a list so short that its order does not matter.
   void append(const Arc& arc) { arcs_.push_back(arc); }
 
   /// At a random place.
@@ -82,42 +112,26 @@ class Candidates {
   }
 
   /// Block search: the most negative reduced cost in the next block that has one beyond rounding
-  /// error. Null when no candidate does. The arcs in `near` join the first block.
+  /// error. Null when no candidate does.
   template <class ReducedCost>
-  const Arc* select(const NodePotentials& duals, const ReducedCost& reduced_cost,
-                    std::span<const Arc> near = {}) {
+  const Arc* select(const NodePotentials& duals, const ReducedCost& reduced_cost) {
     const auto block =
-        static_cast<std::ptrdiff_t>(block_factor_ * std::sqrt(static_cast<double>(size()))) +
+        static_cast<std::ptrdiff_t>(tuning::block_factor * std::sqrt(static_cast<double>(size()))) +
         tuning::least_block;
-    const Arc* best = nullptr;
-    double least = 0;
-    const auto search = [&](std::span<const Arc> arcs) {
-      for (const Arc& arc : arcs) {
-        // The margin keeps the noise in tight arcs from making this branch unpredictable.
-        const double reduced = reduced_cost(arc);
-        if (reduced < std::min(least, -duals.margin(arc.tail)) && duals.improves(arc, reduced))
-            [[unlikely]] {
-          least = reduced;
-          best = &arc;
-        }
-      }
-    };
-    search(near);
-
+    BestArc best(duals, reduced_cost);
     for (std::ptrdiff_t left = size(); left > 0;) {
       const std::ptrdiff_t count = std::min({block, left, size() - cursor_});
-      search({arcs_.begin() + cursor_, arcs_.begin() + cursor_ + count});
+      const bool found = best.read({arcs_.begin() + cursor_, arcs_.begin() + cursor_ + count});
       left -= count;
       steps_ += count;
       cursor_ = cursor_ + count == size() ? 0 : cursor_ + count;
-      if (best != nullptr) break;
+      if (found) break;
       pace_.add(count);
     }
-    return best;
+    return best.arc();
   }
 
  private:
-  double block_factor_ = tuning::block_factor;
   Array<Arc> arcs_;
   std::ptrdiff_t cursor_ = 0;
   std::int64_t steps_ = 0;

@@ -94,10 +94,10 @@ class SpanningTree : public NodePotentials {
   }
 
   /// The entering arc; null if no candidate would improve the flow. See `Candidates::select`.
-  [[gnu::noinline]] const Arc* select(Candidates& candidates,
-                                      std::span<const Arc> near = {}) const {
+  template <class List>
+  [[gnu::noinline]] const Arc* select(List& candidates) const {
     return with_reduced_costs(
-        [&](const auto& reduced_cost) { return candidates.select(*this, reduced_cost, near); });
+        [&](const auto& reduced_cost) { return candidates.select(*this, reduced_cost); });
   }
 
   /// The arc that the last pivot removed.

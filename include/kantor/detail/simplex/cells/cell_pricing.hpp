@@ -1,10 +1,10 @@
 #pragma once
 
 #include <algorithm>
-#include <cmath>
+#include <atomic>
 #include <cstdint>
 #include <memory>
-#include <utility>
+#include <span>
 
 #include "kantor/detail/cost/passes.hpp"
 #include "kantor/detail/pricing/row_search.hpp"
@@ -26,27 +26,27 @@ class CellPricing {
     tree_.update();
     make_room();
     find_best_pairs(which);
-    int violated = 0;
-    cell_.renew_candidates([&](int i) {
+    const auto violated = std::count_if(found_.begin(), found_.end(),
+                                        [](const Found& found) { return found.least < 0; });
+    if (violated == 0 && which == Renew::violated_rows) return 0;
+    cell_.renew_candidates(taken_, [&](int i) {
       const Found& found = found_[i];
-      violated += found.least < 0 ? 1 : 0;
       const double spreads = which == Renew::all_rows ? 0 : tuning::kept_spreads;
       const double bound = found.count == 0
                                ? infinity
                                : std::max(found.most, 0.0) + spreads * (found.most - found.least);
       cell_.keep_pairs(i, [&](const Arc& pair) { return tree_.reduced_cost(pair) <= bound; });
-      for (std::int64_t k = found.first; k < found.first + found.count; ++k) {
-        const Arc pair{i, heads_[k], costs_[k]};
+      for (const Arc& pair : std::span(found.pairs, found.pairs + found.count)) {
         if (!cell_.is_kept(pair)) cell_.offer(pair);
       }
     });
-    return violated / std::max(1.0 * cell_.sources(), 1.0);
+    return static_cast<double>(violated) / std::max(1.0 * cell_.sources(), 1.0);
   }
 
  private:
   /// A source's best pairs.
   struct Found {
-    std::int64_t first = 0;
+    Arc* pairs = nullptr;
     int count = 0;
     /// The range of their reduced costs.
     double least = infinity;
@@ -60,7 +60,7 @@ class CellPricing {
       if (v < cell_.sources()) {
         rows.push_back(cell_.global(v));
       } else if (!cell_.is_hub(v)) {
-        cols.push_back(cell_.global(v) - cell_.lists().sources());
+        cols.push_back(cell_.column(v));
         targets_.push_back(v);
       }
     }
@@ -76,10 +76,9 @@ class CellPricing {
       if (tail < cell_.sources()) wanted_[tail] += tuning::pairs_for_partner;
     });
     std::int64_t room = 0;
-    for (int i = 0; i < cell_.sources(); ++i)
-      found_[i].first = std::exchange(room, room + RowSearch::capacity(wanted_[i]));
-    paced_resize(heads_, room);
-    paced_resize(costs_, room);
+    for (const int wanted : wanted_) room += RowSearch::capacity(wanted);
+    pairs_ = room_.reserve_for<Arc>(room);
+    taken_ = 0;
   }
 
   /// With half the margins that `Pricing` allows, so that the proof holds from any root.
@@ -93,10 +92,10 @@ class CellPricing {
       RowSearch search(row, g, wanted_[i], worker);
       if (!(search.least() < gate(i))) return;
       Found& found = found_[i];
+      found.pairs = pairs_ + taken_.fetch_add(RowSearch::capacity(wanted_[i]));
       found.least = search.least() - f(i);
       search.take_best(infinity, i, nullptr, [&](int j, double cost) {
-        heads_[found.first + found.count] = targets_[j];
-        costs_[found.first + found.count++] = cost;
+        found.pairs[found.count++] = {i, targets_[j], cost};
         found.most = std::max(found.most, cost - g[j] - f(i));
       });
     };
@@ -110,8 +109,12 @@ class CellPricing {
   Array<int> targets_;
   std::unique_ptr<CostRows> cost_;
   RowPasses passes_;
-  Array<int> wanted_, heads_;
-  Array<double> prices_, costs_;
+  Array<int> wanted_;
+  Array<double> prices_;
+  /// Only sources that have pairs to offer take room, so most of its pages are never touched.
+  Buffer room_;
+  Arc* pairs_ = nullptr;
+  std::atomic<std::int64_t> taken_ = 0;
   Array<Found> found_;
 };
 

@@ -59,6 +59,7 @@ class CoarseToFine {
       const Array<int> first_child = refinement.descend_to(work.coming.end()[-1]);
       work.decomposition.refine(first_child, refinement.write());
       work.level = work.coming.pop_back();
+      for (Hierarchy& side : work.hierarchies) side.forget_before(work.level);
     }
     ListedBasis basis = read_basis(network, work);
     work_.reset();

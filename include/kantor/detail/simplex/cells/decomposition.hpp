@@ -23,7 +23,7 @@ namespace kantor::detail {
 /// whole tree, which are the dearest, are few. The growing cells and their shapes are ours.
 class Decomposition {
  public:
-  /// Those of the last whole sweep.
+  /// Once a level is solved. On the finest they hold only the basis.
   [[nodiscard]] const FlowLists& lists() const { return lists_; }
 
   /// By node, once a level is solved.
@@ -58,8 +58,6 @@ class Decomposition {
         crew->apart([&](int own_threads) { sweep(cost, crew->share_of(cells), own_threads); });
         next_.pool(*crew);
       } else {
-        // A used cell would have its checkpoints at other places in each process.
-        workers_.clear();
         solve_whole(DividedCloud(cost, *crew), finest, threads);
       }
       lists_ = std::move(next_);
@@ -108,18 +106,18 @@ class Decomposition {
         CellPricing(cell, cost, 1).price(CellPricing::Renew::violated_rows);
         cell.optimise();
       }
-      next_.set_part(k, cell.close());
+      next_.set_part(k, cell.close(lists_));
       finished_[k] = 1;
     });
   }
 
   void solve_whole(const CostRows& cost, bool finest, int threads) {
     if (!whole_) {
-      // It takes over the memory of the smaller cells.
-      auto opened = std::make_unique<Cell>(workers_.empty() ? Cell() : std::move(workers_[0]));
       workers_.clear();
+      auto opened = std::make_unique<Cell>();
       opened->open(lists_, (*members_)[0]);
       whole_ = std::move(opened);
+      lists_ = {};
     }
     Cell& cell = *whole_;
     cell.tree().refresh();
@@ -133,9 +131,9 @@ class Decomposition {
     while (cell.optimise() && violated > (finest ? 0 : tuning::settled_on_coarse_level))
       violated = pricing.price(renew);
     cell.tree().make_static();
-    potentials_.assign(lists_.points() + Network::hubs, 0);
+    potentials_.assign(next_.points() + Network::hubs, 0);
     each_index(cell.size(), [&](int v) { potentials_[cell.global(v)] = cell.tree().potential(v); });
-    next_.set_part(0, cell.close());
+    next_.set_part(0, cell.close_whole(!finest));
     whole_.reset();
     thorough_ = thorough_ || missed_many;
   }

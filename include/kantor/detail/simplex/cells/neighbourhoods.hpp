@@ -52,7 +52,7 @@ class NeighbourhoodPricing {
     tree_.update();
     siblings_ = {};
     int violated = 0;
-    cell_.renew_candidates([&](int i) {
+    cell_.renew_candidates(0, [&](int i) {
       if (cell_.global(i) >= siblings_.end) read_costs(cell_.global(i));
       violated += renew(i, share) ? 1 : 0;
     });

@@ -63,5 +63,7 @@ inline constexpr double cell_block_factor = 0.15;
 /// It also reads so many times that root on each side of the arc that left, but no more than this.
 inline constexpr double window_factor = 0.5;
 inline constexpr double widest_window = 192;
+/// The most passes for which a block without violations is left out.
+inline constexpr int longest_rest = 31;
 
 }  // namespace kantor::detail::tuning
