@@ -111,6 +111,13 @@ class Decomposition {
     });
   }
 
+  /// Where costs tie, violations go on for dozens of rounds that hardly change the flow. A coarse
+  /// level hands on only that.
+  static bool is_settled(bool finest, double violated, int rounds) {
+    if (finest) return violated == 0;
+    return violated <= tuning::settled_on_coarse_level || rounds == tuning::rounds_on_coarse_level;
+  }
+
   void solve_whole(const CostRows& cost, bool finest, int threads) {
     if (!whole_) {
       workers_.clear();
@@ -125,11 +132,11 @@ class Decomposition {
     if (sweeps_ == 1) settle(cell, *cost.cloud());
     cell.optimise();
     CellPricing pricing(cell, cost, threads);
-    const auto renew = finest ? CellPricing::Renew::violated_rows : CellPricing::Renew::all_rows;
-    double violated = pricing.price(renew);
+    using Renew = CellPricing::Renew;
+    double violated = pricing.price(finest ? Renew::violated_rows : Renew::all_rows);
     const bool missed_many = violated > tuning::thorough_share && sweeps_ > 1;
-    while (cell.optimise() && violated > (finest ? 0 : tuning::settled_on_coarse_level))
-      violated = pricing.price(renew);
+    for (int round = 1; cell.optimise() && !is_settled(finest, violated, round); ++round)
+      violated = pricing.price(Renew::violated_rows);
     cell.tree().make_static();
     potentials_.assign(next_.points() + Network::hubs, 0);
     each_index(cell.size(), [&](int v) { potentials_[cell.global(v)] = cell.tree().potential(v); });

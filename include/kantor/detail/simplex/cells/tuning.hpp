@@ -37,8 +37,9 @@ inline constexpr double thorough_share = 0.2;
 // ---- Rounds of pricing end once no more than this share of the sources has a violation
 
 inline constexpr double settled_in_cell = 0.3;
-
 inline constexpr double settled_on_coarse_level = 0.02;
+/// On a coarse level they also end after so many.
+inline constexpr int rounds_on_coarse_level = 3;
 
 // ---- Which arcs are listed
 
