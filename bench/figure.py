@@ -1,4 +1,4 @@
-"""Draws the manual's picture of time against n."""
+"""Draws the manual's pictures of time against n."""
 
 import math
 from collections.abc import Mapping
@@ -7,7 +7,7 @@ from pathlib import Path
 import matplotlib.pyplot as plt
 from matplotlib.axes import Axes
 
-from contest import Record
+from contest import KANTOR, Record
 
 Panel = Mapping[int, Record]  # By n.
 
@@ -30,6 +30,7 @@ STYLE = {
     "svg.hashsalt": "kantor",  # The same times give the same file.
 }
 TIME_TICKS = {1e-6: "1 µs", 1e-4: "0.1 ms", 1e-2: "10 ms", 1: "1 s", 100: "100 s"}
+LONG_TIME_TICKS = {1e-3: "1 ms", 1e-2: "10 ms", 0.1: "0.1 s", 1: "1 s", 10: "10 s"}
 
 
 def best_seconds(record: Record, library: str) -> float:
@@ -42,24 +43,45 @@ def best_seconds(record: Record, library: str) -> float:
     return float(min(times, default=math.nan))
 
 
-def draw_panel(axes: Axes, title: str, panel: Panel) -> None:
+def draw_lines(axes: Axes, title: str, panel: Panel, ticks: Mapping[float, str]) -> None:
     sizes = list(panel)
     for library, colour in COLOURS.items():
         times = [best_seconds(record, library) for record in panel.values()]
         if not all(map(math.isnan, times)):
             width = 2.6 if library == "kantor" else 1.4
             axes.loglog(sizes, times, ".-", color=colour, linewidth=width, label=library)
-    axes.set(title=title, xlabel="n")
-    axes.set_xticks(sizes, map(str, sizes), fontsize=9)
-    axes.set_yticks(list(TIME_TICKS), TIME_TICKS.values())
+    axes.set_title(title)
+    axes.set_yticks(list(ticks), ticks.values())
     axes.minorticks_off()
     axes.grid(axis="y", alpha=0.25)
-    axes.legend(frameon=False, loc="upper left")
 
 
 def draw(panels: Mapping[str, Panel], file: Path) -> None:
     with plt.style.context(STYLE):
         figure, row = plt.subplots(1, 2, figsize=(9, 3.8), sharey=True, layout="constrained")
         for axes, (title, panel) in zip(row, panels.items(), strict=True):
-            draw_panel(axes, title, panel)
+            draw_lines(axes, title, panel, TIME_TICKS)
+            axes.set_xlabel("n")
+            axes.set_xticks(list(panel), map(str, panel), fontsize=9)
+            axes.legend(frameon=False, loc="upper left")
+        figure.savefig(file, transparent=True, metadata={"Date": None})
+
+
+def draw_small(panels: Mapping[str, Panel], file: Path) -> None:
+    """Many panels, each with a dotted line that shows the slope of a time proportional to n."""
+    columns = 4
+    with plt.style.context({**STYLE, "font.size": 9}):
+        rows = math.ceil(len(panels) / columns)
+        figure = plt.figure(figsize=(9, 2 * rows), layout="constrained")
+        grid = figure.subplots(rows, columns, sharey=True, squeeze=False)
+        for axes, (title, panel) in zip(grid.flat, panels.items(), strict=False):
+            first, *_, last = panel
+            start = best_seconds(panel[first], KANTOR)
+            axes.loglog(
+                [first, last], [start, start * last / first], ":", color=INK, label="linear"
+            )
+            draw_lines(axes, title, panel, LONG_TIME_TICKS)
+            axes.set_xticks(list(panel), [f"{n / 1000:.0f}k" for n in panel])
+        handles, labels = grid[0, 0].get_legend_handles_labels()
+        figure.legend(handles, labels, frameon=False, loc="outside upper center", ncols=len(labels))
         figure.savefig(file, transparent=True, metadata={"Date": None})

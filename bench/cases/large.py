@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -10,7 +10,7 @@ import numpy as np
 
 import cells
 from contest import KANTOR, RELEASE, Case, Record, Setting, Table, row_for_each
-from inputs.large import clouds, images, sparse
+from inputs.large import clouds, images
 from problems.large import LargeProblem
 from problems.linear import Rule
 from trials.large import LargeTrial
@@ -20,23 +20,20 @@ LEAST_POINTS = 16
 Draw = Callable[[int, np.random.Generator], LargeProblem]
 
 
-def _partial(n: int, random: np.random.Generator) -> LargeProblem:
-    return replace(clouds(n, random), rule=Rule.PARTIAL, mass=0.7)
+def under_partial(draw: Draw) -> Draw:
+    return lambda n, random: replace(draw(n, random), rule=Rule.PARTIAL, mass=0.7)
 
 
-def _kl(n: int, random: np.random.Generator) -> LargeProblem:
-    plane = clouds(n, random)
-    return replace(plane, rule=Rule.KL, tau=plane.mean_cost())
+def under_kl(draw: Draw) -> Draw:
+    def posed(n: int, random: np.random.Generator) -> LargeProblem:
+        problem = draw(n, random)
+        return replace(problem, rule=Rule.KL, tau=problem.mean_cost())
+
+    return posed
 
 
-def _grid(n: int, random: np.random.Generator) -> LargeProblem:
-    return images(math.isqrt(n), random)
-
-
-def _case(
-    name: str, title: str, draw: Draw, n: int, epsilon: float = 0, alone: bool = False
-) -> Case:
-    """Epsilon is a fraction of the mean cost. A case that is `alone` is beyond other libraries."""
+def large_case(name: str, labels: Sequence[str], draw: Draw, n: int, epsilon: float = 0) -> Case:
+    """Epsilon is a fraction of the mean cost."""
 
     def trial(setting: Setting) -> LargeTrial:
         problem = draw(setting.size(n, LEAST_POINTS), np.random.default_rng(setting.seed))
@@ -44,20 +41,26 @@ def _case(
             problem = replace(problem, epsilon=epsilon * problem.mean_cost())
         return LargeTrial(problem, setting.threads)
 
-    size = f"{math.isqrt(n)} x {math.isqrt(n)}" if draw is _grid else f"{n:,}"
-    peers = [RELEASE] if alone else None
-    return Case(f"large/{name}/{n}", (title, size), trial, LIMIT, peers=peers)
+    return Case(name, labels, trial, LIMIT)
+
+
+def _case(
+    name: str, title: str, draw: Draw, n: int, epsilon: float = 0, alone: bool = False
+) -> Case:
+    """A case that is `alone` is beyond other libraries."""
+    size = f"{math.isqrt(n)} x {math.isqrt(n)}" if draw is images else f"{n:,}"
+    case = large_case(f"large/{name}/{n}", (title, size), draw, n, epsilon)
+    return replace(case, peers=[RELEASE] if alone else None)
 
 
 CASES = [
     _case("exact", "Exact, `plane`", clouds, 10_000),
     _case("exact", "Exact, `plane`", clouds, 100_000, alone=True),
     replace(_case("exact", "Exact, `plane`", clouds, 1_000_000, alone=True), extra=True),
-    _case("partial", "Exact Partial, `plane`", _partial, 100_000, alone=True),
-    _case("kl", "Exact KL, `plane`", _kl, 100_000, alone=True),
-    *(_case("sparse", "Exact, sparse", sparse, n) for n in (50_000, 500_000)),
-    _case("grid/0", "Exact, grid", _grid, 256**2, alone=True),
-    *(_case(f"grid/{e}", f"Sinkhorn {e}, grid", _grid, 512**2, e, True) for e in (0.01, 0.0001)),
+    _case("partial", "Exact Partial, `plane`", under_partial(clouds), 100_000, alone=True),
+    _case("kl", "Exact KL, `plane`", under_kl(clouds), 100_000, alone=True),
+    _case("grid/0", "Exact, grid", images, 512**2, alone=True),
+    *(_case(f"grid/{e}", f"Sinkhorn {e}, grid", images, 512**2, e, True) for e in (0.01, 0.0001)),
     *(
         _case(f"{d}-D/{e}", f"Sinkhorn {e}, {d}-D", partial(clouds, dimension=d), 20_000, e)
         for e in (0.1, 0.01)

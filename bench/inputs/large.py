@@ -1,12 +1,14 @@
 """Clouds, grids and sparse costs that are too large for a matrix."""
 
+import math
+
 import numpy as np
 from numpy.random import Generator
 from scipy.ndimage import gaussian_filter
 from scipy.sparse import csr_array
 
 from inputs.linear import normal_clouds, random_weights
-from problems.large import LargeProblem
+from problems.large import LargeProblem, Metric
 from problems.linear import Array
 
 
@@ -15,8 +17,9 @@ def clouds(n: int, random: Generator, dimension: int = 2) -> LargeProblem:
     return LargeProblem(random_weights(n, random), random_weights(n, random), x, y)
 
 
-def images(side: int, random: Generator) -> LargeProblem:
-    """Two log-normal fields, with features from 1/512 to 1/8 of the side."""
+def images(n: int, random: Generator, metric: Metric = Metric.SQUARED_EUCLIDEAN) -> LargeProblem:
+    """Two log-normal fields of about n pixels, with features from 1/512 to 1/8 of the side."""
+    side = math.isqrt(n)
 
     def image() -> Array:
         layers = [
@@ -27,13 +30,19 @@ def images(side: int, random: Generator) -> LargeProblem:
         return np.asarray(weights.ravel() / weights.sum())
 
     points = np.ascontiguousarray(np.indices((side, side), dtype=np.float64).reshape(2, -1).T)
-    return LargeProblem(image(), image(), points, points, side)
+    return LargeProblem(image(), image(), points, points, side, metric=metric)
+
+
+def random_flow_on(cost: csr_array, random: Generator) -> LargeProblem:
+    """The weights are the marginals of a random flow on the cost's pairs, so there is a plan."""
+    flow = csr_array((random_weights(cost.nnz, random), cost.indices, cost.indptr), cost.shape)
+    return LargeProblem(flow.sum(axis=1), flow.sum(axis=0), sparse=cost)
 
 
 def sparse(n: int, random: Generator, per_row: int = 20) -> LargeProblem:
-    """Random pairs with costs uniform on [0, 1]. The weights are those of a random flow on them."""
+    """Random pairs with costs uniform on [0, 1]."""
     rows = np.repeat(np.arange(n, dtype=np.int32), per_row)
     columns = random.integers(n, size=len(rows), dtype=np.int32)
-    flow = csr_array((random_weights(len(rows), random), (rows, columns)), shape=(n, n))
-    cost = csr_array((random.random(flow.nnz), flow.indices, flow.indptr), shape=(n, n))
-    return LargeProblem(flow.sum(axis=1), flow.sum(axis=0), sparse=cost)
+    cost = csr_array((np.ones(len(rows)), (rows, columns)), shape=(n, n))
+    cost.data = random.random(cost.nnz)
+    return random_flow_on(cost, random)

@@ -64,8 +64,11 @@ def large(problem: LargeProblem, threads: int) -> tuple[float, LargeSolution]:
     method = back_end(problem.epsilon, threads, tolerance=LARGE_TOLERANCE)
     cost = problem.sparse
     if cost is None:
-        side = problem.side
-        cost = kantor.Grid((side, side)) if side else kantor.PointCloud(*problem.points())
+        metric = problem.metric.name.lower()
+        if problem.side:
+            cost = kantor.Grid((problem.side, problem.side), metric=metric)
+        else:
+            cost = kantor.PointCloud(*problem.points(), metric)
     seconds, result = timed(kantor.solve, cost, problem.source, problem.target, rule, method)
     return seconds, LargeSolution(
         potentials(converged(result)), result.objective, result.iterations

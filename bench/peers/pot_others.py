@@ -18,7 +18,8 @@ LEAST_THRESHOLD = 1e-16
 def large_exact(problem: LargeProblem) -> Solve:
     a, b = problem.source, problem.target
     if problem.sparse is None:
-        solve = partial(ot.lp.emd2_lazy, *problem.points(), a, b, return_matrix=False)
+        metric = problem.metric.in_scipy()
+        solve = partial(ot.lp.emd2_lazy, *problem.points(), a, b, metric, return_matrix=False)
     else:
         solve = partial(ot.emd2, a, b, problem.sparse.tocoo())
 

@@ -22,6 +22,7 @@ FOLDER = BUILD / "release-1.0"
 SOURCE, BINARIES = FOLDER / "source", FOLDER / "build"
 # Its CMake adds -O2, so the flags are those of the package.
 OPTIONS = ("-DKANTOR_BUILD_BENCHMARKS=ON", "-DCMAKE_CXX_FLAGS=-DNDEBUG")
+PATCH = ROOT / "bench/peers/release.patch"
 LIBRARY = BINARIES / "bench/libkantor_bridge.so"
 
 
@@ -39,6 +40,7 @@ def build() -> str:
         FOLDER.mkdir(parents=True, exist_ok=True)
         _command(*git, "archive", "--output", FOLDER / "source.tar", COMMIT)
         shutil.unpack_archive(FOLDER / "source.tar", SOURCE)
+        _command(*git, "apply", "--unidiff-zero", "--directory", SOURCE.relative_to(ROOT), PATCH)
         _command("cmake", "-S", SOURCE, "-B", BINARIES, *OPTIONS)
         _command("cmake", "--build", BINARIES, "--target", "kantor_bridge")
     sys.path.append(str(SOURCE / "bench"))

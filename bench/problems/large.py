@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
+from scipy.spatial.distance import cdist
 
 from problems.linear import Array, Potentials, Rule
 
@@ -13,9 +15,20 @@ LARGE_TOLERANCE = 1e-4  # Of Sinkhorn's L1 marginal error. Peers in single preci
 CHECKED_PAIRS = 10**10
 
 
+class Metric(IntEnum):
+    """Named as in kantor, and numbered as release 1.0's bridge needs."""
+
+    SQUARED_EUCLIDEAN = 0
+    EUCLIDEAN = 1
+    MANHATTAN = 2
+
+    def in_scipy(self) -> str:
+        return ("sqeuclidean", "euclidean", "cityblock")[self]
+
+
 @dataclass(frozen=True)
 class LargeProblem:
-    """Squared distances between x and y, which may be a square grid, or else a sparse matrix."""
+    """Distances between x and y, which may be a square grid, or else a sparse matrix."""
 
     source: Array
     target: Array
@@ -27,6 +40,7 @@ class LargeProblem:
     mass: float = 0.0
     tau: float = 0.0
     epsilon: float = 0.0
+    metric: Metric = Metric.SQUARED_EUCLIDEAN
 
     def points(self) -> tuple[Array, Array]:
         assert self.x is not None
@@ -34,7 +48,10 @@ class LargeProblem:
         return self.x, self.y
 
     def mean_cost(self) -> float:
+        """Exact for squared distances, and otherwise from a sample."""
         x, y = self.points()
+        if self.metric is not Metric.SQUARED_EUCLIDEAN:
+            return float(cdist(x[:: 1 + len(x) // 100], y, self.metric.in_scipy()).mean())
         return float((x.var(axis=0) + y.var(axis=0) + (x.mean(axis=0) - y.mean(axis=0)) ** 2).sum())
 
 
@@ -54,7 +71,11 @@ def _gains(problem: LargeProblem, at: Potentials, step: int = 1) -> Iterator[tup
     height = max(x.shape[1], 8)
     for first in range(0, len(x), height * step):
         rows = slice(first, first + height)
-        yield rows, left[rows] @ right
+        if problem.metric is Metric.SQUARED_EUCLIDEAN:
+            yield rows, left[rows] @ right
+        else:
+            costs = cdist(x[rows], y, problem.metric.in_scipy())
+            yield rows, (at.f[rows, None] + at.mass_potential) + (at.g - costs)
 
 
 def dual_violation(problem: LargeProblem, at: Potentials) -> float:

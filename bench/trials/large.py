@@ -1,8 +1,9 @@
-"""Large problems. Each is timed once, with its memory, and judged from its potentials."""
+"""Large problems. Each is timed, with its memory, and judged from its potentials."""
 
 import ctypes
 import math
 import resource
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -16,11 +17,17 @@ from problems.large import (
     dual_violation,
     marginal_error,
 )
-from problems.linear import ROUNDING, Rule
+from problems.linear import ROUNDING, Array, Rule
+from timing import Solve, typical_seconds
 
 SINKHORN_PATIENCE = 6  # A peer's Sinkhorn has this many times kantor's time.
 LEAST_ALLOWANCE = 0.01
 AGREEMENT = 1e-8  # Of two exact objectives, relatively.
+BRIEF = 1  # The first solve in a new process can take 0.1 s longer, so one this brief is repeated.
+
+
+def _settled(solve: Solve, seconds: float) -> float:
+    return typical_seconds([solve], [seconds], least_rounds=3) if seconds < BRIEF else seconds
 
 
 def _forget_peak() -> int:
@@ -28,6 +35,16 @@ def _forget_peak() -> int:
     ctypes.CDLL(None).malloc_trim(0)  # Or memory that NumPy has freed would be used unseen.
     Path("/proc/self/clear_refs").write_text("5")
     return int(Path("/proc/self/statm").read_text().split()[1]) * resource.getpagesize()
+
+
+def _worth(problem: LargeProblem, weights: Array, u: Array) -> float:
+    """One side's term of the dual: the least of u . m + penalty(m, weights) over marginals m."""
+    if problem.rule is Rule.KL:
+        return float(weights @ (-problem.tau * np.expm1(-u / problem.tau)))
+    if problem.rule is Rule.L2:
+        marginal = np.maximum(weights - u / problem.tau, 0)
+        return float(u @ marginal + problem.tau / 2 * np.square(marginal - weights).sum())
+    return float(weights @ u)
 
 
 def fault(problem: LargeProblem, solution: LargeSolution) -> str:
@@ -38,12 +55,10 @@ def fault(problem: LargeProblem, solution: LargeSolution) -> str:
         error = marginal_error(problem, at)
         return "" if error <= LARGE_TOLERANCE else f"error {error:.1e}"
     violation = dual_violation(problem, at)
-    f, g = at.f, at.g
-    if problem.rule is Rule.KL:
-        f, g = (-problem.tau * np.expm1(-values / problem.tau) for values in (f, g))
-    elif problem.rule is Rule.PARTIAL:
-        violation = max(violation, float(f.max()), float(g.max()))
-    dual = float(problem.source @ f + problem.target @ g) + problem.mass * at.mass_potential
+    if problem.rule is Rule.PARTIAL:
+        violation = max(violation, float(at.f.max()), float(at.g.max()))
+    dual = _worth(problem, problem.source, at.f) + _worth(problem, problem.target, at.g)
+    dual += problem.mass * at.mass_potential
     gap = abs(dual / solution.objective - 1)
     is_proof = violation <= ROUNDING and gap <= ROUNDING
     return "" if is_proof else f"violation {violation:.1e}, gap {gap:.1e}"
@@ -58,18 +73,21 @@ class LargeTrial(Trial):
 
     def ours(self) -> dict[str, Outcome]:
         before = _forget_peak()
-        seconds, solution = package.large(self.problem, self.threads)
+        solve = partial(package.large, self.problem, self.threads)
+        seconds, solution = solve()
         peak = 1024 * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
         if wrong := fault(self.problem, solution):
             raise WrongAnswerError(wrong)
         figures = {"megabytes": round((peak - before) / 1e6), "steps": solution.iterations}
-        return {KANTOR: Outcome(seconds, figures, answer=solution.objective)}
+        return {KANTOR: Outcome(_settled(solve, seconds), figures, answer=solution.objective)}
 
     def theirs(self, solver: Solver, ours: Outcome) -> Outcome:
-        seconds, solution = solver.prepare(self.problem)()
+        solve = solver.prepare(self.problem)
+        seconds, solution = solve()
         if self.problem.epsilon > 0:
             note = fault(self.problem, solution)
         else:
+            seconds = _settled(solve, seconds)
             excess = solution.objective / ours.answer - 1
             note = "" if abs(excess) <= AGREEMENT else f"objective {excess:+.0e}"
         return Outcome(seconds, status="inaccurate" if note else "solved", note=note)

@@ -47,6 +47,8 @@ def raised(solution):
         ("exact/plane/1024", package, "linear", blurred),
         ("sinkhorn/plane/0.1/1024", package, "linear", lambda s: s._replace(plan=1.01 * s.plan)),
         ("large/exact/10000", package, "large", raised),
+        ("families/manhattan/6000", package, "large", raised),
+        ("families/empty-l2/6000", package, "large", raised),
         ("large/growth/10000", package, "large", raised),
         ("gromov/quick/120", package, "gromov", lambda s: s._replace(objectives=[0.0])),
         ("tools/debiased/lines", package_tools, "run", lambda s: s._replace(values=1.1 * s.values)),

@@ -30,7 +30,7 @@ class SimplexEngine {
   /// Whether the engine does better with a cloud's points than with its stored costs.
   static bool prefers_points(const CostRows& cloud, const Problem& problem) {
     return DirectMethods::prefer_points(cloud, problem) ||
-           (cloud.dimension() <= tuning::flat_dimension && CoarseToFine::pays(cloud, problem));
+           (cloud.dimension() <= tuning::solid_dimension && CoarseToFine::pays(cloud, problem));
   }
 
   /// The next solve starts from nothing.
