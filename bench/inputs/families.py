@@ -60,7 +60,8 @@ def translated_kl(n: int, random: Generator) -> LargeProblem:
 def mostly_empty_l2(n: int, random: Generator) -> LargeProblem:
     """A tenth of the points have a weight of 1, and the others 0."""
     a, b = (np.arange(n) % 10 == np.array([[0], [1]])).astype(float)
-    return LargeProblem(a, b, *random.random((2, n, 2)), rule=Rule.L2, tau=1.0)
+    x, y = random.random((2, n, 2))
+    return LargeProblem(a, b, x, y, rule=Rule.L2, tau=1.0)
 
 
 def neighbours(n: int, random: Generator) -> LargeProblem:
