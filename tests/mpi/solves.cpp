@@ -242,6 +242,7 @@ TEST_CASE("each rank does its share of the cells, and together they leave the si
 }
 
 TEST_CASE("clouds whose targets or metrics differ among the ranks are rows of one cost") {
+  const AsIfLarge large;
   const RoughClouds drawn = plane_clouds(40, 30, RuleKind::balanced);
   const bool moved = GENERATE(false, true);
   const Share share(40, Split::even);

@@ -32,7 +32,8 @@ class Crew {
     return {start(place_), start(place_ + 1)};
   }
 
-  /// Runs `work(threads)`, which differs among the processes. If it throws in one, all throw.
+  /// Runs `work(threads)`, which differs among the processes. A `pool` must follow, by which all
+  /// have thrown if one has.
   virtual void apart(FunctionView<void(int)> work) const = 0;
 
   /// Replaces this process's items by those of all, in order.

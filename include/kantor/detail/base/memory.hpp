@@ -25,8 +25,8 @@
 
 namespace kantor::detail {
 
-/// Asks Linux for huge pages under a large buffer that is about to be filled. Faulting in small
-/// pages one by one takes longer than computing what goes in them.
+/// Asks Linux for huge pages under a large buffer. Faulting in small pages one by one takes longer
+/// than computing what goes in them, and reads at random miss their addresses' cache.
 inline void prefer_huge_pages([[maybe_unused]] void* data, [[maybe_unused]] std::size_t bytes) {
 #ifdef MADV_HUGEPAGE
   constexpr std::size_t huge_page = std::size_t{1} << 21U;

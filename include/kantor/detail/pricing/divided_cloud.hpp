@@ -10,7 +10,8 @@
 
 namespace kantor::detail {
 
-/// A cloud that every process of a crew holds whole. They divide the searches for its best pairs.
+/// A cloud that every process of a crew holds whole. They divide the searches for its best pairs,
+/// so all must make the same searches, from one thread.
 class DividedCloud final : public CostRows, private PairFinder {
  public:
   /// The arguments must outlive this.
@@ -42,6 +43,9 @@ class DividedCloud final : public CostRows, private PairFinder {
   void find(const Query& query, Array<Worker>& workers, int /*threads*/,
             Visit visit) const override {
     const int points = query.by_column ? cols() : rows();
+    if (std::all_of(query.gates, query.gates + points,
+                    [](double gate) { return gate == -infinity; }))
+      return;
     const Stretch own = crew_.share_of(points);
     Array<double> gates;
     gates.assign(points, -infinity);

@@ -39,7 +39,9 @@ class PooledPairs {
     crew.pool(partners_);
     crew.pool(costs_);
     std::int64_t start = 0;
+    Pace pace;
     for (int point = 0; point < sizes_.size(); start += sizes_[point++]) {
+      pace.add(sizes_[point]);
       if (sizes_[point] > 0)
         visit(point, {costs_.data() + start, partners_.data() + start, sizes_[point]}, worker);
     }

@@ -87,13 +87,13 @@ class SharedDriver {
     CostStore store;
     SimplexEngine engine;
     Summary summary{.status = Status::infeasible};
-    const std::unique_ptr<CloudRows> cloud = whole_cloud(ranks_, rows_, cost);
+    const std::unique_ptr<CloudRows> cloud = whole_cloud(ranks_, rows_, cost, problem_);
     const bool reached_engine = completes_in_step([&](FunctionView<void()> join) {
       if (cloud) {
         join();
         const RankCrew crew(ranks_, threads_);
         const DividedCloud whole(*cloud, crew);
-        if (!Inspector().inspect(whole, problem_, {}).plainly_infeasible)
+        if (!inspect(*cost.cloud->rows, whole, {}).plainly_infeasible)
           summary = engine.solve(whole, problem_, options, nullptr);
         return;
       }
@@ -184,7 +184,7 @@ class SharedDriver {
     return completes([&] { ranks_.lockstep().apart_until(work); });
   }
 
-  Inspector::Findings inspect(const CostRows& own, const SharedRows& whole,
+  Inspector::Findings inspect(const CostRows& own, const CostRows& whole,
                               Inspector::Settings settings) {
     Inspector inspector;
     bool forbidden = false;

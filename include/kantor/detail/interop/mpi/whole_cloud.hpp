@@ -5,15 +5,16 @@
 
 #include "kantor/detail/cost/cloud_rows.hpp"
 #include "kantor/detail/interop/mpi/ranks.hpp"
-#include "kantor/detail/simplex/cells/tuning.hpp"
+#include "kantor/detail/simplex/engine.hpp"
 
 namespace kantor::detail {
 
-/// The cloud of which each rank's `cost` is some `rows`, if it has few enough dimensions for the
-/// exact methods that work on points. Otherwise null on all ranks, as it is if their costs are not
+/// The cloud of which each rank's `cost` is some `rows`, if it has few dimensions and the exact
+/// engine has a method for its points. Otherwise null on all ranks, as it is if their costs are not
 /// clouds with the same targets and metric.
 inline std::unique_ptr<CloudRows> whole_cloud(const Ranks& ranks, const Shares& rows,
-                                              const GivenCost& cost) {
+                                              const GivenCost& cost, const Problem& problem) {
+  const UnderWatch unwatched(nullptr);  // or one rank might unwind alone
   const CloudRows* const own = cost.cloud != nullptr ? cost.cloud->rows->cloud() : nullptr;
   const bool suits = own != nullptr && own->dimension() <= tuning::solid_dimension;
   if (ranks.any(!suits) || !suits) return nullptr;
@@ -26,7 +27,8 @@ inline std::unique_ptr<CloudRows> whole_cloud(const Ranks& ranks, const Shares& 
   if (!ranks.agree_on(digest)) return nullptr;
   PointTable x(rows.total, dimension);
   ranks.gather(rows, own->sources().row(0), x.row(0), dimension);
-  return std::make_unique<CloudRows>(std::move(x), y, own->geometry());
+  auto whole = std::make_unique<CloudRows>(std::move(x), y, own->geometry());
+  return SimplexEngine::prefers_points(*whole, problem) ? std::move(whole) : nullptr;
 }
 
 }  // namespace kantor::detail

@@ -111,7 +111,7 @@ class CellPricing {
   RowPasses passes_;
   Array<int> wanted_;
   Array<double> prices_;
-  /// Only sources that have pairs to offer take room, so most of its pages are never touched.
+  /// Only sources that have pairs to offer take room, so few violations touch few pages.
   Buffer room_;
   Arc* pairs_ = nullptr;
   std::atomic<std::int64_t> taken_ = 0;

@@ -43,7 +43,7 @@ class Decomposition {
 
   /// Runs the sweeps that remain, and goes on from where a stop ended the last call. Unless the
   /// level is the `finest`, its flow ends only nearly optimal, and its lists with each source's
-  /// best pairs. A `crew` divides the cells and the last sweep's searches, and cannot go on.
+  /// good pairs. A `crew` divides the cells and the last sweep's searches, and cannot go on.
   void run(const CloudRows& cost, bool finest, int threads, const Crew* crew) {
     while (!cells_.empty()) {
       const int cells = cells_.end()[-1];
@@ -55,8 +55,7 @@ class Decomposition {
       if (crew == nullptr) {
         cells > 1 ? sweep(cost, {0, cells}, threads) : solve_whole(cost, finest, threads);
       } else if (cells > 1) {
-        crew->apart([&](int own_threads) { sweep(cost, crew->share_of(cells), own_threads); });
-        next_.pool(*crew);
+        sweep_with(*crew, cost);
       } else {
         solve_whole(DividedCloud(cost, *crew), finest, threads);
       }
@@ -111,8 +110,19 @@ class Decomposition {
     });
   }
 
-  /// Where costs tie, violations go on for dozens of rounds that hardly change the flow. A coarse
-  /// level hands on only that.
+  void sweep_with(const Crew& crew, const CloudRows& cost) {
+    Array<Flow> flows;
+    crew.apart([&](int threads) {
+      sweep(cost, crew.share_of(members_->keys()), threads);
+      flows = next_.take_all();
+    });
+    crew.pool(flows);
+    checkpoint();
+    next_.set_part(0, std::move(flows));
+  }
+
+  /// Where costs tie, violations go on for dozens of rounds that hardly change the flow, and a
+  /// coarse level gains nothing from exact potentials.
   static bool is_settled(bool finest, double violated, int rounds) {
     if (finest) return violated == 0;
     return violated <= tuning::settled_on_coarse_level || rounds == tuning::rounds_on_coarse_level;

@@ -6,7 +6,6 @@
 #include <span>
 #include <utility>
 
-#include "kantor/detail/base/crew.hpp"
 #include "kantor/detail/problem/network.hpp"
 
 namespace kantor::detail {
@@ -44,15 +43,15 @@ class FlowLists {
     parts_[part] = std::move(flows);
   }
 
-  /// Each process must have set its stretch of the parts. Then all have all the lists.
-  void pool(const Crew& crew) {
+  /// Returns the parts, one after another, and leaves a single empty one.
+  Array<Flow> take_all() {
+    std::int64_t count = 0;
+    for (const Array<Flow>& part : parts_) count += part.size();
     Array<Flow> flows;
-    for (const Array<Flow>& part : parts_) {
-      for (const Flow& flow : part) flows.push_back(flow);
-    }
+    flows.reserve(count);
+    each([&](const Flow& flow) { flows.push_back(flow); });
     *this = FlowLists(sources_, points(), 1);
-    crew.pool(flows);
-    set_part(0, std::move(flows));
+    return flows;
   }
 
   template <class Visit>
