@@ -1,6 +1,6 @@
 # Finds what the Python package is built with. It must come before the search for Eigen.
 
-find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module NumPy)
 
 # Sets `folder_var` to the folder that an installed Python distribution has at `path`, if any.
 function(kantor_find_distribution folder_var distribution path)

@@ -6,7 +6,9 @@
 #ifndef __cpp_concepts
 #error "kantor needs C++20: compile with -std=c++20"
 #else
+#include "kantor/assign.hpp"
 #include "kantor/barycenters.hpp"
+#include "kantor/batch.hpp"
 #include "kantor/distances.hpp"
 #include "kantor/gaussian.hpp"
 #include "kantor/grid.hpp"

@@ -15,13 +15,14 @@
 
 #include "interpreter.hpp"
 #include "kantor/detail/base/weights.hpp"
+#include "numpy.hpp"
 
 namespace kantor::python {
 
 using VectorArgument = nb::ndarray<nb::ro, nb::ndim<1>, nb::device::cpu>;
 using MatrixArgument = nb::ndarray<nb::ro, nb::ndim<2>, nb::device::cpu>;
-/// None stands for equal weights.
-using WeightsArgument = std::optional<VectorArgument>;
+/// A vector, or None for equal weights.
+using WeightsArgument = nb::handle;
 
 template <class Real>
 using VectorMap = Eigen::Map<const Eigen::VectorX<Real>, 0, Eigen::InnerStride<>>;
@@ -40,15 +41,17 @@ auto with_precision(bool single, const Use& use) {
   return single ? use(float{}) : use(double{});
 }
 
+/// An array with a stride of 0 can be this long without the memory, and would overflow an index.
+inline void check_length(std::int64_t length) {
+  if (length > detail::max_points)
+    detail::reject("an axis has ", length, " entries, but the limit is ", detail::max_points);
+}
+
 template <class Real, class Argument>
 const Real* checked_data(const Argument& array) {
   if (array.dtype() != nb::dtype<Real>()) throw nb::type_error("an array has the wrong dtype");
-  // An array with a stride of 0 can be this long without the memory, and would overflow an index.
-  for (std::size_t axis = 0; axis < array.ndim(); ++axis) {
-    if (std::cmp_greater(array.shape(axis), detail::max_points))
-      detail::reject("an axis has ", array.shape(axis), " entries, but the limit is ",
-                     detail::max_points);
-  }
+  for (std::size_t axis = 0; axis < array.ndim(); ++axis)
+    check_length(static_cast<std::int64_t>(array.shape(axis)));
   return static_cast<const Real*>(array.data());
 }
 
@@ -72,6 +75,14 @@ MatrixMap<Real, Order> matrix_map(const MatrixArgument& array) {
           {array.stride(outer), array.stride(1 - outer)}};
 }
 
+/// For an array that the package has checked.
+inline PlainArray required_array(nb::handle given, int axes) {
+  const std::optional<PlainArray> array = plain_array(given, axes);
+  if (!array) throw nb::type_error("an array has the wrong form");
+  check_length(std::max(array->rows, array->cols));
+  return *array;
+}
+
 /// Weights in their own precision, which decides how nearly two totals must agree.
 class Weights {
  public:
@@ -92,8 +103,12 @@ class Weights {
   using Map = std::variant<VectorMap<double>, VectorMap<float>>;
 
   [[nodiscard]] Map map_of(const WeightsArgument& given, Eigen::Index count) const {
-    if (!given) return VectorMap<double>(&share_, count, Eigen::InnerStride<>(0));
-    return is_single(*given) ? Map(vector_map<float>(*given)) : Map(vector_map<double>(*given));
+    if (given.is_none()) return VectorMap<double>(&share_, count, Eigen::InnerStride<>(0));
+    const PlainArray array = required_array(given, 1);
+    return with_precision(array.single, [&]<class Real>(Real /*type*/) -> Map {
+      return VectorMap<Real>(static_cast<const Real*>(array.data), array.rows,
+                             Eigen::InnerStride<>(array.row_stride));
+    });
   }
 
   double share_;
@@ -129,19 +144,22 @@ Matrix copy_of(nb::handle given) {
   }
 }
 
-/// A NumPy array that takes over the memory of a matrix or a vector.
+/// A NumPy array that takes over the memory of a matrix, or has a copy of a vector.
 template <class Matrix>
 nb::object to_numpy(Matrix matrix) {
-  using Array = nb::ndarray<nb::numpy, typename Matrix::Scalar>;
-  auto held = std::make_unique<Matrix>(std::move(matrix));
-  const nb::capsule owner(held.get(), [](void* own) noexcept { delete static_cast<Matrix*>(own); });
-  Matrix& kept = *held.release();
-  const auto length = [](Eigen::Index count) { return static_cast<std::size_t>(count); };
+  using Scalar = typename Matrix::Scalar;
   if constexpr (Matrix::IsVectorAtCompileTime) {
-    return Array(kept.data(), {length(kept.size())}, owner).cast();
+    NewVector<Scalar> copy = new_vector<Scalar>(matrix.size());
+    std::copy_n(matrix.data(), matrix.size(), copy.data);
+    return std::move(copy.array);
   } else {
-    return Array(kept.data(), {length(kept.rows()), length(kept.cols())}, owner,
-                 {kept.rowStride(), kept.colStride()})
+    auto held = std::make_unique<Matrix>(std::move(matrix));
+    const nb::capsule owner(held.get(),
+                            [](void* own) noexcept { delete static_cast<Matrix*>(own); });
+    Matrix& kept = *held.release();
+    const auto length = [](Eigen::Index count) { return static_cast<std::size_t>(count); };
+    return nb::ndarray<nb::numpy, Scalar>(kept.data(), {length(kept.rows()), length(kept.cols())},
+                                          owner, {kept.rowStride(), kept.colStride()})
         .cast();
   }
 }

@@ -13,12 +13,6 @@
 namespace kantor::python {
 namespace {
 
-/// Whether neighbours in a column are nearer in memory than those in a row.
-bool is_by_columns(const MatrixArgument& array) {
-  return array.shape(0) > 1 && array.shape(1) > 1 &&
-         std::abs(array.stride(0)) < std::abs(array.stride(1));
-}
-
 Cloud make_point_cloud(const MatrixArgument& x, const MatrixArgument& y, const nb::dict& given) {
   const Options options(given);
   const auto metric = options.get<Metric>("metric");
@@ -70,10 +64,17 @@ nb::object dense_cloud(const Cloud& cloud, const nb::dict& given) {
 
 }  // namespace
 
-GivenCost::Any GivenCost::read_dense(const MatrixArgument& array) {
-  return with_precision(is_single(array), [&]<class Real>(Real /*type*/) {
-    return is_by_columns(array) ? Any(matrix_map<Real, Eigen::ColMajor>(array))
-                                : Any(matrix_map<Real, Eigen::RowMajor>(array));
+GivenCost::Any GivenCost::read_dense(const PlainArray& array) {
+  // Whether neighbours in a column are nearer in memory than those in a row.
+  const bool by_columns =
+      array.rows > 1 && array.cols > 1 && std::abs(array.row_stride) < std::abs(array.col_stride);
+  return with_precision(array.single, [&]<class Real>(Real /*type*/) -> Any {
+    const auto* const data = static_cast<const Real*>(array.data);
+    if (by_columns) {
+      return MatrixMap<Real, Eigen::ColMajor>(data, array.rows, array.cols,
+                                              {array.col_stride, array.row_stride});
+    }
+    return MatrixMap<Real>(data, array.rows, array.cols, {array.row_stride, array.col_stride});
   });
 }
 
@@ -85,7 +86,7 @@ GivenCost::Any GivenCost::read_sparse(nb::handle compressed) {
   const auto data = nb::cast<nb::ndarray<nb::ro, nb::c_contig>>(compressed.attr("data"), false);
   const auto shape = nb::cast<std::pair<Eigen::Index, Eigen::Index>>(compressed.attr("shape"));
   const bool by_rows = nb::cast<bool>(compressed.attr("by_rows"));
-  return with_precision(is_single(data), [&]<class Real>(Real /*type*/) {
+  return with_precision(python::is_single(data), [&]<class Real>(Real /*type*/) {
     const auto map = [&]<int Order>() {
       return Any(std::in_place_type<SparseMap<Real, Order>>, shape.first, shape.second,
                  extent(data, 0), starts.data(), indices.data(), checked_data<Real>(data));
@@ -101,7 +102,7 @@ GivenCost::Any GivenCost::read(nb::handle given) {
     return std::visit([](const auto& cost) { return Any(cost); },
                       nb::cast<const Cloud&>(given).cost);
   if (PyCallable_Check(given.ptr()) != 0) return CostFunction{given};
-  return read_dense(nb::cast<MatrixArgument>(given, false));
+  return read_dense(required_array(given, 2));
 }
 
 Weights GivenCost::weights(const WeightsArgument& given, int axis) const {
@@ -114,7 +115,7 @@ Weights GivenCost::weights(const WeightsArgument& given, int axis) const {
       return axis == 0 ? cost.rows() : cost.cols();
     }
   };
-  return {given, given ? 0 : visit(count)};
+  return {given, given.is_none() ? visit(count) : 0};
 }
 
 void bind_costs(nb::module_& module) {

@@ -29,19 +29,23 @@ struct CostFunction {
 class GivenCost {
  public:
   explicit GivenCost(nb::handle given) : cost_(read(given)) {}
-
-  [[nodiscard]] Calls calls() const {
-    return std::holds_alternative<CostFunction>(cost_) ? Calls::python : Calls::no_python;
-  }
-
-  /// The weights of the rows (axis 0) or of the columns (axis 1).
-  [[nodiscard]] Weights weights(const WeightsArgument& given, int axis) const;
+  explicit GivenCost(const PlainArray& matrix) : cost_(read_dense(matrix)) {}
 
   /// Returns `use(cost)`.
   template <class Use>
   auto visit(const Use& use) const {
     return std::visit(use, cost_);
   }
+
+  [[nodiscard]] bool is_single() const {
+    return visit([]<class C>(const C& /*cost*/) { return std::is_same_v<ScalarOf<C>, float>; });
+  }
+  [[nodiscard]] Calls calls() const {
+    return std::holds_alternative<CostFunction>(cost_) ? Calls::python : Calls::no_python;
+  }
+
+  /// The weights of the rows (axis 0) or of the columns (axis 1).
+  [[nodiscard]] Weights weights(const WeightsArgument& given, int axis) const;
 
  private:
   using Any = std::variant<MatrixMap<double, Eigen::RowMajor>, MatrixMap<double, Eigen::ColMajor>,
@@ -51,7 +55,7 @@ class GivenCost {
                            PointCloud<double>, PointCloud<float>, CostFunction>;
 
   static Any read(nb::handle given);
-  static Any read_dense(const MatrixArgument& array);
+  static Any read_dense(const PlainArray& array);
   static Any read_sparse(nb::handle compressed);
 
   Any cost_;

@@ -6,6 +6,7 @@
 #include "kantor/adapt/trained.hpp"
 #include "kantor/memory.hpp"
 #include "kantor/version.hpp"
+#include "numpy.hpp"
 #include "subjects.hpp"
 
 namespace kantor::python {
@@ -40,9 +41,11 @@ NB_MODULE(_core, module) {  // NOLINT: the names are Python's.
   module.def("memory_limit", kantor::memory_limit,
              "The bytes of memory that this process may have, beyond which a call raises "
              "OutOfMemory.");
+  import_numpy();
   bind_costs(module);
   bind_plans(module);
   bind_solve(module);
+  bind_assign(module);
   bind_gromov(module);
   bind_structures(module);
   bind_distances(module);

@@ -3,6 +3,8 @@
 #include <utility>
 #include <variant>
 
+#include "batches.hpp"
+#include "kantor/detail/batch/linear.hpp"
 #include "kantor/detail/eigen/sensitivity.hpp"
 #include "options.hpp"
 #include "plans.hpp"
@@ -24,23 +26,59 @@ nb::tuple members_of(Result<Plan>& result, Calls calls) {
                         to_numpy(std::move(result.g)), python_plan(result.plan, calls));
 }
 
-nb::tuple solve_with(Engine& engine, nb::handle given_cost, const WeightsArgument& source,
+/// A cost with its weights. It borrows the arguments.
+class LinearProblem {
+ public:
+  GivenCost cost;
+
+  LinearProblem(nb::handle given, const WeightsArgument& source, const WeightsArgument& target)
+      : cost(given), a_(cost.weights(source, 0)), b_(cost.weights(target, 1)) {}
+  /// From a tuple of the three.
+  explicit LinearProblem(nb::handle all) : LinearProblem(all[0], all[1], all[2]) {}
+
+  /// Needs no GIL, unless the cost calls Python.
+  Status solve(Engine& engine, const AnyRule& rule, const AnyBackend& method,
+               AnyResult& any) const {
+    return cost.visit([&]<class C>(const C& own) {
+      auto& result = any.emplace<ResultOf<C, AnyBackend>>();
+      with_weights(a_, b_, [&](const auto& from, const auto& to) {
+        engine.solve(own, from, to, rule, method, result);
+      });
+      return result.status;
+    });
+  }
+
+  nb::tuple members(AnyResult& any) const {
+    return std::visit([&](auto& result) { return members_of(result, cost.calls()); }, any);
+  }
+
+ private:
+  Weights a_, b_;
+};
+
+nb::tuple solve_with(Engine& engine, nb::handle cost, const WeightsArgument& source,
                      const WeightsArgument& target, nb::handle given_rule,
                      nb::handle given_method) {
-  const GivenCost cost(given_cost);
-  const Weights a = cost.weights(source, 0);
-  const Weights b = cost.weights(target, 1);
+  const LinearProblem problem(cost, source, target);
   const AnyRule rule = read_rule(given_rule);
-  const Method method(given_method, cost.calls());
+  const Method method(given_method, problem.cost.calls());
   AnyResult any;
-  const auto run = [&]<class C>(const C& own) {
-    auto& result = any.emplace<ResultOf<C, AnyBackend>>();
-    with_weights(a, b, [&](const auto& from, const auto& to) {
-      engine.solve(own, from, to, rule, method.any(), result);
-    });
+  computed([&] { problem.solve(engine, rule, method.any(), any); }, problem.cost.calls());
+  return problem.members(any);
+}
+
+nb::tuple solve_many(const nb::list& given, nb::handle given_rule, nb::handle given_method) {
+  GivenProblems<LinearProblem> problems(given);
+  const AnyRule rule = read_rule(given_rule);
+  const Method method(given_method, problems.calls());
+  const auto solve = [&](std::size_t k, Engine& engine, const AnyBackend& alone, AnyResult& any) {
+    return problems[k].solve(engine, rule, alone, any);
   };
-  computed([&] { cost.visit(run); }, cost.calls());
-  return std::visit([&](auto& result) { return members_of(result, cost.calls()); }, any);
+  auto batch =
+      computed([&] { return detail::solve_each<AnyResult>(problems.size(), method.any(), solve); },
+               problems.calls());
+  return problems.report(
+      batch, [](AnyResult& any, const LinearProblem& problem) { return problem.members(any); });
 }
 
 nb::tuple solve_once(nb::handle cost, const WeightsArgument& source, const WeightsArgument& target,
@@ -100,6 +138,7 @@ nb::tuple slopes_in_weights(const MatrixArgument& cost, nb::handle source, nb::h
 
 void bind_solve(nb::module_& module) {
   define(module, "solve", solve_once);
+  define(module, "solve_batch", solve_many);
   define(module, "weight_slopes", slopes_in_weights);
   const auto optional = nb::arg().none();
   nb::class_<HeldSolver>(module, "Solver")

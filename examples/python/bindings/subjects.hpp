@@ -9,6 +9,7 @@ namespace kantor::python {
 void bind_costs(nb::module_& module);
 void bind_plans(nb::module_& module);
 void bind_solve(nb::module_& module);
+void bind_assign(nb::module_& module);
 void bind_gromov(nb::module_& module);
 void bind_structures(nb::module_& module);
 void bind_distances(nb::module_& module);

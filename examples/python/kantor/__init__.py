@@ -14,6 +14,7 @@ from types import ModuleType
 from typing import TYPE_CHECKING
 
 from ._core import __version__, memory_limit
+from .assignment import Assignment, assign
 from .backends import Backend, Entropy, NetworkSimplex, Sinkhorn
 from .barycenters import (
     Barycenter,
@@ -24,6 +25,7 @@ from .barycenters import (
     displacement_interpolation,
     free_support_barycenter,
 )
+from .batches import Batch, assign_batch, solve_batch
 from .costs import Cost, Grid, Metric, PointCloud, uniform
 from .distances import Distance, Gradients, sinkhorn_divergence, sliced_wasserstein, wasserstein
 from .errors import InvalidInput, OutOfMemory
@@ -59,10 +61,12 @@ from .structures import (
 
 __all__ = [
     "AffineMap",
+    "Assignment",
     "Backend",
     "Balanced",
     "Barycenter",
     "BarycenterSummary",
+    "Batch",
     "Cost",
     "Distance",
     "Divergence",
@@ -97,6 +101,8 @@ __all__ = [
     "Status",
     "Unbalanced",
     "__version__",
+    "assign",
+    "assign_batch",
     "barycenter",
     "best_targets",
     "displacement_interpolation",
@@ -119,6 +125,7 @@ __all__ = [
     "sinkhorn_divergence",
     "sliced_wasserstein",
     "solve",
+    "solve_batch",
     "uniform",
     "wasserstein",
 ]

@@ -49,7 +49,8 @@ class Result(WithPlan):
     _plan: Any
 
 
-def _result(members: tuple[Any, ...], cost: Cost) -> Result:
+def result_of(members: tuple[Any, ...], cost: Cost) -> Result:
+    """From what the extension module returns."""
     result = Result(*members)
     if type(result._plan) is _core.LazyPlan:
         result._plan = LazyPlan(result._plan, cost)
@@ -79,7 +80,7 @@ def solve(
             `Balanced`, an option out of range, or an optimum that is unbounded or overflows.
         OutOfMemory: If the solve cannot fit in memory.
     """
-    return _result(_core.solve(native_cost(cost), *arranged(source, target, rule, method)), cost)
+    return result_of(_core.solve(native_cost(cost), *arranged(source, target, rule, method)), cost)
 
 
 class Solver(Stored):
@@ -105,7 +106,7 @@ class Solver(Stored):
     ) -> Result:
         """As `kantor.solve`. The result stays valid after later calls."""
         arguments = arranged(source, target, rule, self.method)
-        return _result(self._native.solve(native_cost(cost), *arguments), cost)
+        return result_of(self._native.solve(native_cost(cost), *arguments), cost)
 
     def start_from(self, f: ArrayLike, g: ArrayLike, mass_potential: float = 0.0) -> None:
         """Makes the next solve start from these potentials. They change only its time."""

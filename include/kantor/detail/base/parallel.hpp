@@ -28,6 +28,16 @@ inline int thread_count(const char* name, int threads) {
 #endif
 }
 
+/// The options for one thread's share of many problems, whose own watch has the time limit and the
+/// callback.
+template <class Options>
+Options on_one_thread(Options options) {
+  options.threads = 1;
+  options.on_progress = nullptr;
+  options.time_limit.reset();
+  return options;
+}
+
 /// How many of `threads` pay for themselves on `work` multiplications.
 inline int threads_for(std::int64_t work, int threads) {
   constexpr std::int64_t work_per_thread = 1 << 16;

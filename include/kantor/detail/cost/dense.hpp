@@ -40,6 +40,12 @@ class DenseRows : public CostRows {
   void gather(int i, const Array<int>& columns, double* out) const override {
     for (const int j : columns) *out++ = at(i, j);
   }
+  [[nodiscard]] const double* contiguous() const override {
+    if constexpr (std::is_same_v<Scalar, double>) {
+      if (col_stride_ == 1 && row_stride_ == cols()) return data_;
+    }
+    return nullptr;
+  }
   [[nodiscard]] bool resident() const override { return true; }
 
  private:

@@ -132,6 +132,8 @@ class CostRows {
                                                          const Array<int>& /*cols*/) const {
     return nullptr;
   }
+  /// Null unless all rows lie in memory as doubles, one straight after another.
+  [[nodiscard]] virtual const double* contiguous() const { return nullptr; }
   /// Null unless there is a quicker way to the best pairs than `read`.
   [[nodiscard]] virtual const PairFinder* finder() const { return nullptr; }
   /// Null unless this is the cost between two clouds.

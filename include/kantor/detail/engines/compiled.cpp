@@ -7,6 +7,7 @@
 #endif
 
 #include "kantor/detail/base/system_calls.hpp"
+#include "kantor/detail/engines/assignment.hpp"
 #include "kantor/detail/engines/clouds.hpp"
 #include "kantor/detail/engines/grids.hpp"
 #include "kantor/detail/engines/gromov.hpp"
@@ -25,6 +26,7 @@ template class DenseRows<float>;
 template class DenseRows<double>;
 template void decompose_symmetric(const double*, std::int64_t, double*, double*);
 
+template std::unique_ptr<Assigner> make_assigner();
 template std::unique_ptr<LinearDriver<NetworkSimplex>> make_linear_driver();
 template std::unique_ptr<LinearDriver<Sinkhorn>> make_linear_driver();
 template std::unique_ptr<GromovDriver<NetworkSimplex>> make_gromov_driver();

@@ -71,6 +71,18 @@ class Candidates {
     std::swap(arcs_[size() - 1], arcs_[random_.below(size())]);
   }
 
+  /// Keeps the arcs for which `update(arc)`, which may change them, returns true.
+  template <class Update>
+  void revise(const Update& update) {
+    std::ptrdiff_t kept = 0;
+    for (Arc arc : arcs_) {
+      pace_.add(1);
+      if (update(arc)) arcs_[kept++] = arc;
+    }
+    arcs_.resize(kept);
+    cursor_ = 0;
+  }
+
   /// Keeps the `count` or so arcs of least reduced cost, and those for which `essential` holds.
   template <class Predicate>
   void prune(const NodePotentials& duals, std::ptrdiff_t count, const Predicate& essential) {

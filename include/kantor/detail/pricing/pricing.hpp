@@ -58,8 +58,20 @@ class Pricing {
     network.each_slack_arc([&](const Arc& arc) { candidates.add(arc); });
   }
 
-  /// The same at better prices, which an entropic warm start finds for this `supply`, and which are
-  /// returned. Until `forget_warm_start`, it goes on from where a stop ended it.
+  /// Keeps the last problem's candidates, at their new costs, for potentials that are nearly
+  /// optimal. As after `gather_lazily`, a search of the whole cost comes before any other.
+  void keep_candidates(const Network& network, const NodePotentials& duals) {
+    if (network.cost().entries() <= tuning::few_pairs()) return gather(network, duals);
+    has_all_pairs_ = gathered_ = false;
+    candidates.revise([&](Arc& arc) {
+      arc.cost = network.is_pair(arc) ? network.cost_of(arc) : infinity;
+      return arc.cost < infinity;
+    });
+    network.each_slack_arc([&](const Arc& arc) { candidates.add(arc); });
+  }
+
+  /// As `gather`, at better prices, which an entropic warm start finds for this `supply`, and which
+  /// are returned. Until `forget_warm_start`, it goes on from where a stop ended it.
   const Array<double>& gather_after_warm_start(const Network& network, const Array<double>& supply,
                                                const NodePotentials& duals) {
     if (network.cost().entries() <= tuning::most_pairs_without_warm_start()) {

@@ -240,6 +240,7 @@ KANTOR_ENTRY const DistanceKernels& distance_kernels() { return KANTOR_WIDEST(di
 KANTOR_ENTRY const ScalingKernels& scaling_kernels() { return KANTOR_WIDEST(scaling_table); }
 KANTOR_ENTRY const GaussianKernels& gaussian_kernels() { return KANTOR_WIDEST(gaussian_table); }
 KANTOR_ENTRY const ProductKernels& product_kernels() { return KANTOR_WIDEST(product_table); }
+KANTOR_ENTRY const DenseKernels& dense_kernels() { return KANTOR_WIDEST(dense_table); }
 
 KANTOR_ENTRY std::vector<const AllKernels*> available_kernels() {
   std::vector<const AllKernels*> sets{&plain::all_tables};

@@ -13,6 +13,7 @@ const DistanceKernels& distance_kernels();
 const ScalingKernels& scaling_kernels();
 const GaussianKernels& gaussian_kernels();
 const ProductKernels& product_kernels();
+const DenseKernels& dense_kernels();
 
 /// Every set that this processor runs, narrowest first.
 std::vector<const AllKernels*> available_kernels();

@@ -65,6 +65,7 @@ inline void widen(const float* in, int n, double* out) {
 #include "kantor/detail/simd/search.inc"
 #include "kantor/detail/simd/warm_start.inc"
 // These build on the exponentials above.
+#include "kantor/detail/simd/dense.inc"
 #include "kantor/detail/simd/gaussians.inc"
 #include "kantor/detail/simd/logarithms.inc"
 
@@ -120,5 +121,12 @@ inline constexpr ProductKernels product_table{
     .dot_floats = dot_floats,
     .sum_rows = sum_rows,
 };
+inline constexpr DenseKernels dense_table{
+    .reduce_row = reduce_row,
+    .two_nearest = two_nearest,
+    .relax = relax,
+    .nearest_row = nearest_row,
+    .scale_and_square = scale_and_square,
+};
 inline constexpr AllKernels all_tables{table, distance_table, scaling_table, gaussian_table,
-                                       product_table};
+                                       product_table, dense_table};

@@ -298,7 +298,68 @@ struct ProductKernels {
                    float* out);
 };
 
+/// What a search knows of the columns that it has yet to reach. Each array has whole panels.
+struct Frontier {
+  int size = 0;
+  double* distances = nullptr;
+  /// The row that offered each distance.
+  double* origins = nullptr;
+  /// A bit for each column that should win a tie.
+  const std::uint64_t* preferred = nullptr;
+  /// Scratch space.
+  double* minima = nullptr;
+};
+
+/// The least of some values, and the next if that was asked for.
+struct Nearest {
+  int place = 0;
+  double value = 0;
+  double second = 0;
+};
+
+/// Sinkhorn at one epsilon, on a kernel of floats that is relative to the weights. The rows are
+/// padded to a multiple of `fused_rows` and the columns to whole panels, with weights of zero.
+struct ScalingStage {
+  int rows = 0;
+  int columns = 0;
+  std::ptrdiff_t stride = 0;
+  float* kernel = nullptr;
+  const float* row_weights = nullptr;
+  const float* column_weights = nullptr;
+  float momentum = 0;
+  /// Carries over from one stage to the next.
+  float* velocity = nullptr;
+  /// Receives how far the columns' potentials have moved, in epsilons.
+  float* prices = nullptr;
+  /// Scratch space.
+  float* row_factors = nullptr;
+  float* column_factors = nullptr;
+  float* scaled = nullptr;
+  float* demand = nullptr;
+};
+
+/// For the methods on dense tables. These read rows up to whole panels, where g must be -inf.
+struct DenseKernels {
+  /// The least of n costs, or NaN if one is. Unless g is null, lowers it to c less a finite least.
+  double (*reduce_row)(const double* c, int n, double* g);
+  /// Sets the distances to c - g.
+  Nearest (*two_nearest)(const double* c, const double* g, const Frontier& frontier);
+  /// Lowers the distances to base + c - g, and notes `origin` where it does.
+  Nearest (*relax)(const double* c, const double* g, double base, int origin,
+                   const Frontier& frontier);
+  /// The listed row that has the least table[i, j] - f[i] - g[j]. The list must not be empty.
+  int (*nearest_row)(const double* table, std::ptrdiff_t stride, const int* rows, int count,
+                     const double* f, const double* g, int n);
+  /// Scales the kernel for some rounds, and then squares it, which halves its epsilon.
+  void (*scale_and_square)(const ScalingStage& stage, int rounds);
+};
+
 /// For the tests.
-struct AllKernels : Kernels, DistanceKernels, ScalingKernels, GaussianKernels, ProductKernels {};
+struct AllKernels : Kernels,
+                    DistanceKernels,
+                    ScalingKernels,
+                    GaussianKernels,
+                    ProductKernels,
+                    DenseKernels {};
 
 }  // namespace kantor::detail

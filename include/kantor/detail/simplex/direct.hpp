@@ -1,13 +1,16 @@
 #pragma once
 
 #include <optional>
+#include <utility>
 
+#include "kantor/detail/dense/method.hpp"
 #include "kantor/detail/line/solver.hpp"
 #include "kantor/detail/simplex/few/method.hpp"
 
 namespace kantor::detail {
 
-/// The exact methods that need no basis: for points on a line, and for few points against many.
+/// The exact methods for special problems: points on a line, few points against many, and small
+/// dense tables.
 ///
 /// Each either proves an optimum or leaves the problem to the simplex, which also reports every
 /// stop, limit and infeasibility.
@@ -21,26 +24,35 @@ class DirectMethods {
   }
 
   /// The next solve does not go on with one that was stopped.
-  void forget() { stops_ = 0; }
+  void forget_stops() { stops_ = 0; }
+  /// Nor does it start from the last answer.
+  void forget_answer() { has_dense_answer_ = false; }
 
-  /// If nothing is returned, `solution` may have been overwritten.
+  /// `solution` must be as the last call left it, or `forget_answer` must have been called. If
+  /// nothing is returned, it may have been overwritten.
   std::optional<Summary> try_solve(const Network& network, const NetworkSimplex& options,
-                                   ExactSolution& solution) {
+                                   const Potentials* start, ExactSolution& solution) {
     left_guess_ = false;
-    const CostRows& cost = network.cost();
-    const bool on_line = LineSolver::applies_to(cost);
-    if (!on_line && !FewToMany::suits(cost, network.problem())) return std::nullopt;
+    const bool resumes = std::exchange(has_dense_answer_, false);
+    const Method method = choose(network.cost(), network.problem());
+    if (method == Method::none) return std::nullopt;
     if (stops_ >= most_stops && WatchScope::innermost() != nullptr) return std::nullopt;
     std::optional<Summary> summary;
     const bool completed = completes([&] {
-      summary = on_line ? line_.solve(cost, network.problem(), options, solution)
-                        : FewToMany::solve(network, options, solution);
+      if (method == Method::line) {
+        summary = line_.solve(network.cost(), network.problem(), options, solution);
+      } else if (method == Method::few) {
+        summary = FewToMany::solve(network, options, solution);
+      } else {
+        summary = dense_.solve(network, options, start, resumes, solution);
+        has_dense_answer_ = summary.has_value();
+      }
     });
     if (!completed) {
       ++stops_;
       return std::nullopt;
     }
-    left_guess_ = !summary && on_line && line_.has_guess();
+    left_guess_ = !summary && method == Method::line && line_.has_guess();
     // Another try would fail again, and cost the simplex its progress.
     if (!summary) stops_ = most_stops;
     return summary;
@@ -50,13 +62,23 @@ class DirectMethods {
   [[nodiscard]] bool left_guess() const { return left_guess_; }
 
  private:
+  enum class Method { none, line, few, dense };
+
   /// Only the simplex can go on from a stop, so it takes over a solve that is stopped this often.
   static constexpr int most_stops = 2;
 
+  static Method choose(const CostRows& cost, const Problem& problem) {
+    if (LineSolver::applies_to(cost)) return Method::line;
+    if (FewToMany::suits(cost, problem)) return Method::few;
+    return DenseMethod::suits(cost, problem) ? Method::dense : Method::none;
+  }
+
   LineSolver line_;
+  DenseMethod dense_;
   /// How often the present solve has been stopped.
   int stops_ = 0;
   bool left_guess_ = false;
+  bool has_dense_answer_ = false;
 };
 
 }  // namespace kantor::detail

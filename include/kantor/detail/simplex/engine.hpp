@@ -34,46 +34,42 @@ class SimplexEngine {
   }
 
   /// The next solve starts from nothing.
-  void reset() { resumable_ = false; }
+  void reset() { shape_.reset(); }
 
   /// Starts from `start` if given, or else from where the last solve ended, if that had the same
   /// shape and is of use. The options must be checked.
   Summary solve(const CostRows& cost, const Problem& problem, const NetworkSimplex& options,
                 const Potentials* start) {
-    // An exception from a cost or a callback leaves nothing to resume from.
     const std::pair shape{cost.rows(), cost.cols()};
-    const bool may_resume = std::exchange(resumable_, false) && start == nullptr && shape == shape_;
-    shape_ = shape;
+    const bool follows = std::exchange(shape_, shape) == shape && start == nullptr;
+    // An exception from a cost or a callback leaves nothing to resume from.
+    const bool may_resume = std::exchange(resumable_, false) && follows;
     Simplex simplex(cost, problem, options, state_);
     if (!may_resume) forget();
-    if (!may_resume || finished_) direct_.forget();
-    if (const auto proven = direct_.try_solve(simplex.network(), options, solution_))
+    if (!may_resume || finished_) direct_.forget_stops();
+    if (!follows) direct_.forget_answer();
+    if (const auto proven = direct_.try_solve(simplex.network(), options, start, solution_))
       return *proven;
     if (direct_.left_guess()) {
       forget();
       start = &solution_.potentials;
     }
-    Status status = Status::stopped;
-    static_cast<void>(completes([&] {
-      if (may_resume && start == nullptr && finished_ && !problem.smooth() &&
-          last_plan_is_outdated(cost))
-        forget();
-      find_basis(simplex, start, options.threads);
-      status = optimise(simplex, Goal::optimum);
-    }));
-    // A search for marginals may have stated a problem of its own.
-    if (search_.unfinished()) simplex.restate(problem);
-    Summary summary =
-        status == Status::infeasible ? Summary{.status = status} : conclude(simplex, status);
-    summary.iterations = simplex.pivots();
-    resumable_ = status != Status::infeasible;
-    finished_ = summary.status == Status::converged;
-    return summary;
+    return pivot(simplex, start, may_resume && start == nullptr && finished_, options.threads);
+  }
+
+  /// The same from nothing and without the direct methods, so that the plan is a basic one.
+  Summary solve_by_pivots(const CostRows& cost, const Problem& problem,
+                          const NetworkSimplex& options) {
+    reset();
+    forget();
+    Simplex simplex(cost, problem, options, state_);
+    return pivot(simplex, nullptr, false, options.threads);
   }
 
   /// Takes the place of `solve` when a stop comes before the cost can be used. No cost is below
   /// `floor`, if that is given.
   Summary give_up(const Problem& problem, std::optional<double> floor) {
+    direct_.forget_answer();
     solution_.clear(problem);
     const bool bounded = floor && bound_by_floor(problem, *floor, solution_.potentials);
     Summary summary = solution_.certify(problem, Status::stopped);
@@ -89,6 +85,32 @@ class SimplexEngine {
 
     search_.forget();
     state_.forget();
+  }
+
+  /// `has_optimum` says that the basis is the optimum of the last problem.
+  Summary pivot(Simplex& simplex, const Potentials* start, bool has_optimum, int threads) {
+    const Problem& problem = simplex.network().problem();
+    Status status = Status::stopped;
+    static_cast<void>(completes([&] {
+      if (!has_optimum || !resume(simplex)) find_basis(simplex, start, threads);
+      status = optimise(simplex, Goal::optimum);
+    }));
+    // A search for marginals may have stated a problem of its own.
+    if (search_.unfinished()) simplex.restate(problem);
+    Summary summary =
+        status == Status::infeasible ? Summary{.status = status} : conclude(simplex, status);
+    summary.iterations = simplex.pivots();
+    resumable_ = status != Status::infeasible;
+    finished_ = summary.status == Status::converged;
+    return summary;
+  }
+
+  /// False if the last optimum is of no use, and then forgets it.
+  bool resume(Simplex& simplex) {
+    if (InitialBasis(simplex).from_last_optimum()) return true;
+    simplex.has_plan = false;
+    forget();
+    return false;
   }
 
   void find_basis(Simplex& simplex, const Potentials* start, int threads) {
@@ -147,33 +169,14 @@ class SimplexEngine {
     return certify();
   }
 
-  /// Whether swapping partners would improve the last plan in so many ways that a fresh start, with
-  /// its warm start, is quicker than pivots from there. Each entry tries one other.
-  [[nodiscard]] bool last_plan_is_outdated(const CostRows& cost) const {
-    const Array<CostedEntry>& entries = solution_.entries;
-    if (cost.entries() <= tuning::few_pairs()) return false;
-    Random random;
-    int improvements = 0;
-    Pace pace;
-    for (const CostedEntry& a : entries) {
-      pace.add(4);
-      const CostedEntry& b = entries[random.below(entries.size())];
-      const double now = cost.at(a.source, a.target) + cost.at(b.source, b.target);
-      const double swapped = cost.at(a.source, b.target) + cost.at(b.source, a.target);
-      if (swapped < now - ExactSolution::accuracy * std::abs(swapped) &&
-          ++improvements > tuning::most_profitable_swaps)
-        return true;
-    }
-    return false;
-  }
-
   DirectMethods direct_;
   MultiscaleStart multiscale_;
   CoarseToFine coarse_to_fine_;
   MarginalSearch search_;
   SimplexState state_;
   ExactSolution solution_;
-  std::pair<int, int> shape_;
+  /// That of the last solve, unless there has been a reset.
+  std::optional<std::pair<int, int>> shape_;
   bool resumable_ = false;
   /// An unfinished solve is always resumed, or else it might never finish.
   bool finished_ = false;

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "kantor/detail/simplex/big_m.hpp"
+#include "kantor/detail/simplex/disorder.hpp"
 
 namespace kantor::detail {
 
@@ -99,8 +100,42 @@ class InitialBasis {
     find_flows();
   }
 
-  /// Reads the new costs into the last tree, and gives up the arcs that no longer exist.
+  /// Goes on from the last tree, whose costs and weights may have changed.
   void from_last_basis() {
+    read_new_costs();
+    find_flows();
+    tree_.refresh();
+    pricing_.gather(network_, tree_);
+  }
+
+  /// The same from the optimum of the last problem. False if this one differs
+  /// so much that a fresh start is quicker.
+  bool from_last_optimum() {
+    const bool smooth = network_.problem().smooth();
+    const double most = tuning::most_disorder(network_.points(), smooth);
+    read_new_costs();
+    tree_.refresh();
+    double disorder = disorder_of_costs(network_, tree_, state_.row);
+    if (disorder > most) return false;
+    find_flows();
+    tree_.refresh();
+    // A smooth penalty strands no flow, but answers new weights with new potentials.
+    disorder = smooth ? disorder_of_costs(network_, tree_, state_.row)
+                      : disorder + disorder_of_flows(network_, tree_);
+    if (disorder > most) return false;
+    if (smooth || disorder > tuning::slight_disorder) {
+      pricing_.gather(network_, tree_);
+    } else {
+      pricing_.keep_candidates(network_, tree_);
+    }
+    return true;
+  }
+
+ private:
+  using Basis = SimplexState::Basis;
+
+  /// Reads the new costs into the last tree, and gives up the arcs that no longer exist.
+  void read_new_costs() {
     const bool smooth = network_.problem().smooth();
     tree_.set_least_margin(0);
     tree_.refresh();
@@ -113,13 +148,7 @@ class InitialBasis {
       tree_.set_cost(v, cost);
       return !(std::abs(cost) < far_away) || (smooth && !network_.is_pair(arc));
     });
-    find_flows();
-    tree_.refresh();
-    pricing_.gather(network_, tree_);
   }
-
- private:
-  using Basis = SimplexState::Basis;
 
   void note_whole() {
     state_.basis = Basis::whole;

@@ -30,7 +30,7 @@ struct SimplexState {
   ActiveSetStep active_set;
   RowPasses::Memory passes;
   Network::Memory network;
-  Array<double> marginals, zero_prices, row_minima;
+  Array<double> marginals, zero_prices, row_minima, row;
   Array<int> drift;
 
   void forget() {

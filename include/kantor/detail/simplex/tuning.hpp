@@ -4,6 +4,8 @@
 // and any others would give the same optimum. Bounds on rounding stand beside the code that needs
 // them.
 
+#include <algorithm>
+#include <cmath>
 #include <cstdint>
 
 #include "kantor/detail/base/threshold.hpp"
@@ -22,11 +24,22 @@ inline constexpr Threshold<std::int64_t> most_stored_sample{1 << 20};
 inline constexpr double tight_share = 1e-5;
 /// They are taken for those of a basis if tight pairs join all but one point in this many.
 inline constexpr int points_per_loose_point = 8;
-/// The last plan is not resumed if a sample of its entries shows more profitable swaps than this.
-inline constexpr int most_profitable_swaps = 5;
 
 /// A run of a sample stays whole if it is this many times as wide as the upper quartile of runs.
 inline constexpr double widest_quartiles = 100;
+
+// ---- Resuming from the last optimum. *Disorder* is about the pivots that each point will need.
+
+/// Above this, a fresh start is quicker. Pivots get dearer with size and starts do not, but under
+/// KL and L2 a start leaves more to do.
+inline double most_disorder(int points, bool smooth) {
+  return (smooth ? 2.5 : 1) * std::cbrt(4000.0 / std::max(points, 1));
+}
+/// Up to this, the last candidates have nearly all the arcs that will enter.
+inline constexpr double slight_disorder = 0.4;
+inline constexpr double pivots_per_stranded_point = 10;
+/// So many of n rows are read to measure it.
+inline int rows_to_judge(int n, bool sparse) { return std::clamp(n / 16, 8, sparse ? 512 : 48); }
 
 // ---- The search for marginals under KL and L2
 

@@ -1,0 +1,94 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+
+#include "kantor/detail/cost/shifted.hpp"
+#include "kantor/detail/problem/apply_rule.hpp"
+#include "kantor/detail/problem/inspect.hpp"
+#include "kantor/detail/simplex/engine.hpp"
+
+namespace kantor::detail {
+
+/// An assignment as transport between weights of 1, whose basic plans are matchings: Balanced if it
+/// is square, Partial if not, and with a gate Elastic on the costs less the gate.
+class AssignmentBySimplex {
+ public:
+  /// The options must be checked. An infinite gate is none.
+  /// @throws InvalidInput for NaN and -inf, which `orientation` helps to name.
+  Status solve(const CostRows& cost, Orientation orientation, double gate,
+               const NetworkSimplex& options) {
+    BackendTraits<NetworkSimplex>::memory.require(cost.rows(), cost.cols());
+    orientation_ = orientation;
+    if (gate == infinity) return solve_whole(cost, options);
+    Status status = solve_under(*shifted(cost, -gate), Elastic{}, options);
+    if (status != Status::converged) return status;
+    potentials_ = engine_.solution().potentials;
+    add_up(cost);
+    // A gate far from the costs takes their digits, but still tells how many pairs there are.
+    if (!dense::leave_enough_digits(std::abs(gate), mean_size_) && !pairs().empty()) {
+      status = solve_under(cost, Partial{.mass = static_cast<double>(pairs().size())}, options);
+      add_up(cost);
+    }
+    return status;
+  }
+
+  [[nodiscard]] const Array<CostedEntry>& pairs() const { return engine_.solution().entries; }
+  /// As in an `Assignment`.
+  [[nodiscard]] const Potentials& potentials() const { return potentials_; }
+  [[nodiscard]] double cost() const { return cost_; }
+
+ private:
+  Status solve_whole(const CostRows& cost, const NetworkSimplex& options) {
+    const double pairs = std::min(cost.rows(), cost.cols());
+    const Status status = cost.rows() == cost.cols()
+                              ? solve_under(cost, Balanced{}, options)
+                              : solve_under(cost, Partial{.mass = pairs}, options);
+    if (status != Status::converged) return status;
+    potentials_ = engine_.solution().potentials;
+    for (double& u : cost.rows() < cost.cols() ? potentials_.f : potentials_.g)
+      u += potentials_.mass;
+    add_up(cost);
+    return status;
+  }
+
+  Status solve_under(const CostRows& cost, const AnyRule& rule, const NetworkSimplex& options) {
+    Problem problem;
+    problem.source.weights.assign(cost.rows(), 1);
+    problem.source.total = cost.rows();
+    problem.target.weights.assign(cost.cols(), 1);
+    problem.target.total = cost.cols();
+    apply_rule(rule, problem);
+    if (inspector_.inspect(cost, problem, {options.threads, orientation_}).plainly_infeasible)
+      return Status::infeasible;
+    engine_.reset();
+    const Status status = engine_.solve(cost, problem, options, nullptr).status;
+    const auto whole = [](const CostedEntry& entry) { return entry.mass == 1; };
+    if (status != Status::converged || std::all_of(pairs().begin(), pairs().end(), whole))
+      return status;
+    // Among tied plans, a direct method need not choose a basic one.
+    return engine_.solve_by_pivots(cost, problem, options).status;
+  }
+
+  void add_up(const CostRows& cost) {
+    Sum total;
+    double size = 0;
+    for (const CostedEntry& pair : pairs()) {
+      const double value = cost.at(pair.source, pair.target);
+      total += value;
+      size += std::abs(value);
+    }
+    cost_ = total.value();
+    mean_size_ = size / std::max(static_cast<double>(pairs().size()), 1.0);
+  }
+
+  Orientation orientation_ = Orientation::given;
+  Inspector inspector_;
+  SimplexEngine engine_;
+  Potentials potentials_;
+  double cost_ = 0;
+  /// Of the pairs' costs.
+  double mean_size_ = 0;
+};
+
+}  // namespace kantor::detail

@@ -1,0 +1,167 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+
+#include "kantor/detail/dense/annealing.hpp"
+#include "kantor/detail/dense/augmenting_paths.hpp"
+#include "kantor/detail/dense/digits.hpp"
+
+namespace kantor::detail::dense {
+
+/// Solves an assignment on a table with no more rows than columns. It chooses the prices from which
+/// augmenting paths start, and gives up where the simplex would be faster or more accurate.
+///
+/// Its potentials have f[i] + g[j] <= C[i, j], with equality on the pairs. With a gate, f is at
+/// most that, and is the gate on a row left out. Unless all columns are matched without a gate, g
+/// is at most 0, and is 0 on a column left out.
+class Matcher {
+ public:
+  enum class Outcome { solved, infeasible, invalid, given_up };
+
+  static bool suits(const CostRows& cost) {
+    return std::int64_t{cost.rows()} * cost.cols() <= tuning::most_matched_pairs();
+  }
+
+  /// An infinite gate is none. The table is `invalid` if it has NaN or -inf.
+  Outcome solve(const Table& table, double gate) {
+    open(table, gate);
+    if (!reduce()) return Outcome::invalid;
+    if (has_isolated_point_) return explain_infeasible();
+    paths_.reduce_rows(1, widest_bid_);
+    const bool crowded = paths_.waiting() > tuning::crowded_share * table.rows();
+    if (!crowded || !(can_anneal() || is_large())) {
+      const Outcome outcome = finish();
+      if (outcome != Outcome::given_up || paths_.waiting() == 0) return outcome;
+    }
+    if (!can_anneal()) return Outcome::given_up;
+    open(table, gate);
+    reduce();
+    Annealing(table, nullptr, nullptr, annealing_room_)
+        .improve(least_.data(), paths_.prices().data());
+    paths_.reduce_rows(1, widest_bid_);
+    return finish(Prices::annealed);
+  }
+
+  /// Starts from the prices and the pairs of the last solve, whose table was as large. Both tables
+  /// are square and have no gate, and this one must be valid.
+  Outcome resume(const Table& table) {
+    table_ = &table;
+    paths_.reopen(table);
+    const bool near = paths_.waiting() <= tuning::outdated_pairs * table.rows();
+    if (near && finish() == Outcome::solved) return Outcome::solved;
+    return solve(table, infinity);
+  }
+
+  /// -1 for a row or a column that is left out.
+  [[nodiscard]] int column_of(int i) const { return paths_.column_of(i); }
+  [[nodiscard]] int row_of(int j) const { return paths_.row_of(j); }
+  [[nodiscard]] double f(int i) const {
+    const int j = column_of(i);
+    return j < 0 ? gate_ : std::min(table_->row(i)[j] - g(j), gate_);
+  }
+  [[nodiscard]] double g(int j) const { return paths_.prices()[j]; }
+  /// The sum over the pairs.
+  [[nodiscard]] double cost() const { return cost_; }
+  [[nodiscard]] std::int64_t searches() const { return paths_.searches(); }
+
+ private:
+  enum class Prices { plain, annealed };
+
+  void open(const Table& table, double gate) {
+    table_ = &table;
+    gate_ = gate;
+    square_ = table.rows() == table.cols() && gate == infinity;
+    paths_.open(table, gate);
+    // Not every solve needs this, and the first that does should not have to allocate.
+    if (can_anneal())
+      annealing_room_ = annealing_memory_.reserve(Annealing::room_for(table.rows(), table.cols()));
+  }
+
+  /// Whether long paths would take longer than the simplex.
+  [[nodiscard]] bool is_large() const { return table_->rows() > tuning::most_crowded_rows(); }
+  [[nodiscard]] bool can_anneal() const {
+    return square_ && 2 * table_->rows() >= tuning::fewest_annealed_points() &&
+           table_->rows() <= tuning::most_annealed_rows;
+  }
+
+  /// Finds each row's least cost and, in a square table, raises the prices as far as those allow.
+  /// False if the table is invalid.
+  bool reduce() {
+    least_.resize(table_->rows());
+    double* const g = paths_.prices().data();
+    if (square_) std::fill_n(g, table_->cols(), infinity);
+    has_isolated_point_ = false;
+    double size = 0;
+    Pace pace;
+    for (int i = 0; i < table_->rows(); ++i) {
+      pace.add(table_->cols());
+      const double least =
+          kernels_->reduce_row(table_->row(i), table_->cols(), square_ ? g : nullptr);
+      if (!(least > -infinity)) return false;
+      least_[i] = least;
+      size += least < gate_ ? std::abs(least) : 0;
+      has_isolated_point_ |= least == infinity && gate_ == infinity;
+    }
+    has_isolated_point_ |= std::find(g, g + table_->cols(), infinity) != g + table_->cols();
+    widest_bid_ = std::min(tuning::widest_bid * size / std::max(table_->rows(), 1), far_away);
+    return true;
+  }
+
+  Outcome finish(Prices prices = Prices::plain) {
+    for (int round = 0; round < tuning::bidding_rounds; ++round)
+      paths_.reduce_rows(tuning::longest_chain, widest_bid_);
+    const std::int64_t rows = table_->rows();
+    const bool promising =
+        prices == Prices::annealed || paths_.waiting() <= tuning::promising_share * table_->rows();
+    const int per_row = promising ? tuning::most_scans_per_row() : tuning::trial_scans_per_row();
+    const std::int64_t most_scans = is_large() ? per_row * rows : INT64_MAX;
+    if (!paths_.augment_all(most_scans))
+      return paths_.scans() > most_scans ? Outcome::given_up : explain_infeasible();
+    return add_up() ? Outcome::solved : Outcome::given_up;
+  }
+
+  /// A sum that overflows looks like a forbidden pair.
+  [[nodiscard]] Outcome explain_infeasible() const {
+    const auto huge = [](double cost) { return std::abs(cost) > far_away && cost < infinity; };
+    for (int i = 0; i < table_->rows(); ++i) {
+      if (std::any_of(table_->row(i), table_->row(i) + table_->cols(), huge))
+        return Outcome::given_up;
+    }
+    return Outcome::infeasible;
+  }
+
+  /// Finds the cost, and returns whether the prices have left it enough digits.
+  bool add_up() {
+    Sum cost;
+    double size = 0;
+    double largest = 0;
+    int pairs = 0;
+    for (int i = 0; i < table_->rows(); ++i) {
+      const int j = column_of(i);
+      if (j < 0) continue;
+      cost += table_->row(i)[j];
+      size += std::abs(table_->row(i)[j]);
+      largest = std::max(largest, std::abs(g(j)));
+      ++pairs;
+    }
+    cost_ = cost.value();
+    return size < far_away && leave_enough_digits(largest, size / std::max(pairs, 1));
+  }
+
+  const DenseKernels* kernels_ = &dense_kernels();
+  const Table* table_ = nullptr;
+  double gate_ = infinity;
+  /// Whether every column must be matched, so that prices may be anything.
+  bool square_ = false;
+  bool has_isolated_point_ = false;
+  double widest_bid_ = 0;
+  double cost_ = 0;
+  AugmentingPaths paths_;
+  Buffer annealing_memory_;
+  double* annealing_room_ = nullptr;
+  Array<double> least_;
+};
+
+}  // namespace kantor::detail::dense

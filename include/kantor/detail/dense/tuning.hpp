@@ -1,0 +1,68 @@
+#pragma once
+
+// The settings of the methods on dense tables. They were chosen by timing the benchmarks' inputs
+// (bench/README.md), and any others would give the same optimum.
+
+#include <algorithm>
+#include <bit>
+#include <cstdint>
+
+#include "kantor/detail/base/threshold.hpp"
+
+namespace kantor::detail::dense::tuning {
+
+// ---- The dual simplex
+
+/// Beyond these sizes, the primal simplex on shortlists is faster.
+inline constexpr Threshold<int> most_transport_pairs{110'000};
+inline constexpr int most_transport_points = 700;
+/// It takes about half a pivot for each point, and gives up at this many.
+inline constexpr int most_pivots_per_point = 8;
+/// The costs are perturbed once pivots have left the potentials unchanged more often than this.
+inline int most_degenerate_pivots(int points) { return 4 + points / 16; }
+/// The last potentials are outdated if they give negative flows to more than this share of a tree.
+inline constexpr double outdated_flows = 0.15;
+
+// ---- Augmenting paths
+
+/// The same for assignments. A copy of such a table takes 32 MB.
+inline constexpr Threshold<std::int64_t> most_matched_pairs{1 << 22};
+/// Up to this size, a table is also the quickest for a line or for a sparse cost. A larger one must
+/// have one pair in so many.
+inline constexpr Threshold<std::int64_t> most_pairs_of_any_cost{1 << 12};
+inline constexpr int sparsest = 32;
+/// Paths will be long if one bid from each row leaves more than this share of them waiting.
+inline constexpr double crowded_share = 0.4;
+/// The last prices are outdated if more than this share of the rows prefer another column.
+inline constexpr double outdated_pairs = 0.55;
+/// Even so they are faster than the simplex up to this many rows.
+inline constexpr Threshold<int> most_crowded_rows{128};
+/// After that first round of bids come so many more, with chains of up to this length.
+inline constexpr int bidding_rounds = 2;
+inline constexpr int longest_chain = 4;
+/// No bid lowers a price by more than this many times the mean of the rows' least costs, so that a
+/// stand-in for infinity stays out of the prices.
+inline constexpr double widest_bid = 100;
+/// Reading each row this many times takes about as long as the simplex would.
+inline constexpr Threshold<int> most_scans_per_row{40};
+/// A large table gets only a short trial if the bids leave more than this share of its rows
+/// waiting.
+inline constexpr double promising_share = 0.08;
+inline constexpr Threshold<int> trial_scans_per_row{5};
+
+// ---- Annealing
+
+/// Fewer points are solved before it would end.
+inline constexpr Threshold<int> fewest_annealed_points{20};
+/// A larger assignment is as quick on the simplex.
+inline constexpr int most_annealed_rows = 1100;
+/// In units of the median reduced cost.
+inline double first_epsilon(int points) { return points <= 128 ? 0.1 : 0.2; }
+inline int stages(int points) {
+  const auto doublings = static_cast<int>(std::bit_width(static_cast<unsigned>(points - 1)));
+  return std::clamp(doublings - (points <= 128 ? 3 : 2), 2, 8);
+}
+inline int rounds_per_stage(int points) { return points <= 512 ? 3 : 4; }
+inline constexpr float momentum = 0.75F;
+
+}  // namespace kantor::detail::dense::tuning
