@@ -1,6 +1,6 @@
 # Short sources to copy from. They need only kantor.
 set(sources first_solve four_rules point_clouds sparse_and_callable reusable_solver own_cost
-            own_loss adaptation)
+            own_loss adaptation tracker)
 foreach(name IN LISTS sources)
   add_executable(example_${name} ${name}.cpp)
   target_link_libraries(example_${name} PRIVATE kantor::compiled kantor_warnings)

@@ -32,9 +32,11 @@ add_executable(kantor_tests ${sources} support/allocations.cpp)
 target_link_libraries(kantor_tests PRIVATE kantor_test_support nlohmann_json::nlohmann_json
                                            Threads::Threads)
 target_compile_definitions(kantor_tests PRIVATE KANTOR_CASES_DIR="${CMAKE_CURRENT_SOURCE_DIR}/cases")
-file(GLOB gromov_sources api/adapt_*.cpp api/gromov_*.cpp unit/adapt_*.cpp unit/gromov_*.cpp)
-list(REMOVE_ITEM sources ${gromov_sources})
-kantor_compile_together(kantor_tests gromov ${gromov_sources})
+# Two units, which take about as long as each other.
+file(GLOB later_sources api/adapt_*.cpp api/assign.cpp api/bary*.cpp api/batches.cpp api/gromov_*.cpp
+     unit/adapt_*.cpp unit/*kernels.cpp unit/gromov_*.cpp)
+list(REMOVE_ITEM sources ${later_sources})
+kantor_compile_together(kantor_tests later ${later_sources})
 kantor_compile_together(kantor_tests linear ${sources})
 kantor_optimise_lightly(kantor_tests -Og)
 kantor_link_engines_first(kantor_tests)

@@ -11,6 +11,7 @@ from cases import (
     matchings,
     means,
     ranks,
+    repeated,
     tools,
     variants,
 )
@@ -19,6 +20,7 @@ SUBJECTS = (
     linear,
     means,
     drop_in,
+    repeated,
     large,
     families,
     gromov,

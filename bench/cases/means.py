@@ -10,7 +10,7 @@ from cases.linear import EPSILONS, EXACT, EXACT_SIZES, SINKHORN, SINKHORN_SIZES,
 from contest import POT, Case, Figures, Record, Records, Table
 from inputs.linear import FURTHER, MAIN
 
-SMALL_SIZES = (8, 16, 32)
+SMALL_SIZES = (8, 16, 32, 128)
 DIGITS = 2
 COLUMNS = [("Exact", EXACT, n) for n in EXACT_SIZES] + [
     ("Sinkhorn", SINKHORN, n) for n in SINKHORN_SIZES
@@ -107,7 +107,7 @@ SMALL_HEADING = (
 )
 SMALL_CASES = [each for cases in SMALL.values() for each in cases]
 TABLES = [
-    Table("small", SMALL_CASES, SMALL_HEADING, "lrrr", _small_means),
+    Table("small", SMALL_CASES, SMALL_HEADING, "lrrrr", _small_means),
     Table("summary", (), SUMMARY_HEADING, "lrrrrr", _summary),
     Table("headline", (), HEADLINE_HEADING, "lrrl", _headline, "../README.md"),
 ]

@@ -12,6 +12,7 @@ from contest import BUILD, POT, RELEASE, Solver, UnavailableError
 from peers import assignment, online, pot, pot_others, release
 from peers.lemon import Lemon
 from problems.adaptation import Adaptation
+from problems.assignments import Assignments
 from problems.gromov import Batch
 from problems.large import LargeProblem
 from problems.linear import Problem, Rule
@@ -102,10 +103,17 @@ def every_peer(threads: int) -> list[Peer]:
         _raced("RegOT SPLR", _late("reg_ot", "splr"), _is_entropic),
         _raced("RegOT SSNS", _late("reg_ot", "ssns"), _is_entropic),
     ]
+    of_scipy = [
+        _raced("SciPy", assignment.prepare, _is_assignment),
+        Solver("SciPy", Assignments, assignment.with_scipy),
+    ]
     lemon = _raced("LEMON", lambda problem: _lemon().prepare(problem), _is_network)
     torch = Solver("PyTorch and POT", Adaptation, _late("torch_elot", threads))
     return [
-        Peer("SciPy", _installed("scipy"), [_raced("SciPy", assignment.prepare, _is_assignment)]),
+        Peer("SciPy", _installed("scipy"), of_scipy),
+        Peer(
+            "lapcpp", _installed("lapcpp"), [Solver("lapcpp", Assignments, assignment.with_lapcpp)]
+        ),
         Peer("LEMON", lambda: _lemon().version, [lemon]),
         Peer(POT, _installed("POT"), of_pot),
         Peer("OTT-JAX", _installed("ott-jax"), of_ott),

@@ -47,6 +47,7 @@ kantor_add_program(kantor-gallery -Og gallery/flow.cpp gallery/graphs.cpp galler
                    gallery/shapes.cpp)
 kantor_add_program(kantor-mutag -O1 worked/mutag.cpp)
 kantor_add_program(kantor-snareseq -O1 worked/snareseq.cpp)
+kantor_add_program(kantor-register -O1 worked/register.cpp)
 
 if(KANTOR_BUILD_DEEP)
   add_subdirectory(deep)

@@ -245,6 +245,7 @@ TEST_CASE("a stopped exact solve with time for a pass gives a lower bound", "[ex
   const std::int64_t pivots = GENERATE(0, 10, 40);
   CAPTURE(kind, pivots);
   const Instance instance = Generator(1).plain(60, 70, kind);
+  const WithoutTables lowered;
   // The same code ends a solve that runs out of pivots, and then no clock can cut it short.
   Answer answer = solve(instance, NetworkSimplex{.max_iterations = pivots});
 

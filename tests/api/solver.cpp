@@ -11,6 +11,7 @@
 
 #include "support/allocations.hpp"
 #include "support/checks.hpp"
+#include "support/thresholds.hpp"
 
 namespace testing {
 namespace {
@@ -165,6 +166,7 @@ TEST_CASE("an unrelated cost takes a simplex no more pivots than a fresh one", "
 TEST_CASE("a simplex that is resumed after every few pivots finishes", "[solver]") {
   const int rows = GENERATE(50, 200);
   const Instance instance = Generator(6).plain(rows, rows, RuleKind::balanced);
+  const WithoutTables lowered;
   Solver solver(NetworkSimplex{.max_iterations = rows / 2});
   int calls = 1;
   while (resume(solver, instance).status != Status::converged && calls < 100) ++calls;
@@ -247,6 +249,7 @@ TEMPLATE_TEST_CASE("a solver is usable after a solve that did not finish", "[sol
     CHECK(resume(solver, broken).status == Status::stopped);
   }
   SECTION("the iteration limit") {
+    const WithoutTables lowered;
     solver.method().max_iterations = GENERATE(0, 3);
     CHECK(resume(solver, broken).status == Status::iteration_limit);
   }

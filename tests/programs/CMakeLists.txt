@@ -11,7 +11,7 @@ target_link_libraries(
   PRIVATE kantor_programs kantor_test_main kantor_warnings nlohmann_json::nlohmann_json JPEG::JPEG
           TIFF::TIFF ZLIB::ZLIB ${KANTOR_LCMS_LIBRARY})
 target_include_directories(kantor_program_tests SYSTEM PRIVATE ${KANTOR_LCMS_INCLUDE_DIR})
-foreach(name IN ITEMS transport align adapt colour mutag snareseq)
+foreach(name IN ITEMS transport align adapt colour mutag snareseq register)
   string(TOUPPER "KANTOR_${name}" macro)
   target_compile_definitions(kantor_program_tests PRIVATE ${macro}="$<TARGET_FILE:kantor-${name}>")
   add_dependencies(kantor_program_tests kantor-${name})
@@ -44,6 +44,7 @@ expect_output(example_reusable_solver "0: cost 16\n.*1: cost 4\n.*2: cost 1\n.*3
 # Both move two degrees along the equator.
 expect_output(example_own_cost "the mean move is 222 km")
 expect_output(example_own_loss "squared: [0-9] of 12 right\ncapped: 12 of 12 right")
+expect_output(example_tracker "^12 objects tracked, 0 confused")
 expect_output(example_adaptation "source only: [5-8][0-9]% right\nELOT: (9[5-9]|100)% right")
 # Only the balanced plan has to touch the outliers.
 expect_output(

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <random>
 #include <string>
 #include <vector>
@@ -56,6 +57,22 @@ std::string cells_file(int count, unsigned seed, int turn) {
     values.insert(values.end(), cell.begin(), cell.end());
   }
   return npy_file("<f4", fmt::format("({}, {})", count, features), bytes_of(values));
+}
+
+/// Points of a bumpy sheet between two values of x, turned about the z axis and then lifted.
+std::string scan_file(double from, double to, double angle, double lift, unsigned seed) {
+  constexpr int count = 2500;
+  std::mt19937 random(seed);
+  const auto unit = [&] { return static_cast<double>(random() % 10000) / 10000; };
+  std::string text = "x,y,z\n";
+  for (int i = 0; i < count; ++i) {
+    const double x = from + (to - from) * unit();
+    const double y = 2 * unit() - 1;
+    const double z = 0.4 * std::sin(3 * x) * std::cos(2 * y + 1) + 0.3 * x * x + lift;
+    text += fmt::format("{},{},{}\n", std::cos(angle) * x - std::sin(angle) * y,
+                        std::sin(angle) * x + std::cos(angle) * y, z);
+  }
+  return text;
 }
 
 double last_fraction(const std::string& out) { return std::stod(out.substr(out.rfind(':') + 1)); }
@@ -114,6 +131,25 @@ TEST_CASE("cells that cannot be aligned are refused") {
   space.write("rna_features.npy", rna);
 
   space.check_bad_input(".", cause);
+}
+
+TEST_CASE("two scans that overlap in part are registered") {
+  const ProgramFolder space(KANTOR_REGISTER);
+  space.write("moving.csv", scan_file(-1, 0.8, -0.5, 2, 1));
+  space.write("fixed.csv", scan_file(-0.8, 1, 0, 0, 2));
+
+  const Outcome outcome = space.run("moving.csv fixed.csv");
+
+  REQUIRE(outcome.status == 0);
+  space.write("motion.csv", outcome.out);
+  const double c = std::cos(0.5);
+  const double s = std::sin(0.5);
+  const Matrix motion{{c, -s, 0, 0}, {s, c, 0, 0}, {0, 0, 1, -2}, {0, 0, 0, 1}};
+  CHECK((space.table("motion.csv") - motion).cwiseAbs().maxCoeff() < 0.02);
+
+  space.write("flat.csv", "1,2\n3,4\n5,6\n7,9\n");
+  space.check_bad_input("flat.csv fixed.csv", "flat.csv: is 4 x 2");
+  space.check_bad_input("fixed.csv", "Usage:");
 }
 
 TEST_CASE("a worked example says what is wrong with its folder, and credits its data") {

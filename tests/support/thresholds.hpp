@@ -1,9 +1,11 @@
 #pragma once
 
+#include <cstdint>
 #include <type_traits>
 #include <utility>
 
 #include "kantor/detail/base/threshold.hpp"
+#include "kantor/detail/dense/tuning.hpp"
 
 namespace testing {
 
@@ -20,6 +22,12 @@ class Lowered {
  private:
   const kantor::detail::Threshold<Number>& threshold_;
   Number usual_;
+};
+
+/// While it lives, small balanced problems and assignments go to the simplex, as large ones do.
+class WithoutTables {
+  Lowered<std::int64_t> tables_{kantor::detail::dense::tuning::most_matched_pairs, -1};
+  Lowered<std::int64_t> tiny_{kantor::detail::dense::tuning::most_pairs_of_any_cost, -1};
 };
 
 }  // namespace testing

@@ -1,5 +1,9 @@
 #include "kantor/solve.hpp"
 
+#include <algorithm>
+#include <cstddef>
+#include <memory>
+#include <optional>
 #include <utility>
 #include <variant>
 
@@ -83,8 +87,17 @@ nb::tuple solve_many(const nb::list& given, nb::handle given_rule, nb::handle gi
 
 nb::tuple solve_once(nb::handle cost, const WeightsArgument& source, const WeightsArgument& target,
                      nb::handle rule, nb::handle method) {
-  Engine engine;
-  return solve_with(engine, cost, source, target, rule, method);
+  // Making an engine takes as long as a small solve, so the last small one's is kept. The GIL
+  // guards it, and a call that finds it taken makes its own.
+  constexpr std::ptrdiff_t longest_side = 64;
+  static std::unique_ptr<Engine> spare;
+  const std::optional<PlainArray> array = plain_array(cost, 2);
+  const bool small = array && std::max(array->rows, array->cols) <= longest_side;
+  std::unique_ptr<Engine> engine = small && spare ? std::move(spare) : std::make_unique<Engine>();
+  engine->reset();
+  nb::tuple members = solve_with(*engine, cost, source, target, rule, method);
+  if (small) spare = std::move(engine);
+  return members;
 }
 
 class HeldSolver {

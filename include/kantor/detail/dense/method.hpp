@@ -14,8 +14,8 @@
 
 namespace kantor::detail {
 
-/// Either proves an optimum or leaves the problem to the simplex, which also reports every stop,
-/// limit and infeasibility.
+/// Either proves an optimum or leaves the problem to the simplex, which also reports every limit
+/// and infeasibility, and any stop that comes before the answer.
 class DenseMethod {
  public:
   static bool suits(const CostRows& cost, const Problem& problem) {
@@ -30,6 +30,8 @@ class DenseMethod {
                                const Potentials* start, bool resumes, ExactSolution& solution) {
     const CostRows& cost = network.cost();
     const Problem& problem = network.problem();
+    const auto& report = options.on_progress;
+    if (report && !report({.marginal_error = 1})) unwind();
     checkpoint();
     const bool had_pairs = std::exchange(has_pairs_, false);
     const std::int64_t limit = options.max_iterations.value_or(INT64_MAX);
@@ -48,11 +50,12 @@ class DenseMethod {
       if (!transport_.solve(cost, problem, g, limit, solution)) return std::nullopt;
       iterations = transport_.pivots();
     }
-    if (options.on_progress && !options.on_progress({.iterations = iterations})) unwind();
     solution.attach_loose_points(network);
     Summary summary = solution.certify(problem, Status::converged);
     summary.iterations = iterations;
-    return summary.status == Status::converged ? std::optional(summary) : std::nullopt;
+    if (summary.status != Status::converged) return std::nullopt;
+    if (report && !report({.iterations = iterations})) summary.status = Status::stopped;
+    return summary;
   }
 
  private:

@@ -129,12 +129,14 @@ class ActiveSetStep {
 
     // Exponents are taken from the lowest on each side, so that none overflows.
     std::array<double, 2> lowest{infinity, infinity};
+    exponents_.reserve(network.node_count());
     exponents_.resize(members_.size());
     for (int k = 0; k < members_.size(); ++k) {
       const auto side = side_of(members_[k]);
       exponents_[k] = rate[side] * relative_[members_[k]];
       lowest[side] = std::min(lowest[side], exponents_[k]);
     }
+    offsets_.reserve(network.node_count());
     offsets_.resize(members_.size());
     for (int k = 0; k < members_.size(); ++k) offsets_[k] = lowest[side_of(members_[k])];
     kernels().exponentiate(exponents_.data(), 0, offsets_.data(), 1, least_exponent,
