@@ -1,7 +1,7 @@
 """Assignments, batches and resumed solves."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import kantor
@@ -89,16 +89,18 @@ def _resume(name: str, title: str, size: int, dimension: int, rule: kantor.MassR
         def cloud(change: float) -> kantor.PointCloud:
             return kantor.PointCloud(moved(clouds.x, change), clouds.y)
 
-        cost: Callable[[float], kantor.Cost] = cloud
-        if name.startswith("dense"):
-            cost = lambda change: cloud(change).to_dense()  # noqa: E731
-        elif name == "sparse":
-            flow = sparse.random_array((n, n), density=min(SPARSE_PAIRS / n, 1), rng=random).tocsr()
-            weights, base = (flow.sum(axis=1), flow.sum(axis=0)), random.normal(size=flow.nnz)
-            cost = lambda change: sparse.csr_array(
-                (moved(base, change), flow.indices, flow.indptr), (n, n)
-            )  # noqa: E731
-        return ResumeTrial(cost, weights, rule, CHANGES)
+        def dense(change: float) -> kantor.Cost:
+            return cloud(change).to_dense()
+
+        if name != "sparse":
+            return ResumeTrial(dense if name.startswith("dense") else cloud, weights, rule, CHANGES)
+        flow = sparse.random_array((n, n), density=min(SPARSE_PAIRS / n, 1), rng=random).tocsr()
+        base = random.normal(size=flow.nnz)
+
+        def pairs(change: float) -> kantor.Cost:
+            return sparse.csr_array((moved(base, change), flow.indices, flow.indptr), (n, n))
+
+        return ResumeTrial(pairs, (flow.sum(axis=1), flow.sum(axis=0)), rule, CHANGES)
 
     return Case(f"resume/{name}", (title,), trial)
 

@@ -76,7 +76,7 @@ TEST_CASE("a row is reduced without regard to what follows it", "[kernels]") {
     CHECK((g.head(n) == before.head(n).min(c.head(n) - least)).all());
     CHECK((g.tail(g.size() - n) == -inf).all());
     c[generator.integer(0, n - 1)] = NAN;
-    CHECK(std::isnan(set.reduce_row(c.data(), n, nullptr)));
+    CHECK(std::isnan(set.reduce_row(c.data(), n, g.data())));
   });
 }
 

@@ -1,9 +1,11 @@
 #include "kantor/assign.hpp"
 
+#include <algorithm>
+#include <array>
 #include <cstddef>
 #include <memory>
 #include <type_traits>
-#include <variant>
+#include <utility>
 
 #include "batches.hpp"
 #include "kantor/detail/batch/linear.hpp"
@@ -31,6 +33,24 @@ class PythonSide {
   detail::AssignedSide room{};
 };
 
+/// `kantor.Assignment` and the names of its fields, in order. They live as long as the process.
+struct AssignmentClass {
+  static constexpr std::size_t fields = 6;
+  PyTypeObject* type = nullptr;
+  std::array<nb::handle, fields> names;
+
+  static const AssignmentClass& get() {
+    static AssignmentClass known;  // The GIL guards it.
+    if (known.type != nullptr) return known;
+    nb::object type = nb::module_::import_("kantor.assignment").attr("Assignment");
+    for (std::size_t k = 0; k < fields; ++k)
+      known.names.at(k) = nb::object(type.attr("__slots__")[k]).release();
+    known.type =
+        reinterpret_cast<PyTypeObject*>(type.release().ptr());  // NOLINT(*-reinterpret-cast)
+    return known;
+  }
+};
+
 /// A cost, with the arrays that its answer is written to.
 class AssignProblem {
  public:
@@ -51,10 +71,21 @@ class AssignProblem {
     });
   }
 
-  /// In the order of the fields of `kantor.Assignment`.
-  [[nodiscard]] nb::tuple members(const detail::AssignOutcome& outcome) const {
-    return nb::make_tuple(python_status(outcome.status), outcome.cost, sources_.partners,
-                          targets_.partners, sources_.potentials, targets_.potentials);
+  /// A `kantor.Assignment`. Its constructor would take as long as a small solve.
+  [[nodiscard]] nb::object result(const detail::AssignOutcome& outcome) const {
+    const AssignmentClass& known = AssignmentClass::get();
+    nb::object pairs = nb::steal(PyType_GenericAlloc(known.type, 0));
+    if (!pairs) throw nb::python_error();
+    const nb::float_ total(outcome.cost);
+    const std::array<nb::handle, AssignmentClass::fields> values{python_status(outcome.status),
+                                                                 total,
+                                                                 sources_.partners,
+                                                                 targets_.partners,
+                                                                 sources_.potentials,
+                                                                 targets_.potentials};
+    for (std::size_t k = 0; k < values.size(); ++k)
+      nb::setattr(pairs, known.names.at(k), values.at(k));
+    return pairs;
   }
 
  private:
@@ -77,11 +108,10 @@ AssignOptions read_assign_options(const nb::dict& given) {
   return options;
 }
 
-nb::tuple assign_any(nb::handle cost, const nb::dict& given) {
+nb::object assign_any(nb::handle cost, const nb::dict& given) {
   const AssignProblem problem(cost);
   const AssignOptions options = read_assign_options(given);
-  return problem.members(
-      computed([&] { return problem.solve(*detail::make_assigner(), options); }));
+  return problem.result(computed([&] { return problem.solve(*detail::make_assigner(), options); }));
 }
 
 /// None unless the cost is a plain array, and so small that releasing the GIL or making an engine
@@ -94,7 +124,7 @@ nb::object assign_small(nb::handle cost, nb::handle max_cost) {
   if (!max_cost.is_none() && !read_real(max_cost, options.max_cost.emplace())) return nb::none();
   static const std::unique_ptr<detail::Assigner> assigner = detail::make_assigner();
   const AssignProblem problem{GivenCost(*array)};
-  return problem.members(problem.solve(*assigner, options));
+  return problem.result(problem.solve(*assigner, options));
 }
 
 nb::tuple assign_many(const nb::list& costs, const nb::dict& given) {
@@ -108,7 +138,7 @@ nb::tuple assign_many(const nb::list& costs, const nb::dict& given) {
   auto batch = computed(
       [&] { return detail::assign_each<detail::AssignOutcome>(problems.size(), options, solve); });
   return problems.report(batch, [](const auto& outcome, const AssignProblem& problem) {
-    return problem.members(outcome);
+    return problem.result(outcome);
   });
 }
 

@@ -35,7 +35,7 @@ class GivenProblems {
   const Problem& operator[](std::size_t k) const { return problems_[k]; }
   [[nodiscard]] Calls calls() const { return calls_; }
 
-  /// The fields of a `kantor.Batch`, where `members(answer, problem)` gives those of a result.
+  /// The fields of a `kantor.Batch`, where `members(answer, problem)` gives each result.
   template <class Answer, class Members>
   nb::tuple report(Batch<Answer>& batch, const Members& members) {
     nb::list results;

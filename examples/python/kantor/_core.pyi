@@ -5,6 +5,7 @@ from typing import Any, TypeAlias
 
 from ._arrays import Integers, Reals
 from ._sparse import Compressed
+from .assignment import Assignment
 from .backends import Backend
 from .rules import MassRule
 from .status import Status
@@ -56,11 +57,11 @@ def best_targets(plan: Reals | Compressed, /) -> Integers: ...
 
 # Linear and Gromov problems
 
-#: The members of each result or None, the messages by index, and whether the batch was stopped.
-_Batch: TypeAlias = tuple[list[tuple[Any, ...] | None], dict[int, str], bool]
+#: Each result, its members or None, the messages by index, and whether the batch was stopped.
+_Batch: TypeAlias = tuple[list[Any], dict[int, str], bool]
 
-def assign(cost: _Cost, options: _Fields, /) -> tuple[Any, ...]: ...
-def assign_small(cost: object, max_cost: object, /) -> tuple[Any, ...] | None: ...
+def assign(cost: _Cost, options: _Fields, /) -> Assignment: ...
+def assign_small(cost: object, max_cost: object, /) -> Assignment | None: ...
 def assign_batch(costs: list[_Cost | None], options: _Fields, /) -> _Batch: ...
 def solve_batch(problems: list[Any], rule: _Rule, method: _Method, /) -> _Batch: ...
 def solve(

@@ -25,12 +25,20 @@ class Assignment(Record):
         f, g: Potentials of the sources and of the targets.
     """
 
+    __slots__ = ("status", "cost", "target_of", "source_of", "f", "g")  # noqa: RUF023 - in order
+
     status: Status
     cost: float
     target_of: Integers
     source_of: Integers
     f: Reals
     g: Reals
+
+    def _fields(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in Assignment.__slots__}
+
+    def _restore(self, fields: dict[str, Any]) -> None:
+        Assignment.__init__(self, **fields)
 
 
 def assign_options(
@@ -71,8 +79,8 @@ def assign(
         InvalidInput: For NaN, -inf, an option out of range, or a total that overflows.
     """
     if threads == 0 and on_progress is None and time_limit is None:
-        members = _core.assign_small(cost, max_cost)
-        if members is not None:
-            return Assignment(*members)
+        pairs = _core.assign_small(cost, max_cost)
+        if pairs is not None:
+            return pairs
     options = assign_options(max_cost, threads, on_progress, time_limit)
-    return Assignment(*_core.assign(native_cost(cost), options))
+    return _core.assign(native_cost(cost), options)

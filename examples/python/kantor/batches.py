@@ -113,6 +113,5 @@ def assign_batch(
     """`assign` on each cost, in the manner of `solve_batch`."""
     problems, refused = _read_each(native_cost, list(costs))
     options = assign_options(max_cost, threads, on_progress, time_limit)
-    solved, errors, stopped = _core.assign_batch(problems, options)
-    results = [None if members is None else Assignment(*members) for members in solved]
+    results, errors, stopped = _core.assign_batch(problems, options)
     return Batch(results, dict(sorted((refused | errors).items())), stopped)

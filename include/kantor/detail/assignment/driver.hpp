@@ -68,12 +68,16 @@ class AssignDriver final : public Assigner {
     if (!suits_paths(cost)) return std::nullopt;
     table_.view(cost);
     const bool tall = cost.rows() > cost.cols();
-    if (tall) {
+    Outcome outcome = Outcome::given_up;
+    if (!tall || (gate < infinity && dense::tuning::is_nearly_wide(cost.rows(), cost.cols())))
+      outcome = matcher_.solve(table_, gate);
+    const bool turns = tall && outcome == Outcome::given_up;
+    if (turns) {
       transposed_.transpose(table_);
       std::swap(sides.rows, sides.columns);
+      outcome = matcher_.solve(transposed_, gate);
     }
-    const dense::Table& table = tall ? transposed_ : table_;
-    const Outcome outcome = matcher_.solve(table, gate);
+    const dense::Table& table = turns ? transposed_ : table_;
     if (outcome == Outcome::infeasible) return AssignOutcome{.status = Status::infeasible};
     if (outcome != Outcome::solved) return std::nullopt;
     const double origin = gate < infinity ? gate : 0;

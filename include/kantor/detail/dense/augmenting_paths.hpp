@@ -14,6 +14,7 @@
 
 #include "kantor/detail/dense/search.hpp"
 #include "kantor/detail/dense/table.hpp"
+#include "kantor/detail/dense/tuning.hpp"
 
 namespace kantor::detail::dense {
 
@@ -21,8 +22,8 @@ class AugmentingPaths {
  public:
   static constexpr int unmatched = -1;
 
-  /// Matches nothing, at prices of 0. The table has no more rows than columns, and must outlive the
-  /// solve. An infinite gate is none.
+  /// Matches nothing, at prices of 0. The table has a gate or no more rows than columns, and must
+  /// outlive the solve. An infinite gate is none.
   void open(const Table& table, double gate) {
     table_ = &table;
     gate_ = gate;
@@ -66,13 +67,12 @@ class AugmentingPaths {
   [[nodiscard]] std::int64_t searches() const { return searches_; }
 
   /// Augmenting row reduction, which is an auction with no least bid. Each waiting row takes its
-  /// best column, and lowers that price to where the second best is as good, but by no more than
-  /// `widest_step`. The row that it displaces bids next, at most `most_in_chain` times in a row.
-  void reduce_rows(int most_in_chain, double widest_step) {
+  /// best column, and lowers that price towards where the second best is as good. The row that it
+  /// displaces bids next, up to `most_in_chain` bids in a row.
+  void reduce_rows(int most_in_chain) {
     int kept = 0;
     for (int i : waiting_) {
-      for (int bids = 0; i != unmatched; ++bids) {
-        if (bids == most_in_chain) break;
+      for (int bids = 0; i != unmatched && bids < most_in_chain; ++bids) {
         count_scan();
         const Nearest best = search_.two_nearest(table_->row(i), prices_.data());
         const int j = best.place;
@@ -81,6 +81,8 @@ class AugmentingPaths {
           i = unmatched;
           break;
         }
+        const double widest_step =
+            tuning::widest_bid * std::min(std::abs(table_->row(i)[j]), far_away);
         const double step = std::min(std::min(best.second, gate_) - best.value, widest_step);
         if (step == 0 && row_of_[j] != unmatched) break;
         prices_[j] -= step;

@@ -13,6 +13,7 @@
 
 #include "kantor/detail/dense/table.hpp"
 #include "kantor/detail/dense/tree.hpp"
+#include "kantor/detail/dense/tuning.hpp"
 
 namespace kantor::detail::dense {
 
@@ -32,7 +33,8 @@ class DualSimplex {
   [[nodiscard]] const Tree& tree() const { return tree_; }
   [[nodiscard]] std::int64_t pivots() const { return pivots_; }
 
-  /// Sets all potentials to 0. What the input points to must outlive the solve.
+  /// Sets all potentials to 0, and leaves the tree as it is. What the input points to must outlive
+  /// the solve.
   void open(const Input& input) {
     for (std::size_t s = 0; s < 2; ++s) {
       Side& side = sides_[s];
@@ -64,11 +66,59 @@ class DualSimplex {
     return bounded;
   }
 
+  /// Computes the potentials afresh from the root's, along the tree, which must be sorted. Returns
+  /// the largest magnitude; infinity if the tree has a forbidden pair.
+  double retrace() {
+    Array<double>& f = sides_[0].potentials;
+    Array<double>& g = sides_[1].potentials;
+    double largest = 0;
+    for (int k = 1; k < tree_.nodes(); ++k) {
+      const int v = tree_.order()[k];
+      const auto [i, j] = tree_.pair_above(v);
+      double& potential = v == i ? f[i] : g[j];
+      potential = sides_[0].table->row(i)[j] - (v == i ? g[j] : f[i]);
+      largest = std::max(largest, std::abs(potential));
+    }
+    return largest;
+  }
+
+  /// Takes up the last solve's tree, and returns about how many pivots for each point lead from
+  /// there to the optimum. As in simplex/disorder.hpp, it counts negative flows, and violated pairs
+  /// in a sample of the rows.
+  double retake_tree() {
+    const double largest = retrace();
+    if (!(largest < far_away)) return infinity;
+    tree_.weigh(sides_[0].weights, sides_[1].weights);
+    const auto& [rows, columns] = sides_;
+    double product = 1;
+    for (int sample = 0; sample < tuning::rows_to_judge; ++sample) {
+      const int i = (2 * sample + 1) * rows.size / (2 * tuning::rows_to_judge);
+      const double* const row = rows.table->row(i);
+      const double limit = rows.potentials[i] - sum_rounding * largest;
+      int count = 1;
+      for (int j = 0; j < columns.size; ++j)
+        count += row[j] - columns.potentials[j] < limit ? 1 : 0;
+      product *= count;
+    }
+    return std::pow(product, 1.0 / tuning::rows_to_judge) - 1 +
+           tuning::disorder_of_negative_flow * tree_.negative_flows() / tree_.nodes();
+  }
+
+  /// Whether the tree is still a basis after `tighten`: no pair in it is off by more than rounding.
+  [[nodiscard]] bool tree_is_tight() const {
+    return std::all_of(tree_.order().begin() + 1, tree_.order().end(), [&](int v) {
+      const auto [i, j] = tree_.pair_above(v);
+      const double f = sides_[0].potentials[i];
+      const double g = sides_[1].potentials[j];
+      return sides_[0].table->row(i)[j] - g - f <= weight_rounding * (std::abs(f) + std::abs(g));
+    });
+  }
+
   /// Makes a basis near the potentials, which must be feasible. As in Prim's algorithm, a tree
   /// grows by the nearest point, but its own potentials move to make that pair tight. False if
   /// forbidden pairs part the points.
   bool span() {
-    tree_.open(sides_[0].size, sides_[1].size, sides_[0].weights, sides_[1].weights);
+    tree_.open(sides_[0].size, sides_[1].size);
     // The rows in the tree have the potentials `saved` + shift, and the columns `saved` - shift.
     double shift = 0;
     double surplus = 0;
@@ -102,6 +152,7 @@ class DualSimplex {
     }
     for (Side& side : sides_) std::copy_n(side.saved.data(), side.size, side.potentials.data());
     tree_.complete();
+    tree_.weigh(sides_[0].weights, sides_[1].weights);
     return true;
   }
 

@@ -10,8 +10,9 @@
 
 namespace kantor::detail::dense {
 
-/// Solves an assignment on a table with no more rows than columns. It chooses the prices from which
-/// augmenting paths start, and gives up where the simplex would be faster or more accurate.
+/// Solves an assignment on a table that has a gate, or no more rows than columns. It chooses the
+/// prices from which augmenting paths start, and gives up where the simplex would be faster or more
+/// accurate.
 ///
 /// Its potentials have f[i] + g[j] <= C[i, j], with equality on the pairs. With a gate, f is at
 /// most that, and is the gate on a row left out. Unless all columns are matched without a gate, g
@@ -27,20 +28,20 @@ class Matcher {
   /// An infinite gate is none. The table is `invalid` if it has NaN or -inf.
   Outcome solve(const Table& table, double gate) {
     open(table, gate);
-    if (!reduce()) return Outcome::invalid;
-    if (has_isolated_point_) return explain_infeasible();
-    paths_.reduce_rows(1, widest_bid_);
-    const bool crowded = paths_.waiting() > tuning::crowded_share * table.rows();
+    if (square_ ? !reduce_columns() : !table.is_valid()) return Outcome::invalid;
+    if (square_ && has_isolated_point()) return explain_infeasible();
+    paths_.reduce_rows(1);
+    const bool crowded = paths_.waiting() > tuning::crowded_share(square_) * table.rows();
     if (!crowded || !(can_anneal() || is_large())) {
       const Outcome outcome = finish();
       if (outcome != Outcome::given_up || paths_.waiting() == 0) return outcome;
     }
     if (!can_anneal()) return Outcome::given_up;
     open(table, gate);
-    reduce();
+    reduce_columns();
     Annealing(table, nullptr, nullptr, annealing_room_)
         .improve(least_.data(), paths_.prices().data());
-    paths_.reduce_rows(1, widest_bid_);
+    paths_.reduce_rows(1);
     return finish(Prices::annealed);
   }
 
@@ -86,36 +87,36 @@ class Matcher {
            table_->rows() <= tuning::most_annealed_rows;
   }
 
-  /// Finds each row's least cost and, in a square table, raises the prices as far as those allow.
-  /// False if the table is invalid.
-  bool reduce() {
+  /// Finds each row's least cost, and raises the prices as far as those allow. False if the table
+  /// is invalid.
+  bool reduce_columns() {
     least_.resize(table_->rows());
     double* const g = paths_.prices().data();
-    if (square_) std::fill_n(g, table_->cols(), infinity);
-    has_isolated_point_ = false;
-    double size = 0;
+    std::fill_n(g, table_->cols(), infinity);
     Pace pace;
     for (int i = 0; i < table_->rows(); ++i) {
       pace.add(table_->cols());
-      const double least =
-          kernels_->reduce_row(table_->row(i), table_->cols(), square_ ? g : nullptr);
-      if (!(least > -infinity)) return false;
-      least_[i] = least;
-      size += least < gate_ ? std::abs(least) : 0;
-      has_isolated_point_ |= least == infinity && gate_ == infinity;
+      least_[i] = kernels_->reduce_row(table_->row(i), table_->cols(), g);
+      if (!(least_[i] > -infinity)) return false;
     }
-    has_isolated_point_ |= std::find(g, g + table_->cols(), infinity) != g + table_->cols();
-    widest_bid_ = std::min(tuning::widest_bid * size / std::max(table_->rows(), 1), far_away);
     return true;
   }
 
+  [[nodiscard]] bool has_isolated_point() const {
+    const auto has_infinity = [](const Array<double>& values) {
+      return std::find(values.begin(), values.end(), infinity) != values.end();
+    };
+    return has_infinity(least_) || has_infinity(paths_.prices());
+  }
+
   Outcome finish(Prices prices = Prices::plain) {
-    for (int round = 0; round < tuning::bidding_rounds; ++round)
-      paths_.reduce_rows(tuning::longest_chain, widest_bid_);
+    for (int round = 0; round < tuning::bidding_rounds && paths_.waiting() > 0; ++round)
+      paths_.reduce_rows(tuning::longest_chain);
     const std::int64_t rows = table_->rows();
     const bool promising =
         prices == Prices::annealed || paths_.waiting() <= tuning::promising_share * table_->rows();
-    const int per_row = promising ? tuning::most_scans_per_row() : tuning::trial_scans_per_row();
+    const int per_row = promising ? tuning::most_scans_per_row()
+                                  : tuning::trial_scans_per_row(square_, table_->rows());
     const std::int64_t most_scans = is_large() ? per_row * rows : INT64_MAX;
     if (!paths_.augment_all(most_scans))
       return paths_.scans() > most_scans ? Outcome::given_up : explain_infeasible();
@@ -155,8 +156,6 @@ class Matcher {
   double gate_ = infinity;
   /// Whether every column must be matched, so that prices may be anything.
   bool square_ = false;
-  bool has_isolated_point_ = false;
-  double widest_bid_ = 0;
   double cost_ = 0;
   AugmentingPaths paths_;
   Buffer annealing_memory_;

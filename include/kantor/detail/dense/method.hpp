@@ -24,8 +24,8 @@ class DenseMethod {
            std::min(cost.rows(), cost.cols()) <= dense::tuning::most_annealed_rows;
   }
 
-  /// Starts from `start` if that is given or else, if it `resumes`, from its last answer, which is
-  /// in `solution`. If nothing is returned, that may have been overwritten.
+  /// Starts from `start` if that is given or else, if it `resumes`, from its last answer, which had
+  /// the same shape. If nothing is returned, `solution` may have been overwritten.
   std::optional<Summary> solve(const Network& network, const NetworkSimplex& options,
                                const Potentials* start, bool resumes, ExactSolution& solution) {
     const CostRows& cost = network.cost();
@@ -45,9 +45,9 @@ class DenseMethod {
       if (!has_pairs_ || iterations > limit) return std::nullopt;
       read_pairs(problem.source.weights[0], solution);
     } else {
-      if (resumes) start = &solution.potentials;
       const double* const g = start != nullptr ? start->g.data() : nullptr;
-      if (!transport_.solve(cost, problem, g, limit, solution)) return std::nullopt;
+      if (!transport_.solve(cost, problem, g, resumes && !had_pairs, limit, solution))
+        return std::nullopt;
       iterations = transport_.pivots();
     }
     solution.attach_loose_points(network);

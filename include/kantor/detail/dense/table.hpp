@@ -23,6 +23,15 @@ class Table {
   /// From one row to the next, in a copy.
   [[nodiscard]] std::ptrdiff_t stride() const { return stride_; }
 
+  /// Whether no entry is NaN or -inf.
+  [[nodiscard]] bool is_valid() const {
+    double greatest = 0;
+    bool valid = kernels().extremes(given_, in_place_ * cols_, &greatest) > -infinity;
+    for (int i = in_place_; i < rows_; ++i)
+      valid &= kernels().extremes(own_row(i), whole_panels(cols_), &greatest) > -infinity;
+    return valid;
+  }
+
   /// The doubles that a copy of this shape takes.
   static std::int64_t room_for(int rows, int cols) { return rows * stride_for(cols); }
   /// The next copy goes there, and not in the table's own memory.

@@ -18,8 +18,9 @@ namespace kantor::detail::dense {
 class Transport {
  public:
   /// Fills in the entries and the potentials, with -inf for the points without weight, or returns
-  /// false. `start`, if given, has potentials for all the targets.
-  bool solve(const CostRows& cost, const Problem& problem, const double* start,
+  /// false. `start`, if given, has potentials for all the targets. Otherwise it `resumes` from the
+  /// last solve, if asked, which must have succeeded.
+  bool solve(const CostRows& cost, const Problem& problem, const double* start, bool resumes,
              std::int64_t most_pivots, ExactSolution& solution) {
     if (!sides_[0].read(problem.source) || !sides_[1].read(problem.target)) return false;
     const int n = sides_[0].size();
@@ -34,9 +35,13 @@ class Transport {
     read_table(cost);
     transpose();
     simplex_.open({{&table_, &transposed_}, {sides_[0].weights.data(), sides_[1].weights.data()}});
-    if (!(start != nullptr && span_from(start)) && !span_afresh()) return false;
     most_pivots = std::min<std::int64_t>(most_pivots, tuning::most_pivots_per_point * (n + m));
-    return optimise(cost, most_pivots) && read_flows(solution) && read_potentials(cost, solution);
+    const bool guessed = start != nullptr ? span_from(start) : resumes && span_from_last_tree();
+    const bool optimal =
+        (guessed && optimise(cost, std::min<std::int64_t>(
+                                       most_pivots, tuning::most_pivots_from_guess(n + m)))) ||
+        (span_afresh() && optimise(cost, most_pivots));
+    return optimal && read_flows(solution) && read_potentials(cost, solution);
   }
 
   [[nodiscard]] std::int64_t pivots() const { return simplex_.pivots(); }
@@ -102,9 +107,10 @@ class Transport {
     if (outcome != Outcome::tied) return outcome == Outcome::optimal;
     table_.perturb(perturbation * std::max(size, typical_gap(table_, f, g)));
     transpose();
-    if (!simplex_.tighten(0) || !simplex_.span()) return false;
-    outcome = simplex_.optimise(most_pivots, INT_MAX, 0);
+    if (simplex_.tighten(0) && simplex_.span())
+      outcome = simplex_.optimise(most_pivots, INT_MAX, 0);
     read_table(cost);
+    if (outcome != Outcome::optimal) transpose();
     return outcome == Outcome::optimal;
   }
 
@@ -112,9 +118,17 @@ class Transport {
   bool span_from(const double* start) {
     for (int j = 0; j < sides_[1].size(); ++j)
       simplex_.potentials(1)[j] = start[sides_[1].points[j]];
-    const Tree& tree = simplex_.tree();
-    return simplex_.tighten(0) && simplex_.span() &&
-           tree.negative_flows() <= tuning::outdated_flows * tree.nodes();
+    return simplex_.tighten(0) && simplex_.span();
+  }
+
+  /// The same for the last tree. Its potentials follow any change that is a sum of terms in the
+  /// row and in the column alone, as the last potentials would not.
+  bool span_from_last_tree() {
+    const int n = sides_[0].size();
+    const int m = sides_[1].size();
+    return simplex_.tree().has_shape(n, m) &&
+           simplex_.retake_tree() <= tuning::most_disorder(n + m) && simplex_.tighten(0) &&
+           (simplex_.tree_is_tight() || simplex_.span());
   }
 
   bool span_afresh() {
@@ -127,12 +141,6 @@ class Transport {
       if (!simplex_.tighten(0)) return false;
     }
     return simplex_.span();
-  }
-
-  /// The row and the column of the pair above a node.
-  [[nodiscard]] std::pair<int, int> pair_above(int v) const {
-    const int parent = simplex_.tree().parent(v);
-    return {std::min(v, parent), std::max(v, parent) - sides_[0].size()};
   }
 
   /// Computes the flows afresh from the weights. As in `SpanningTree::compute_flows`, an excess
@@ -157,7 +165,7 @@ class Transport {
       Subtree& above = subtrees_[simplex_.tree().parent(v)];
       above.excess += excess;
       above.gross += gross;
-      const auto [i, j] = pair_above(v);
+      const auto [i, j] = simplex_.tree().pair_above(v);
       const double cost = table_.row(i)[j];
       solution.entries.push_back({{sides_[0].points[i], sides_[1].points[j], flow}, cost});
       size += flow * std::abs(cost);
@@ -169,18 +177,9 @@ class Transport {
 
   /// Computes the potentials afresh from the tree, and checks all pairs against them.
   bool read_potentials(const CostRows& cost, ExactSolution& solution) {
-    const int n = sides_[0].size();
-    Array<double>& f = simplex_.potentials(0);
+    const Array<double>& f = simplex_.potentials(0);
     Array<double>& g = simplex_.potentials(1);
-    const Array<int>& order = simplex_.tree().order();
-    double largest = 0;
-    for (std::int64_t k = 1; k < order.size(); ++k) {
-      const auto [i, j] = pair_above(order[k]);
-      const bool is_row = order[k] < n;
-      double& potential = is_row ? f[i] : g[j];
-      potential = table_.row(i)[j] - (is_row ? g[j] : f[i]);
-      largest = std::max(largest, std::abs(potential));
-    }
+    double largest = simplex_.retrace();
     // A plan that costs nothing has no digits to spare, but may need no prices.
     if (!leave_enough_digits(largest, mean_cost_)) {
       std::fill_n(g.data(), sides_[1].size(), 0.0);

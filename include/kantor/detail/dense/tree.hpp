@@ -17,19 +17,14 @@ class Tree {
  public:
   static constexpr int none = -1;
 
-  /// Begins an empty tree. The weights must outlive it.
-  void open(int rows, int cols, const double* a, const double* b) {
+  /// Begins an empty tree.
+  void open(int rows, int cols) {
     rows_ = rows;
     const int nodes = rows + cols;
     row_words_ = words_for(rows);
     words_ = row_words_ + words_for(cols);
     nodes_.resize(nodes);
-    double total = 0;
-    for (int v = 0; v < nodes; ++v) {
-      nodes_[v] = {.excess = v < rows ? a[v] : -b[v - rows]};
-      total += std::abs(nodes_[v].excess);
-    }
-    slack_ = sum_rounding * total;
+    std::fill(nodes_.begin(), nodes_.end(), Node{});
     sets_.assign(std::int64_t{nodes + 1} * words_, 0);
     for (int v = 0; v < nodes; ++v) {
       const int bit = bit_of(v);
@@ -55,11 +50,30 @@ class Tree {
   void complete() {
     for (int k = nodes() - 1; k > 0; --k) {
       const int v = order_[k];
-      include(parent(v), set(v), nodes_[v].size, nodes_[v].excess);
+      include(parent(v), set(v), nodes_[v].size, 0);
     }
+  }
+
+  /// Finds the flows for these weights of the rows and of the columns. The tree must be sorted.
+  void weigh(const double* a, const double* b) {
+    double total = 0;
+    for (int v = 0; v < nodes(); ++v) {
+      nodes_[v].excess = v < rows_ ? a[v] : -b[v - rows_];
+      total += std::abs(nodes_[v].excess);
+    }
+    slack_ = sum_rounding * total;
+    for (int k = nodes() - 1; k > 0; --k)
+      nodes_[parent(order_[k])].excess += nodes_[order_[k]].excess;
     for (int v = 0; v < nodes(); ++v) rate(v);
   }
 
+  [[nodiscard]] bool has_shape(int rows, int cols) const {
+    return rows_ == rows && nodes() == rows + cols;
+  }
+  /// The row and the column of the pair above a node.
+  [[nodiscard]] std::pair<int, int> pair_above(int v) const {
+    return {std::min(v, parent(v)), std::max(v, parent(v)) - rows_};
+  }
   [[nodiscard]] int nodes() const { return static_cast<int>(nodes_.size()); }
   [[nodiscard]] int parent(int v) const { return nodes_[v].parent; }
   [[nodiscard]] int size(int v) const { return nodes_[v].size; }

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <cstdint>
 
 #include "kantor/detail/base/threshold.hpp"
@@ -20,8 +21,13 @@ inline constexpr int most_transport_points = 700;
 inline constexpr int most_pivots_per_point = 8;
 /// The costs are perturbed once pivots have left the potentials unchanged more often than this.
 inline int most_degenerate_pivots(int points) { return 4 + points / 16; }
-/// The last potentials are outdated if they give negative flows to more than this share of a tree.
-inline constexpr double outdated_flows = 0.15;
+/// The last tree is judged by so many rows, and by its share of negative flows times this factor.
+inline constexpr int rows_to_judge = 12;
+inline constexpr double disorder_of_negative_flow = 6;
+/// Above this sum, a fresh start is quicker.
+inline double most_disorder(int points) { return 7 / std::sqrt(points); }
+/// A start that was not annealed is given up after so many pivots.
+inline int most_pivots_from_guess(int points) { return 8 + points / 3; }
 
 // ---- Augmenting paths
 
@@ -31,8 +37,12 @@ inline constexpr Threshold<std::int64_t> most_matched_pairs{1 << 22};
 /// have one pair in so many.
 inline constexpr Threshold<std::int64_t> most_pairs_of_any_cost{1 << 12};
 inline constexpr int sparsest = 32;
+/// A small gated table is not worth transposing for a few more rows than columns.
+inline bool is_nearly_wide(int rows, int cols) {
+  return rows <= std::min(cols + cols / 4 + 2, 128);
+}
 /// Paths will be long if one bid from each row leaves more than this share of them waiting.
-inline constexpr double crowded_share = 0.4;
+inline double crowded_share(bool square) { return square ? 0.4 : 0.55; }
 /// The last prices are outdated if more than this share of the rows prefer another column.
 inline constexpr double outdated_pairs = 0.55;
 /// Even so they are faster than the simplex up to this many rows.
@@ -40,22 +50,24 @@ inline constexpr Threshold<int> most_crowded_rows{128};
 /// After that first round of bids come so many more, with chains of up to this length.
 inline constexpr int bidding_rounds = 2;
 inline constexpr int longest_chain = 4;
-/// No bid lowers a price by more than this many times the mean of the rows' least costs, so that a
+/// No bid lowers a price by more than this many times the cost of its pair, so that a
 /// stand-in for infinity stays out of the prices.
 inline constexpr double widest_bid = 100;
+/// A larger square table gains nothing from annealing, since the simplex is as quick.
+inline constexpr int most_annealed_rows = 1100;
 /// Reading each row this many times takes about as long as the simplex would.
 inline constexpr Threshold<int> most_scans_per_row{40};
-/// A large table gets only a short trial if the bids leave more than this share of its rows
-/// waiting.
+/// If the bids leave more than this share of a large table's rows waiting, it gets only a trial,
+/// which is shorter where the simplex is quick.
 inline constexpr double promising_share = 0.08;
-inline constexpr Threshold<int> trial_scans_per_row{5};
+inline int trial_scans_per_row(bool square, int rows) {
+  return square && rows > most_annealed_rows ? 5 : 18;
+}
 
 // ---- Annealing
 
 /// Fewer points are solved before it would end.
 inline constexpr Threshold<int> fewest_annealed_points{20};
-/// A larger assignment is as quick on the simplex.
-inline constexpr int most_annealed_rows = 1100;
 /// In units of the median reduced cost.
 inline double first_epsilon(int points) { return points <= 128 ? 0.1 : 0.2; }
 inline int stages(int points) {

@@ -4,9 +4,9 @@ inline double reduce_row(const double* c, int n, double* g) {
   constexpr unsigned all_lanes = (1U << unsigned{width}) - 1;
   constexpr std::array<double, 8> positions{0, 1, 2, 3, 4, 5, 6, 7};
   const int whole = n - n % width;
-  const Vec none = splat(infinity);
-  Vec even = whole < n && width > 1 ? (load(positions.data()) < splat(n - whole) ? load(c + whole) : none) : none;
-  Vec odd = none;
+  Vec odd = splat(infinity);
+  Vec even = odd;
+  if (whole < n) even = load(positions.data()) < splat(n - whole) ? load(c + whole) : even;
   unsigned ordered = lanes_at_most(even, even);
   for (int j = 0; j < whole; j += width) {
     const Vec value = load(c + j);
@@ -18,7 +18,7 @@ inline double reduce_row(const double* c, int n, double* g) {
   }
   if (ordered != all_lanes) return std::numeric_limits<double>::quiet_NaN();
   const double least = least_lane(min(even, odd));
-  if (g == nullptr || std::abs(least) == infinity) return least;
+  if (std::abs(least) == infinity) return least;
   // A NaN in the next row must not reach the padding.
   for (int j = 0; j < n; j += width) store(g + j, min(load(c + j) - splat(least), load(g + j)));
   return least;

@@ -340,7 +340,7 @@ struct ScalingStage {
 
 /// For the methods on dense tables. These read rows up to whole panels, where g must be -inf.
 struct DenseKernels {
-  /// The least of n costs, or NaN if one is. Unless g is null, lowers it to c less a finite least.
+  /// The least of n costs, or NaN if one is. If it is finite, lowers g to c less that.
   double (*reduce_row)(const double* c, int n, double* g);
   /// Sets the distances to c - g.
   Nearest (*two_nearest)(const double* c, const double* g, const Frontier& frontier);

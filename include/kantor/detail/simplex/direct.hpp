@@ -28,8 +28,7 @@ class DirectMethods {
   /// Nor does it start from the last answer.
   void forget_answer() { has_dense_answer_ = false; }
 
-  /// `solution` must be as the last call left it, or `forget_answer` must have been called. If
-  /// nothing is returned, it may have been overwritten.
+  /// If nothing is returned, `solution` may have been overwritten.
   std::optional<Summary> try_solve(const Network& network, const NetworkSimplex& options,
                                    const Potentials* start, ExactSolution& solution) {
     left_guess_ = false;

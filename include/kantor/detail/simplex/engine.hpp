@@ -69,7 +69,6 @@ class SimplexEngine {
   /// Takes the place of `solve` when a stop comes before the cost can be used. No cost is below
   /// `floor`, if that is given.
   Summary give_up(const Problem& problem, std::optional<double> floor) {
-    direct_.forget_answer();
     solution_.clear(problem);
     const bool bounded = floor && bound_by_floor(problem, *floor, solution_.potentials);
     Summary summary = solution_.certify(problem, Status::stopped);
