@@ -4,6 +4,7 @@
 
 #include <Eigen/Core>
 #include <concepts>
+#include <utility>
 
 #include "kantor/detail/distance/divergence.hpp"
 #include "kantor/detail/distance/sliced.hpp"
@@ -11,6 +12,98 @@
 #include "kantor/distance_types.hpp"
 
 namespace kantor {
+
+/// `wasserstein` for a loop: each call resumes from the basis of the last, while the sizes stay the
+/// same and that saves time. Points, weights and options may all change.
+class Wasserstein {
+ public:
+  Wasserstein() = default;
+  /// @param p, metric, method As for `wasserstein`. They are checked at each call.
+  explicit Wasserstein(double p, NetworkSimplex method = {}) : p_(p), method_(std::move(method)) {}
+  /// With a metric, whose type is deduced so that `{}` in its place stands for the method.
+  template <std::same_as<Metric> M>
+  Wasserstein(double p, M metric, NetworkSimplex method = {})
+      : p_(p), metric_(metric), method_(std::move(method)) {}
+
+  /// The exponent, which may be changed between calls.
+  [[nodiscard]] double& p() { return p_; }
+  [[nodiscard]] double p() const { return p_; }
+  /// The distance between two points, which may be changed between calls.
+  [[nodiscard]] Metric& metric() { return metric_; }
+  [[nodiscard]] Metric metric() const { return metric_; }
+  /// The options of the exact solve, which may be changed between calls.
+  [[nodiscard]] NetworkSimplex& method() { return method_; }
+  [[nodiscard]] const NetworkSimplex& method() const { return method_; }
+
+  /// As `wasserstein`. The result stays valid after later calls.
+  template <class X, class Y, class A, class B>
+  [[nodiscard]] Distance<detail::CommonReal<X, Y>> operator()(const Eigen::DenseBase<X>& x,
+                                                              const Eigen::DenseBase<Y>& y,
+                                                              const Eigen::DenseBase<A>& a,
+                                                              const Eigen::DenseBase<B>& b) {
+    return detail::wasserstein_of<detail::CommonReal<X, Y>>(x, y, a, b, p_, metric_, method_,
+                                                            solver_);
+  }
+
+  /// Without weights.
+  template <class X, class Y>
+  [[nodiscard]] auto operator()(const Eigen::DenseBase<X>& x, const Eigen::DenseBase<Y>& y) {
+    return (*this)(x, y, detail::equal_weights(x.rows()), detail::equal_weights(y.rows()));
+  }
+
+  /// Makes the next call start from nothing.
+  void reset() { solver_.reset(); }
+
+ private:
+  double p_ = 2;
+  Metric metric_ = Metric::euclidean;
+  NetworkSimplex method_;
+  Solver<> solver_;
+};
+
+/// `sinkhorn_divergence` for a loop: each call keeps the own term of a cloud that has not changed,
+/// and starts the other solves from the potentials of the last few calls. Points, weights, sizes
+/// and options may all change.
+class SinkhornDivergence {
+ public:
+  SinkhornDivergence() = default;
+  /// @param method, rule As for `sinkhorn_divergence`. They are checked at each call.
+  explicit SinkhornDivergence(Sinkhorn method, const AnyRule& rule = {})
+      : method_(std::move(method)), rule_(rule) {}
+  /// With the rule first.
+  template <MassRule Rule>
+  SinkhornDivergence(const Rule& rule, Sinkhorn method) : method_(std::move(method)), rule_(rule) {}
+
+  /// Epsilon and the other options of the solves, which may be changed between calls.
+  [[nodiscard]] Sinkhorn& method() { return method_; }
+  [[nodiscard]] const Sinkhorn& method() const { return method_; }
+  /// The rule, which may be changed between calls.
+  [[nodiscard]] AnyRule& rule() { return rule_; }
+  [[nodiscard]] const AnyRule& rule() const { return rule_; }
+
+  /// As `sinkhorn_divergence`. The result stays valid after later calls.
+  template <class X, class Y, class A, class B>
+  [[nodiscard]] Distance<detail::CommonReal<X, Y>> operator()(const Eigen::DenseBase<X>& x,
+                                                              const Eigen::DenseBase<Y>& y,
+                                                              const Eigen::DenseBase<A>& a,
+                                                              const Eigen::DenseBase<B>& b) {
+    return detail::divergence_of<detail::CommonReal<X, Y>>(x, y, a, b, rule_, method_, solver_);
+  }
+
+  /// Without weights.
+  template <class X, class Y>
+  [[nodiscard]] auto operator()(const Eigen::DenseBase<X>& x, const Eigen::DenseBase<Y>& y) {
+    return (*this)(x, y, detail::equal_weights(x.rows()), detail::equal_weights(y.rows()));
+  }
+
+  /// Makes the next call start from nothing.
+  void reset() { solver_.reset(); }
+
+ private:
+  Sinkhorn method_;
+  AnyRule rule_;
+  detail::DivergenceSolver<> solver_;
+};
 
 /// W_p: the p-th root of the least sum of P(i, j) |x.row(i) - y.row(j)|^p over the plans from the
 /// weights a to the weights b. Points in one dimension are sorted, and need no solve.
@@ -25,7 +118,7 @@ template <class X, class Y, class A, class B>
 [[nodiscard]] Distance<detail::CommonReal<X, Y>> wasserstein(
     const Eigen::DenseBase<X>& x, const Eigen::DenseBase<Y>& y, const Eigen::DenseBase<A>& a,
     const Eigen::DenseBase<B>& b, double p = 2, const NetworkSimplex& method = {}) {
-  return detail::wasserstein_of<detail::CommonReal<X, Y>>(x, y, a, b, p, Metric::euclidean, method);
+  return Wasserstein(p, method)(x, y, a, b);
 }
 
 /// Without weights.
@@ -46,7 +139,7 @@ template <class X, class Y, class A, class B, std::same_as<Metric> M>
 [[nodiscard]] Distance<detail::CommonReal<X, Y>> wasserstein(
     const Eigen::DenseBase<X>& x, const Eigen::DenseBase<Y>& y, const Eigen::DenseBase<A>& a,
     const Eigen::DenseBase<B>& b, double p, M metric, const NetworkSimplex& method = {}) {
-  return detail::wasserstein_of<detail::CommonReal<X, Y>>(x, y, a, b, p, metric, method);
+  return Wasserstein(p, metric, method)(x, y, a, b);
 }
 
 /// With a metric, and without weights.
@@ -89,7 +182,7 @@ template <class X, class Y, class A, class B, MassRule Rule>
 [[nodiscard]] Distance<detail::CommonReal<X, Y>> sinkhorn_divergence(
     const Eigen::DenseBase<X>& x, const Eigen::DenseBase<Y>& y, const Eigen::DenseBase<A>& a,
     const Eigen::DenseBase<B>& b, const Rule& rule, const Sinkhorn& method) {
-  return detail::divergence_of<detail::CommonReal<X, Y>>(x, y, a, b, rule, method);
+  return SinkhornDivergence(method, rule)(x, y, a, b);
 }
 
 /// Without a rule, or with it last.

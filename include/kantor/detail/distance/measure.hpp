@@ -194,11 +194,10 @@ Distance<Real> unless_stopped(CloudPair clouds, const Find& find) {
 /// Under equal totals a constant can be moved from one weight gradient to the other. This makes a .
 /// gradient_a = b . gradient_b, so that exchanging the clouds exchanges the gradients.
 template <class Real>
-void share_constant(const CloudPair& clouds, Gradients<Real>& gradients) {
-  const double total = clouds.x.weights.total();
+void share_constant(const Weights& a, const Weights& b, Gradients<Real>& gradients) {
+  const double total = a.total();
   if (total == 0) return;
-  const double difference =
-      clouds.x.weights.vector().dot(gradients.a) - clouds.y.weights.vector().dot(gradients.b);
+  const double difference = a.vector().dot(gradients.a) - b.vector().dot(gradients.b);
   gradients.a.array() -= difference / (2 * total);
   gradients.b.array() += difference / (2 * total);
 }

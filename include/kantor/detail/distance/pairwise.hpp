@@ -171,7 +171,9 @@ Pairwise wasserstein_table(const std::vector<Measure<Real>>& measures, double p,
   std::vector<Solver<>> solvers(static_cast<std::size_t>(threads));
   for (Solver<>& solver : solvers) solver.method() = for_one_pair(method);
   const auto measure = [&](CloudPair clouds, int /*k*/, int /*l*/, int worker) {
-    const auto distance = wasserstein_distance<Real>(std::move(clouds), p, solvers.data()[worker]);
+    Solver<>& solver = solvers.data()[worker];
+    solver.reset();
+    const auto distance = wasserstein_distance<Real>(std::move(clouds), p, solver);
     return std::pair{distance.status, distance.value};
   };
   return tabulate(read_measures(measures), threads, watched.watch, measure);
@@ -196,10 +198,12 @@ Pairwise divergence_table(const std::vector<Measure<Real>>& measures, const AnyR
   const int threads = watched.options.threads;
   DivergenceSettings settings(for_one_pair(watched.options), rule);
   const std::vector<Cloud> clouds = read_measures(measures, settings.totals());
-  Array<DivergenceTerm<>> own;
+  std::vector<DivergenceSolver<>> solvers(static_cast<std::size_t>(threads));
+  Array<TermPointer> own;
   own.resize(std::ssize(clouds));
-  const auto solve_own = [&](int k, int /*worker*/) {
-    own[k] = {clouds.data()[k], clouds.data()[k], settings};
+  const auto solve_own = [&](int k, int worker) {
+    own[k] =
+        solvers.data()[worker].own_term(std::make_shared<const Cloud>(clouds.data()[k]), settings);
   };
   const bool prepared = completes([&] {
     BoundingBox box;
@@ -208,9 +212,9 @@ Pairwise divergence_table(const std::vector<Measure<Real>>& measures, const AnyR
     parallel_for(static_cast<int>(own.size()), threads, solve_own);
   });
   if (!prepared) return {.status = Status::stopped, .values = pair_table(clouds.size())};
-  const auto measure = [&](CloudPair pair, int k, int l, int /*worker*/) {
-    const DivergenceSum<> sum(std::move(pair), own[k], own[l], settings);
-    return std::pair{sum.status(), sum.value()};
+  const auto measure = [&](const CloudPair& /*pair*/, int k, int l, int worker) {
+    const DivergenceSum<> sum = solvers.data()[worker].between(own[k], own[l], settings);
+    return std::pair{sum.status, sum.value()};
   };
   return tabulate(clouds, threads, watched.watch, measure);
 }

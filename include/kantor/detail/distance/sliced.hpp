@@ -106,7 +106,7 @@ class Slices {
     }
     slopes.x = of_x.leftCols(clouds_.x.size()).transpose();
     slopes.y = of_y.leftCols(clouds_.y.size()).transpose();
-    share_constant(clouds_, slopes);
+    share_constant(clouds_.x.weights, clouds_.y.weights, slopes);
     return slopes;
   }
 

@@ -30,7 +30,7 @@ Distance<Real> line_distance(CloudPair clouds, double p) {
     if (value == 0) return slopes;
     sorted(*pair).add_slopes({p, value}, total, 1, {slopes.x.data(), slopes.a.data()},
                              {slopes.y.data(), slopes.b.data()});
-    share_constant(*pair, slopes);
+    share_constant(pair->x.weights, pair->y.weights, slopes);
     return slopes;
   };
   return Distance<Real>(Status::converged, value, std::move(differentiate));
@@ -41,6 +41,7 @@ Distance<Real> line_distance(CloudPair clouds, double p) {
 template <class Vector = Eigen::VectorXd>
 class PowerPlan {
  public:
+  /// The first solve resumes from whatever `solver` holds.
   PowerPlan(CloudPair clouds, double p, Solver<>& solver)
       : clouds_(std::move(clouds)), p_(p), scale_(normalise(clouds_)) {
     const bool squared = !manhattan() && p != 1;
@@ -49,7 +50,10 @@ class PowerPlan {
     if (p == (squared ? 2 : 1)) {
       solve_on(cloud, solver);
     } else {
+      bool first = true;
       search_unit(diameter(), p, [&](double unit) -> std::optional<PowerSum> {
+        // The potentials of one unit would drown the costs of the next.
+        if (!std::exchange(first, false)) solver.reset();
         unit_ = unit;
         // `PoweredRows` reads squares, and a length is the square of its root.
         const PoweredRows powers(*CloudAccess::rows(cloud), squared ? unit : std::sqrt(unit),
@@ -93,7 +97,7 @@ class PowerPlan {
     const double rate = scale_ * increment.distance / (p_ * cost);
     slopes.a = rate * f_;
     slopes.b = rate * g_;
-    share_constant(clouds_, slopes);
+    share_constant(clouds_.x.weights, clouds_.y.weights, slopes);
     return slopes;
   }
 
@@ -111,7 +115,6 @@ class PowerPlan {
   void solve_on(const C& cost, Solver<>& solver) {
     const Weights& a = clouds_.x.weights;
     const Weights& b = clouds_.y.weights;
-    solver.reset();
     const auto& solution = solver.solve(cost, a.vector(), b.vector());
     status_ = solution.status;
     f_ = solution.f;
@@ -183,11 +186,12 @@ inline void check_ground_metric(Metric metric) {
 
 template <class Real, class X, class Y, class A, class B>
 Distance<Real> wasserstein_of(const X& x, const Y& y, const A& a, const B& b, double p,
-                              Metric metric, const NetworkSimplex& method) {
+                              Metric metric, const NetworkSimplex& method, Solver<>& solver) {
   check_exponent("p", p);
   check_ground_metric(metric);
   const WatchedBackend<NetworkSimplex> watched(method, precision_of<Real>);
-  Solver<> solver(watched.options);
+  // Its callback refers to the watch, but is replaced before any later solve.
+  solver.method() = watched.options;
   return unless_stopped<Real>(read_clouds(x, y, a, b), [&](CloudPair clouds) {
     clouds.metric = metric;
     return wasserstein_distance<Real>(std::move(clouds), p, solver);

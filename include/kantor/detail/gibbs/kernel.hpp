@@ -34,15 +34,20 @@ class GibbsKernel {
 
   struct Memory;
 
+  /// The doubles that hold all the tiles of a cost with full rows, in either precision.
+  static std::int64_t words_for(const CostRows& cost, int blocks) {
+    return cost.entries() + (std::int64_t{tile_rows} * cost.cols() + line) * blocks;
+  }
+
   /// `room` is where the kernel may live. When it is small the kernel has its own, as it has for a
   /// sparse cost, whose tiles can only be lists and must all fit.
   GibbsKernel(RowPasses& passes, std::span<std::byte> room, Memory& memory)
       : passes_(passes), room_(room), memory_(memory) {
     const CostRows& cost = passes.cost();
     if (room.size() < small_memory() || !full_rows(cost)) {
-      const std::int64_t padding = (std::int64_t{tile_rows} * cost.cols() + line) * passes.blocks();
+      std::int64_t words = words_for(cost, passes.blocks());
+      const std::int64_t padding = words - cost.entries();
       const std::int64_t points = std::int64_t{cost.rows()} + cost.cols();
-      std::int64_t words = cost.entries() + padding;
       if (cost.resident() && full_rows(cost) && words > small_words())
         words = std::max(words / 2 + padding, small_words());
       if (!cost.resident())

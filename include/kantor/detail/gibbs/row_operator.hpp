@@ -14,7 +14,7 @@
 namespace kantor::detail {
 
 /// Sinkhorn's passes for any cost, by reading its rows on the processor.
-class RowOperator final : public GibbsOperator {
+class RowOperator : public GibbsOperator {
  public:
   struct Memory {
     RowPasses::Memory passes;
@@ -96,6 +96,9 @@ class RowOperator final : public GibbsOperator {
     });
     passes_.sum_columns(plan.column_sums);
   }
+
+ protected:
+  [[nodiscard]] RowPasses& passes() { return passes_; }
 
  private:
   /// Beside a largest term of 1, such terms are lost in the rounding of a sum.

@@ -67,6 +67,16 @@ class SinkhornSolve {
 
   [[nodiscard]] bool has_swept() const { return scaling_.evaluated(); }
 
+  /// The error of the marginals to aim at first, where the costs span this `range`.
+  static double aimed_error(const Sinkhorn& options, double range) {
+    const double error = std::clamp(aimed_share * *options.tolerance, least_aim, largest_aim);
+    // An error in a marginal is one of as many epsilons in its potential. Under an epsilon above
+    // all the costs, the potentials are held to the scale of the costs instead.
+    const double flatness = leeway * range / options.epsilon;
+    if (!(flatness > 0 && flatness < 1)) return error;
+    return std::max(error * flatness, std::min(error, leeway * finest_error));
+  }
+
  private:
   using Outcome = Ascent::Outcome;
 
@@ -120,12 +130,7 @@ class SinkhornSolve {
 
   Aim first_aim() {
     range_ = memory_.scale.range(cost_, rule_.problem(), options_.epsilon);
-    double error = std::clamp(aimed_share * tolerance_, least_aim, largest_aim);
-    // An error in a marginal is one of as many epsilons in its potential. Under an epsilon above
-    // all the costs, the potentials are held to the scale of the costs instead.
-    const double flatness = leeway * range_.whole / options_.epsilon;
-    if (flatness > 0 && flatness < 1)
-      error = std::max(error * flatness, std::min(error, leeway * finest_error));
+    const double error = aimed_error(options_, range_.whole);
     return {.error = error, .precision = precision_for(error), .value = aimed_share * tolerance_};
   }
 
