@@ -49,8 +49,10 @@ class EpsilonScaling {
     if (rule_.regularised_slack()) unfold_corner();
     ascent_.reset();
     if (!begin(options_.epsilon, aim)) return Outcome::out_of_sweeps;
-    return here().error < tuning::hopeless_error ? ascent_.ascend(dual_, aim, options_)
-                                                 : Outcome::lost;
+    const double error = here().error;
+    const bool helps = error < tuning::doubtful_error ||
+                       (error < tuning::hopeless_error && stages_to_span(cost_spread()) == 0);
+    return helps ? ascent_.ascend(dual_, aim, options_) : Outcome::lost;
   }
 
   /// Starts from a sample, or at an epsilon that suits most costs, and solves the early stages
@@ -133,12 +135,16 @@ class EpsilonScaling {
     return stage(options_.epsilon, aim);
   }
 
+  double cost_spread() {
+    using Among = CostScale::Among;
+    return memory_.scale.spread(cost_, options_.epsilon,
+                                rule_.problem().balanced() ? Among::one_row : Among::all_rows);
+  }
+
   /// Sets `x_` to a start from nothing, and returns how far most costs differ.
   double start_afresh() {
     const Problem& problem = rule_.problem();
-    const double spread = memory_.scale.spread(
-        cost_, options_.epsilon,
-        problem.balanced() ? CostScale::Among::one_row : CostScale::Among::all_rows);
+    const double spread = cost_spread();
     double least_cost = memory_.scale.least();
     if (problem.mass && least_cost > suspiciously_large * options_.epsilon) {
       // The rows sampled may have had nothing but huge costs.

@@ -25,6 +25,9 @@ inline constexpr double easy_spread = 100;
 inline constexpr double roughest_stage = 1e-2;
 /// Potentials that misplace this share of the mass are no better than none.
 inline constexpr double hopeless_error = 0.5;
+/// From this share on, they are no better than epsilon-scaling where the costs call for that:
+/// Newton's method would begin far from the optimum, and take up to three times as long.
+inline constexpr double doubtful_error = 0.2;
 
 // ---- The multiscale start
 
