@@ -73,7 +73,7 @@ class DivergenceSolver {
     return solve(cloud, cloud, settings, {});
   }
 
-  /// The divergence between the clouds of two such terms, from nothing.
+  /// The divergence between the clouds of two such terms. Neither call leaves a history.
   Terms between(TermPointer xx, TermPointer yy, const DivergenceSettings& settings) {
     Terms sum{std::move(xx), std::move(yy), nullptr};
     const CloudPointer x = sum.xx->x;

@@ -146,6 +146,7 @@ class TermHistory {
   /// epsilon, as does moving a point by the root of that.
   static Array<double> state_of(const Cloud& x, const Cloud& y, double epsilon) {
     Array<double> state;
+    state.reserve(x.points.size() + x.size() + y.points.size() + y.size());
     for (const Cloud* cloud : {&x, &y}) {
       const std::ptrdiff_t start = state.size();
       const std::ptrdiff_t coordinates = cloud->points.size();

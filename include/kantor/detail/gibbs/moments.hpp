@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <initializer_list>
 
 #include "kantor/detail/cost/cloud_rows.hpp"
 #include "kantor/detail/simd/kernels.hpp"
@@ -17,20 +18,30 @@ struct CentredPoints {
   PointTable sources, targets;
 
   explicit CentredPoints(const CloudRows& cloud)
-      : sources(cloud.rows(), cloud.dimension()), targets(cloud.cols(), cloud.dimension()) {
-    for (int d = 0; d < cloud.dimension(); ++d) {
-      checkpoint();
+      : sources(cloud.sources()), targets(cloud.cols(), cloud.dimension()) {
+    for (int j = 0; j < cloud.cols(); ++j) {
+      for (int d = 0; d < cloud.dimension(); ++d) targets.row(j)[d] = cloud.target(j, d);
+    }
+    centre({&sources, &targets});
+  }
+
+  /// Moves the origin of some tables of one dimension.
+  static void centre(std::initializer_list<PointTable*> tables) {
+    const std::int64_t dimension = (*tables.begin())->cols();
+    for (std::int64_t d = 0; d < dimension; ++d) {
+      // The origin moves only if all the coordinates have one sign.
       double low = infinity;
       double high = -infinity;
-      const auto see = [&](double coordinate) {
-        low = std::min(low, coordinate);
-        high = std::max(high, coordinate);
-      };
-      for (int i = 0; i < cloud.rows(); ++i) see(cloud.source(i, d));
-      for (int j = 0; j < cloud.cols(); ++j) see(cloud.target(j, d));
+      for (const PointTable* table : tables) {
+        for (std::int64_t i = 0; i < table->rows() && !(low <= 0 && high >= 0); ++i) {
+          low = std::min(low, table->row(i)[d]);
+          high = std::max(high, table->row(i)[d]);
+        }
+      }
       const double origin = std::min(std::max(0.0, low), high);
-      for (int i = 0; i < cloud.rows(); ++i) sources.row(i)[d] = cloud.source(i, d) - origin;
-      for (int j = 0; j < cloud.cols(); ++j) targets.row(j)[d] = cloud.target(j, d) - origin;
+      for (PointTable* table : tables) {
+        for (std::int64_t i = 0; i < table->rows() && origin != 0; ++i) table->row(i)[d] -= origin;
+      }
     }
   }
 };

@@ -2,40 +2,81 @@
 
 /// exp(x) = 2^k exp(r), with k the integer nearest to x / log 2 and exp(r) from its Taylor series,
 /// which is exact to rounding for |r| <= (log 2) / 2. No lane ever holds a denormal number.
-inline Vec exponential(Vec x, Vec floor) {
+///
+/// It works in place on `Count` vectors, a step at a time for all, since one chain of products is
+/// too long for the processor to overlap with the next.
+template <int Count>
+inline void exponentials(Vec* x, Vec floor) {
   constexpr double log2_high = 0x1.62e42fee00000p-1;  // 32 bits, so that k times it is exact
   constexpr double log2_low = 0x1.a39ef35793c76p-33;
   constexpr double rounder = 0x1.8p52 + 1023;  // leaves the biased exponent in the lowest bits
-  const Vec clamped = min(max(x, floor), splat(709));
-  const Vec biased = multiply_add(clamped, splat(std::numbers::log2e), splat(rounder));
-  const Vec k = biased - splat(rounder);
-  const Vec r = multiply_add(k, splat(-log2_low), multiply_add(k, splat(-log2_high), clamped));
+  // NOLINTNEXTLINE(*-avoid-c-arrays): std::array drops vector attributes
+  Vec r[Count], r2[Count], even[Count], odd[Count];
+  KANTOR_UNROLL
+  for (int v = 0; v < Count; ++v) {
+    const Vec clamped = min(max(x[v], floor), splat(709));
+    const Vec biased = multiply_add(clamped, splat(std::numbers::log2e), splat(rounder));
+    const Vec k = biased - splat(rounder);
+    r[v] = multiply_add(k, splat(-log2_low), multiply_add(k, splat(-log2_high), clamped));
+    Bits power{};
+    std::memcpy(&power, &biased, sizeof power);
+    power <<= 52U;
+    Vec scale{};
+    std::memcpy(&scale, &power, sizeof scale);
+    x[v] = x[v] >= floor ? scale : splat(0);
+  }
   // Even and odd terms are two chains of half the length.
-  const Vec r2 = r * r;
-  Vec even = splat(inverse_factorials[12]);
-  Vec odd = splat(inverse_factorials[13]);
+  KANTOR_UNROLL
+  for (int v = 0; v < Count; ++v) {
+    r2[v] = r[v] * r[v];
+    even[v] = splat(inverse_factorials[12]);
+    odd[v] = splat(inverse_factorials[13]);
+  }
   KANTOR_UNROLL
   for (std::size_t term = 10; term >= 2; term -= 2) {
-    even = multiply_add(even, r2, splat(inverse_factorials[term]));
-    odd = multiply_add(odd, r2, splat(inverse_factorials[term + 1]));
+    KANTOR_UNROLL
+    for (int v = 0; v < Count; ++v) {
+      even[v] = multiply_add(even[v], r2[v], splat(inverse_factorials[term]));
+      odd[v] = multiply_add(odd[v], r2[v], splat(inverse_factorials[term + 1]));
+    }
   }
-  const Vec series = multiply_add(multiply_add(odd, r, even), r2, r) + splat(1);
-  Bits power{};
-  std::memcpy(&power, &biased, sizeof power);
-  power <<= 52U;
-  Vec scale{};
-  std::memcpy(&scale, &power, sizeof scale);
-  return series * (x >= floor ? scale : splat(0));
+  KANTOR_UNROLL
+  for (int v = 0; v < Count; ++v)
+    x[v] *= multiply_add(multiply_add(odd[v], r[v], even[v]), r2[v], r[v]) + splat(1);
+}
+
+inline Vec exponential(Vec x, Vec floor) {
+  exponentials<1>(&x, floor);
+  return x;
 }
 
 inline double exponentiate(const double* c, double f, const double* g, double rate, double floor,
                            int n, double* out) {
   Vec sum = splat(0);
+  constexpr int count = width == 1 ? 1 : 4;
   int j = 0;
+  // Several vectors at a time, for as long as none is all zeros. At a small epsilon most are.
+  for (; j + count * width <= n; j += count * width) {
+    Vec x[count];  // NOLINT(*-avoid-c-arrays): std::array drops vector attributes
+    bool full = true;
+    KANTOR_UNROLL
+    for (int v = 0; v < count; ++v) {
+      const int at = j + v * width;
+      prefetch_beyond(c + at, bytes_of<double>(n));
+      x[v] = ((splat(f) - load(c + at)) + load(g + at)) * splat(rate);
+      full &= lanes_at_most(splat(floor), x[v]) != 0;
+    }
+    if (!full) break;
+    exponentials<count>(&x[0], splat(floor));
+    KANTOR_UNROLL
+    for (int v = 0; v < count; ++v) {
+      store(out + j + v * width, x[v]);
+      sum += x[v];
+    }
+  }
   for (; j + width <= n; j += width) {
     prefetch_beyond(c + j, bytes_of<double>(n));
     const Vec x = ((splat(f) - load(c + j)) + load(g + j)) * splat(rate);
-    // At a small epsilon most vectors are all zeros.
     const Vec e = lanes_at_most(splat(floor), x) != 0 ? exponential(x, splat(floor)) : splat(0);
     store(out + j, e);
     sum += e;

@@ -64,7 +64,7 @@ class SemiDual {
   struct Memory {
     /// The point at which the kernel was built, and the potentials of its rows.
     Array<double> built_at, alpha;
-    Array<double> beta, row_logs, softmins, next_marginals, zeros;
+    Array<double> beta, row_logs, column_logs, softmins, next_marginals, zeros;
     /// The terms of the dual, by point.
     Array<double> row_values, column_values;
     /// For `truncate`.
@@ -202,11 +202,14 @@ class SemiDual {
     if (exact) exact_softmins(at);
 
     memory_.next_marginals.assign(m, 0);
+    memory_.column_logs.resize(m);
     each_range(m, threads_, [&](int begin, int end) {
+      double* const logs = memory_.column_logs.data();
+      for (int j = begin; j < end; ++j) logs[j] = std::max(at.actual[j], nearly_zero);
+      scaling_kernels().logarithms(logs + begin, 0, end - begin, logs + begin);
       for (int j = begin; j < end; ++j) {
         if (!rule_.target.active(j) || (!exact && dormant(at, j))) continue;
-        const double log_ratio =
-            std::log(std::max(at.actual[j], nearly_zero)) - rule_.target.log_reference(j);
+        const double log_ratio = logs[j] - rule_.target.log_reference(j);
         const double softmin = exact ? memory_.softmins[j] : at.x[j] - epsilon * log_ratio;
         const auto [potential, marginal] = rule_.target.respond(j, softmin - epsilon * mass_step);
         next[j] = potential;

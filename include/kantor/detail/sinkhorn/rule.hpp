@@ -30,6 +30,15 @@ inline double bounded_exp(double x) {
   return std::exp(std::min(x, largest_exponent));
 }
 
+/// exp(x) - 1 for |x| < 1, to a few roundings and in a third of the time of `std::expm1`: the Pade
+/// approximant (even + odd) / (even - odd) of degree 8, less 1.
+inline double small_expm1(double x) {
+  const double s = x * x;
+  const double even = 518918400 + s * (60540480 + s * (831600 + s * (2520 + s)));
+  const double odd = x * (259459200 + s * (8648640 + s * (55440 + s * 72)));
+  return 2 * odd / (even - odd);
+}
+
 /// log y, where y + log y = z. Newton's method on exp(t) + t - z is monotone from above.
 inline double log_wright_omega(double z) {
   constexpr int most_steps = 40;
@@ -134,7 +143,7 @@ class EntropicSide {
     if (side_->kind == MarginalConstraint::Kind::box) return weight * u;
     if (side_->kind == MarginalConstraint::Kind::l2) return u * (slope + u / side_->tau / 2);
     const double x = u / side_->tau;
-    return std::abs(x) < 1 ? side_->tau * slope * std::expm1(x)
+    return std::abs(x) < 1 ? side_->tau * slope * small_expm1(x)
                            : side_->tau * (this->slope(i, 0) - slope);
   }
 

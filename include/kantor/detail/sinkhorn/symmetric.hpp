@@ -10,13 +10,14 @@
 
 namespace kantor::detail {
 
-/// Solves between a cloud and itself, under Balanced or KL, where one potential f serves both sides.
+/// Solves between a cloud and itself, under Balanced or KL, where one potential f serves both
+/// sides.
 ///
 /// With u = f / epsilon, s = a exp(u) and k = 1 + epsilon / tau, the plan is diag(s) K diag(s), and
-/// r = k u + log(K s) is the log of its marginal over the required one. The averaged update of Feydy
-/// et al. (AISTATS 2019) is u -= r / (k + 1). K is positive definite, so the Jacobian of r has its
-/// eigenvalues between k and k + 1. Hence the error at least halves in each sweep near the optimum,
-/// at any epsilon, and a small r cannot hide an error in the value.
+/// r = k u + log(K s) is the log of its marginal over the required one. The averaged update of
+/// Feydy et al. (AISTATS 2019) is u -= r / (k + 1). K is positive definite, so the Jacobian of r
+/// has its eigenvalues between k and k + 1. Hence the error at least halves in each sweep near the
+/// optimum, at any epsilon, and a small r cannot hide an error in the value.
 class SymmetricScaling {
  public:
   /// Of the last sweep: s, and K s.
@@ -49,7 +50,8 @@ class SymmetricScaling {
       if (!(worst < last_worst)) anderson_.restart(ones_);
       last_worst = worst;
       plain_ = next_;
-      if (!anderson_.extrapolate(u_, next_, options.threads) || worst > linear_range) next_ = plain_;
+      if (!anderson_.extrapolate(u_, next_, options.threads) || worst > linear_range)
+        next_ = plain_;
       std::swap(u_, next_);
     }
     return false;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <memory>
+#include <utility>
 
 #include "kantor/detail/gibbs/moment_operator.hpp"
 #include "kantor/detail/problem/apply_rule.hpp"
@@ -15,8 +16,9 @@ namespace kantor::detail {
 
 /// The pulls on some points, given their marginals and `moment(i, d)`, the plan's product with
 /// their partners.
-inline Array<double> pulls(const PointTable& points, const Array<double>& marginals,
-                           FunctionView<double(int, int)> moment) {
+template <class Moment>
+Array<double> pulls(const PointTable& points, const Array<double>& marginals,
+                    const Moment& moment) {
   Array<double> pull;
   pull.resize(points.rows() * points.cols());
   for (int d = 0; d < points.cols(); ++d) {
@@ -34,15 +36,30 @@ class TermEngine final : public TermSolver {
   /// symmetry.
   static constexpr Threshold<std::int64_t> most_kernel_words{1 << 24};
 
-  TermSolution solve(const TermProblem& term) override { return solve_with(engine_, term); }
+  TermSolution solve(const TermProblem& term) override {
+    const CloudRows& cloud = *term.cost->cloud();
+    const int threads = term.options.threads;
+    BackendTraits<Sinkhorn>::memory.require(cloud.rows(), cloud.cols());
+    const bool fits =
+        cloud.entries() <= 2 * most_kernel_words() && !cloud.geometry().many_dimensions();
+    if (!fits && CloudAccelerator::suits(cloud)) {
+      CloudOperator kernel(cloud, threads);
+      return with_plan(solve_on(term, cloud, kernel), term,
+                       std::make_shared<const CloudAccelerator>(term.cost));
+    }
+    if (cloud.dimension() >= least_stored_dimension && worth_storing(cloud, cloud.dimension()))
+      return solve_by_rows(term, StoredRows(cloud, threads, stored_cost_));
+    return solve_by_rows(term, cloud);
+  }
 
+  /// Whatever `SymmetricScaling` cannot finish goes to the general engine, which gives the status.
   TermSolution solve_symmetric(const TermProblem& term) override {
     const CloudRows& cloud = *term.cost->cloud();
     const int n = cloud.rows();
     const std::int64_t words = SymmetricKernel::words_for(n);
     if (n == 0 || words > most_kernel_words() ||
         !Moments::fit(SymmetricKernel::blocks_for(n), n, cloud.dimension()))
-      return solve_with(fallback_, term);
+      return solve(term);
 
     const Sinkhorn& options = term.options;
     half_kernel_.build(cloud, options.epsilon, options.threads, room_.reserve(words));
@@ -50,14 +67,15 @@ class TermEngine final : public TermSolver {
     found.f = term.start;
     found.f.resize(n);
     if (!scaling_.run(half_kernel_, term.source, term.tau, symmetric_aim(term), options, found.f))
-      return solve_with(fallback_, term);
+      return solve(term);
     found.g = found.f;
     found.summary = {.status = Status::converged, .mass = scaling_.mass};
     found.summary.marginal_error = scaling_.error;
     found.summary.iterations = scaling_.sweeps;
 
     // The pull is s (z K s - K z), where z is s times the points.
-    PointTable scaled = CentredPoints(cloud).sources;
+    PointTable scaled = cloud.sources();
+    CentredPoints::centre({&scaled});
     for (int i = 0; i < n; ++i) {
       for (int d = 0; d < cloud.dimension(); ++d) scaled.row(i)[d] *= scaling_.factors[i];
     }
@@ -85,54 +103,44 @@ class TermEngine final : public TermSolver {
     return std::min(SinkhornSolve::aimed_error(term.options, range), largest_aim);
   }
 
-  TermSolution solve_with(SinkhornEngine& engine, const TermProblem& term) {
+  TermSolution solve_by_rows(const TermProblem& term, const CostRows& rows) {
     const CloudRows& cloud = *term.cost->cloud();
     const int threads = term.options.threads;
-    BackendTraits<Sinkhorn>::memory.require(cloud.rows(), cloud.cols());
-    state(term);
-    TermSolution found;
-    const auto solve_on = [&](const CostRows& rows, GibbsOperator& kernel) {
-      if (term.start.empty()) engine.reset();
-      found.summary = engine.solve(rows, kernel, problem_, term.options,
-                                   term.start.empty() ? nullptr : &start_);
-      unwind_if_stopped(found.summary.status);
-      found.f = engine.solution().potentials.f;
-      found.g = engine.solution().potentials.g;
-      for (double& f : found.f) f += problem_.source.origin;
-      for (double& g : found.g) g += problem_.target.origin;
-    };
-    const PlanFactors& factors = engine.solution().factors;
-    const auto solve_by_rows = [&](const CostRows& rows) {
-      const int blocks = RowPasses(rows, 1).blocks();
-      if (!Moments::fit(blocks, cloud.cols(), cloud.dimension())) {
-        RowOperator kernel(rows, threads, {}, &rows_);
-        solve_on(rows, kernel);
-        found.plan = {term.cost, nullptr, factors};
-        return;
-      }
-      const CentredPoints points(cloud);
-      const std::int64_t words = std::min(GibbsKernel::words_for(rows, blocks), most_kernel_words());
-      MomentOperator kernel(rows, points, threads, {room_.reserve(words), words}, rows_, moments_);
-      solve_on(rows, kernel);
-      found.source_pull = pulls(points.sources, factors.row_sums,
-                                [&](int i, int d) { return moments_.of_row(i, d); });
-      found.target_pull = pulls(points.targets, factors.column_sums,
-                                [&](int j, int d) { return moments_.of_column(j, d); });
-    };
-
-    const bool fits =
-        cloud.entries() <= 2 * most_kernel_words() && !cloud.geometry().many_dimensions();
-    if (!fits && CloudAccelerator::suits(cloud)) {
-      CloudOperator kernel(cloud, threads);
-      solve_on(cloud, kernel);
-      found.plan = {term.cost, std::make_shared<const CloudAccelerator>(term.cost), factors};
-    } else if (cloud.dimension() >= least_stored_dimension &&
-               worth_storing(cloud, cloud.dimension())) {
-      solve_by_rows(StoredRows(cloud, threads, stored_cost_));
-    } else {
-      solve_by_rows(cloud);
+    const int blocks = RowPasses(rows, 1).blocks();
+    if (!Moments::fit(blocks, cloud.cols(), cloud.dimension())) {
+      RowOperator kernel(rows, threads, {}, &rows_);
+      return with_plan(solve_on(term, rows, kernel), term, nullptr);
     }
-    found.plan.factors.threads = threads;
+    const CentredPoints points(cloud);
+    const std::int64_t words = std::min(GibbsKernel::words_for(rows, blocks), most_kernel_words());
+    MomentOperator kernel(rows, points, threads, {room_.reserve(words), words}, rows_, moments_);
+    TermSolution found = solve_on(term, rows, kernel);
+    const PlanFactors& factors = engine_.solution().factors;
+    found.source_pull = pulls(points.sources, factors.row_sums,
+                              [&](int i, int d) { return moments_.of_row(i, d); });
+    found.target_pull = pulls(points.targets, factors.column_sums,
+                              [&](int j, int d) { return moments_.of_column(j, d); });
+    return found;
+  }
+
+  TermSolution solve_on(const TermProblem& term, const CostRows& rows, GibbsOperator& kernel) {
+    state(term);
+    engine_.reset();
+    TermSolution found;
+    found.summary =
+        engine_.solve(rows, kernel, problem_, term.options, term.start.empty() ? nullptr : &start_);
+    unwind_if_stopped(found.summary.status);
+    found.f = engine_.solution().potentials.f;
+    found.g = engine_.solution().potentials.g;
+    for (double& f : found.f) f += problem_.source.origin;
+    for (double& g : found.g) g += problem_.target.origin;
+    return found;
+  }
+
+  [[nodiscard]] TermSolution with_plan(TermSolution found, const TermProblem& term,
+                                       std::shared_ptr<const Accelerator> accelerator) const {
+    found.plan = {term.cost, std::move(accelerator), engine_.solution().factors};
+    found.plan.factors.threads = term.options.threads;
     return found;
   }
 
@@ -149,8 +157,7 @@ class TermEngine final : public TermSolver {
 
   Problem problem_;
   Potentials start_;
-  /// The second is for symmetric problems, so that the first remembers its own last solve.
-  SinkhornEngine engine_, fallback_;
+  SinkhornEngine engine_;
   SymmetricKernel half_kernel_;
   SymmetricScaling scaling_;
   /// For whichever kernel is in use.
