@@ -32,7 +32,7 @@ Canvas gradient_flow() {
     const double radius = 0.028 * angle + 0.03 * draw_unit(random);
     y.row(i) << 0.6 + radius * std::cos(angle), 0.6 + radius * std::sin(angle);
   }
-  const Eigen::VectorXd weights = uniform(size);
+  SinkhornDivergence from_spiral(Sinkhorn{.epsilon = 1e-3});
 
   constexpr int panels = 4;
   Canvas canvas(1240, 486);
@@ -51,7 +51,7 @@ Canvas gradient_flow() {
   frame.box.width = frame.box.height = pitch - gap;
   draw_axis(canvas, frame.box, frame.y, Edge::left);
   for (int step = 0, panel = 0; panel < panels; ++step) {
-    const auto divergence = sinkhorn_divergence(x, y, weights, weights, {.epsilon = 1e-3});
+    const auto divergence = from_spiral(x, y);
     if (step == (panel < panels - 1 ? 2 * panel * panel : 40)) {
       const std::string caption = fmt::format("step {}: {:.6f}", step, divergence.value);
       fmt::print("{}\n", caption);
