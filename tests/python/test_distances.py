@@ -1,3 +1,7 @@
+import copy
+import pickle
+from dataclasses import replace
+
 import kantor
 import numpy as np
 import ot
@@ -129,3 +133,67 @@ def test_float32_points_give_float32_gradients(clouds):
 def test_empty_weights_do_not_pass_for_equal_ones(clouds):
     with pytest.raises(kantor.InvalidInput, match=r"measures\[1\].weights is empty"):
         kantor.pairwise_wasserstein([clouds[0], Measure(clouds[1], [])])
+
+
+LOOPS = {
+    "manhattan": lambda: kantor.Wasserstein(1.5, metric="manhattan"),
+    "entropic": lambda: kantor.SinkhornDivergence(ENTROPIC),
+    "unbalanced": lambda: kantor.SinkhornDivergence(Unbalanced(2), ENTROPIC),
+}
+
+
+def assert_same_distance(found, expected):
+    assert found.status == "converged"
+    assert found.value == approx(expected.value, rel=1e-8)
+    for name, slope in vars(expected.gradients()).items():
+        assert_allclose(getattr(found.gradients(), name), slope, atol=1e-7)
+
+
+@pytest.mark.parametrize("name", LOOPS)
+def test_a_loop_gives_the_fresh_distances_whatever_changes(clouds, name):
+    x, y, a, b = clouds
+    distance = LOOPS[name]()
+    calls = [clouds, (x + 0.01, y, a, b), (x, 2 * y, a, b), (x, y, a[::-1], b), (y, x, b, a)]
+    calls += [(x[1:], y, None, b / b.sum()), (x[:, 0], y[:, 0], a, b), clouds]
+    results = [distance(*call) for call in calls]
+    distance.reset()
+
+    for call, result in zip(calls, results, strict=True):
+        assert_same_distance(result, DISTANCES[name](*call))
+
+
+@pytest.mark.parametrize("name", LOOPS)
+def test_a_loop_goes_on_after_a_stop_or_an_exception(clouds, name):
+    x, y, a, b = clouds
+    distance = LOOPS[name]()
+    usual = distance.method
+    distance(x + 0.1, y, a, b)
+
+    distance.method = replace(usual, time_limit=0)
+    assert distance(*clouds).status == "stopped"
+    distance.method = replace(usual, on_progress=lambda _: distance(*clouds))
+    with pytest.raises(RuntimeError, match=type(distance).__name__):
+        distance(*clouds)
+    distance.method = usual
+    with pytest.raises(kantor.InvalidInput, match="not negative"):
+        distance(x, y, -a, b)
+    assert_same_distance(distance(*clouds), DISTANCES[name](*clouds))
+
+
+@pytest.mark.parametrize("name", LOOPS)
+def test_a_copy_of_a_loop_keeps_its_options(clouds, name):
+    distance = LOOPS[name]()
+    expected = distance(*clouds)
+
+    for twin in pickle.loads(pickle.dumps(distance)), copy.deepcopy(distance):
+        assert repr(twin) == repr(distance)
+        assert twin(*clouds).value == expected.value
+
+
+@pytest.mark.parametrize("name", ["Wasserstein", "SinkhornDivergence"])
+def test_a_loop_on_tensors_has_the_gradients_of_its_value(clouds, name):
+    torch = pytest.importorskip("torch")
+    loss = getattr(kantor.torch, name)(method=ENTROPIC if name != "Wasserstein" else None)
+    points = [torch.tensor(cloud, requires_grad=True) for cloud in clouds[:2]]
+
+    assert torch.autograd.gradcheck(lambda *xy: loss(*xy).value, points, atol=1e-4, fast_mode=True)

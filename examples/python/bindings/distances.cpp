@@ -38,18 +38,30 @@ nb::dict gradients_of_distance(const HeldDistance& held) {
   return std::visit(differentiate, held.distance);
 }
 
-HeldDistance exact_distance(const MatrixArgument& x, const MatrixArgument& y,
-                            const WeightsArgument& a, const WeightsArgument& b,
-                            nb::handle given_method, const nb::dict& given) {
-  const Method method(given_method);
-  const Options options(given);
-  const auto p = options.get<double>("p");
-  const auto metric = options.get<Metric>("metric");
-  const auto work = [&](const auto&... clouds) {
-    return wasserstein(clouds..., p, metric, method.simplex());
-  };
-  return with_clouds(x, y, a, b, work, hold_distance);
-}
+/// The options come with each call. Their callback is borrowed, and is replaced before the next.
+class HeldWasserstein {
+ public:
+  HeldDistance measure(const MatrixArgument& x, const MatrixArgument& y, const WeightsArgument& a,
+                       const WeightsArgument& b, nb::handle given_method, const nb::dict& given) {
+    const Exclusive use("Wasserstein", busy_);
+    const Method method(given_method);
+    const Options options(given);
+    distance_.p() = options.get<double>("p");
+    distance_.metric() = options.get<Metric>("metric");
+    distance_.method() = method.simplex();
+    const auto work = [&](const auto&... clouds) { return distance_(clouds...); };
+    return with_clouds(x, y, a, b, work, hold_distance);
+  }
+
+  void reset() {
+    const Exclusive use("Wasserstein", busy_);
+    distance_.reset();
+  }
+
+ private:
+  Wasserstein distance_;
+  bool busy_ = false;
+};
 
 HeldDistance sliced_distance(const MatrixArgument& x, const MatrixArgument& y,
                              const WeightsArgument& a, const WeightsArgument& b,
@@ -59,16 +71,28 @@ HeldDistance sliced_distance(const MatrixArgument& x, const MatrixArgument& y,
   return with_clouds(x, y, a, b, work, hold_distance);
 }
 
-HeldDistance entropic_distance(const MatrixArgument& x, const MatrixArgument& y,
-                               const WeightsArgument& a, const WeightsArgument& b,
-                               nb::handle given_rule, nb::handle given_method) {
-  const AnyRule rule = read_rule(given_rule);
-  const Method method(given_method);
-  const auto work = [&](const auto&... clouds) {
-    return sinkhorn_divergence(clouds..., rule, method.sinkhorn());
-  };
-  return with_clouds(x, y, a, b, work, hold_distance);
-}
+/// As `HeldWasserstein`.
+class HeldDivergence {
+ public:
+  HeldDistance measure(const MatrixArgument& x, const MatrixArgument& y, const WeightsArgument& a,
+                       const WeightsArgument& b, nb::handle given_rule, nb::handle given_method) {
+    const Exclusive use("SinkhornDivergence", busy_);
+    divergence_.rule() = read_rule(given_rule);
+    const Method method(given_method);
+    divergence_.method() = method.sinkhorn();
+    const auto work = [&](const auto&... clouds) { return divergence_(clouds...); };
+    return with_clouds(x, y, a, b, work, hold_distance);
+  }
+
+  void reset() {
+    const Exclusive use("SinkhornDivergence", busy_);
+    divergence_.reset();
+  }
+
+ private:
+  SinkhornDivergence divergence_;
+  bool busy_ = false;
+};
 
 /// Returns `work` of both means and covariances, as `convert` makes it for Python. Each covariance
 /// keeps its precision, which decides how far from symmetric and positive it may be.
@@ -108,9 +132,18 @@ void bind_distances(nb::module_& module) {
       .def_prop_ro("status", status_of_distance)
       .def_prop_ro("value", value_of_distance)
       .def("gradients", gradients_of_distance);
-  define(module, "wasserstein", exact_distance);
+  const auto optional = nb::arg().none();
+  nb::class_<HeldWasserstein>(module, "Wasserstein")
+      .def(nb::init<>())
+      .def("measure", &HeldWasserstein::measure, optional, optional, optional, optional, optional,
+           optional)
+      .def("reset", &HeldWasserstein::reset);
+  nb::class_<HeldDivergence>(module, "SinkhornDivergence")
+      .def(nb::init<>())
+      .def("measure", &HeldDivergence::measure, optional, optional, optional, optional, optional,
+           optional)
+      .def("reset", &HeldDivergence::reset);
   define(module, "sliced_wasserstein", sliced_distance);
-  define(module, "sinkhorn_divergence", entropic_distance);
   module.def("gaussian_wasserstein", distance_between_gaussians);
   module.def("gaussian_map", map_between_gaussians);
 }

@@ -6,11 +6,12 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from . import _arrays, _core
-from ._arguments import RuleOrBackend, WeightsOrChoice, arranged, required
+from ._arguments import RuleOrBackend, WeightsOrChoice, arranged, choices, required
 from ._arrays import Reals, two_clouds
 from ._records import Record, Stored, chosen
 from .backends import NetworkSimplex, Sinkhorn
 from .costs import Metric
+from .rules import Balanced, MassRule
 from .status import Callback, Progress, Status, listener
 
 
@@ -85,6 +86,94 @@ def exact_method(method: NetworkSimplex | None) -> NetworkSimplex | None:
     return None if method is None else required("method", method, NetworkSimplex)
 
 
+class Wasserstein(Stored):
+    """`wasserstein` for a loop: each call resumes from the basis of the last.
+
+    Points, weights and options may all change. A call raises `RuntimeError` while another is
+    running, be it on another thread or around a callback. A pickle or a copy keeps only the
+    options.
+
+    Attributes:
+        p, method, metric: As for `wasserstein`. They may be replaced between calls.
+    """
+
+    def __init__(
+        self,
+        p: float = 2.0,
+        method: NetworkSimplex | None = None,
+        *,
+        metric: Metric | str = Metric.euclidean,
+    ) -> None:
+        self.p = p
+        self.method = exact_method(method) or NetworkSimplex()
+        self.metric: Metric | str = chosen("metric", metric, Metric)
+        self._native = _core.Wasserstein()
+
+    def __call__(
+        self, x: ArrayLike, y: ArrayLike, a: ArrayLike | None = None, b: ArrayLike | None = None
+    ) -> Distance:
+        """As `wasserstein`. The result stays valid after later calls."""
+        x, y = _arrays.reals("x", x), _arrays.reals("y", y)
+        weights = _arrays.weights("a", a), _arrays.weights("b", b)
+        options = {"p": self.p, "metric": chosen("metric", self.metric, Metric)}
+        method = exact_method(self.method)
+        return Distance(self._native.measure(*two_clouds(x, y), *weights, method, options), x, y)
+
+    def reset(self) -> None:
+        """Makes the next call start from nothing."""
+        self._native.reset()
+
+    def __repr__(self) -> str:
+        return f"Wasserstein({self.p!r}, {self.method!r}, metric={self.metric!r})"
+
+    def _fields(self) -> dict[str, Any]:
+        return {"p": self.p, "method": self.method, "metric": self.metric}
+
+    def _restore(self, fields: dict[str, Any]) -> None:
+        Wasserstein.__init__(self, **fields)
+
+
+class SinkhornDivergence(Stored):
+    """`sinkhorn_divergence` for a loop. The method and the rule may come in either order.
+
+    Each call keeps the own term of a cloud that has not changed, and starts the other solves from
+    the potentials of the last few calls. Points, weights, sizes and options may all change. A call
+    raises `RuntimeError` while another is running, be it on another thread or around a callback.
+    A pickle or a copy keeps only the options.
+
+    Attributes:
+        method, rule: As for `sinkhorn_divergence`. They may be replaced between calls.
+    """
+
+    def __init__(self, method: Sinkhorn | MassRule, rule: RuleOrBackend = None) -> None:
+        given_rule, backend = choices(method, rule)
+        self.method = required("method", backend, Sinkhorn)
+        self.rule: MassRule = given_rule or Balanced()
+        self._native = _core.SinkhornDivergence()
+
+    def __call__(
+        self, x: ArrayLike, y: ArrayLike, a: ArrayLike | None = None, b: ArrayLike | None = None
+    ) -> Distance:
+        """As `sinkhorn_divergence`. The result stays valid after later calls."""
+        x, y = _arrays.reals("x", x), _arrays.reals("y", y)
+        weights = _arrays.weights("a", a), _arrays.weights("b", b)
+        rule, method = choices(self.rule, required("method", self.method, Sinkhorn))
+        return Distance(self._native.measure(*two_clouds(x, y), *weights, rule, method), x, y)
+
+    def reset(self) -> None:
+        """Makes the next call start from nothing."""
+        self._native.reset()
+
+    def __repr__(self) -> str:
+        return f"SinkhornDivergence({self.method!r}, {self.rule!r})"
+
+    def _fields(self) -> dict[str, Any]:
+        return {"method": self.method, "rule": self.rule}
+
+    def _restore(self, fields: dict[str, Any]) -> None:
+        SinkhornDivergence.__init__(self, **fields)
+
+
 def wasserstein(
     x: ArrayLike,
     y: ArrayLike,
@@ -105,11 +194,7 @@ def wasserstein(
         method: The options of the exact solve.
         metric: The distance |x[i] - y[j]|: "euclidean" or "manhattan", or that `Metric`.
     """
-    x, y = _arrays.reals("x", x), _arrays.reals("y", y)
-    weights = _arrays.weights("a", a), _arrays.weights("b", b)
-    options = {"p": p, "metric": chosen("metric", metric, Metric)}
-    native = _core.wasserstein(*two_clouds(x, y), *weights, exact_method(method), options)
-    return Distance(native, x, y)
+    return Wasserstein(p, method, metric=metric)(x, y, a, b)
 
 
 def sliced_wasserstein(
@@ -157,7 +242,5 @@ def sinkhorn_divergence(
         rule: `Balanced`, or `Unbalanced` with KL and equal taus.
         method: Epsilon, and the other options of the three solves. It must be given.
     """
-    x, y = _arrays.reals("x", x), _arrays.reals("y", y)
     a, b, rule, backend = arranged(a, b, rule, method, names=("a", "b"))
-    sinkhorn = required("method", backend, Sinkhorn)
-    return Distance(_core.sinkhorn_divergence(*two_clouds(x, y), a, b, rule, sinkhorn), x, y)
+    return SinkhornDivergence(required("method", backend, Sinkhorn), rule)(x, y, a, b)

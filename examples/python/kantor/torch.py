@@ -26,8 +26,10 @@ from .status import Status
 __all__ = [
     "DistanceLoss",
     "Outputs",
+    "SinkhornDivergence",
     "StepLoss",
     "TransportLoss",
+    "Wasserstein",
     "sinkhorn_divergence",
     "sliced_wasserstein",
     "step_loss",
@@ -204,6 +206,26 @@ def sinkhorn_divergence(
 ) -> DistanceLoss:
     """`kantor.sinkhorn_divergence` on tensors."""
     return _distance_loss(distances.sinkhorn_divergence, (x, y, a, b), rule, method)
+
+
+class Wasserstein(distances.Wasserstein):
+    """`kantor.Wasserstein` on tensors. Keep it from step to step."""
+
+    def __call__(  # type: ignore[override]
+        self, x: Values, y: Values, a: Values | None = None, b: Values | None = None
+    ) -> DistanceLoss:
+        """As `wasserstein`."""
+        return _distance_loss(super().__call__, (x, y, a, b))
+
+
+class SinkhornDivergence(distances.SinkhornDivergence):
+    """`kantor.SinkhornDivergence` on tensors. Keep it from step to step."""
+
+    def __call__(  # type: ignore[override]
+        self, x: Values, y: Values, a: Values | None = None, b: Values | None = None
+    ) -> DistanceLoss:
+        """As `sinkhorn_divergence`."""
+        return _distance_loss(super().__call__, (x, y, a, b))
 
 
 @dataclass(eq=False)
