@@ -3,6 +3,8 @@
 They time it from C++, so its time has none of Python's overhead.
 """
 
+import ctypes
+import math
 import shutil
 import subprocess
 import sys
@@ -10,7 +12,10 @@ from functools import cache, partial
 from importlib import import_module
 from typing import Any
 
+import numpy as np
+
 from contest import BUILD, RELEASE, ROOT, Solver, UnavailableError
+from problems.flows import Flow
 from problems.gromov import Batch, Plans
 from problems.large import LARGE_TOLERANCE, LargeProblem, LargeSolution
 from problems.linear import TOLERANCE, Potentials, Problem, Solution
@@ -24,6 +29,8 @@ SOURCE, BINARIES = FOLDER / "source", FOLDER / "build"
 OPTIONS = ("-DKANTOR_BUILD_BENCHMARKS=ON", "-DCMAKE_CXX_FLAGS=-DNDEBUG")
 PATCH = ROOT / "bench/peers/release.patch"
 LIBRARY = BINARIES / "bench/libkantor_bridge.so"
+FLOW_TARGET = ROOT / "bench/peers/release.cmake"
+FLOW_LIBRARY = BINARIES / "libkantor_flow.so"
 
 
 def _command(*words: object) -> None:
@@ -43,6 +50,9 @@ def build() -> str:
         _command(*git, "apply", "--unidiff-zero", "--directory", SOURCE.relative_to(ROOT), PATCH)
         _command("cmake", "-S", SOURCE, "-B", BINARIES, *OPTIONS)
         _command("cmake", "--build", BINARIES, "--target", "kantor_bridge")
+    if not FLOW_LIBRARY.exists():
+        _command("cmake", "-S", SOURCE, "-B", BINARIES, f"-DCMAKE_PROJECT_INCLUDE={FLOW_TARGET}")
+        _command("cmake", "--build", BINARIES, "--target", "kantor_flow")
     sys.path.append(str(SOURCE / "bench"))
     return COMMIT
 
@@ -81,11 +91,25 @@ def _tool(threads: int, task: Task) -> Run:
     return result.seconds, Answer(result.values, result.objective)
 
 
+def _flow(threads: int, flow: Flow) -> Run:
+    descend = ctypes.CDLL(str(FLOW_LIBRARY)).kantor_flow
+    descend.restype = ctypes.c_double
+    clouds = (np.ascontiguousarray(cloud).ctypes for cloud in (flow.x, flow.y))
+    reals = map(ctypes.c_double, (flow.epsilon, flow.tau, flow.rate))
+    value = ctypes.c_double()
+    arguments = *clouds, *flow.x.shape, *reals, flow.steps, threads, ctypes.byref(value)
+    _, seconds = timed(descend, *arguments)
+    if math.isnan(seconds):
+        raise RuntimeError("a step did not converge")
+    return seconds, value.value
+
+
 def solvers(threads: int) -> list[Solver]:
     return [
         Solver(RELEASE, Problem, lambda problem: partial(_linear, threads, problem)),
         Solver(RELEASE, LargeProblem, lambda problem: partial(_large, threads, problem)),
         Solver(RELEASE, Task, lambda task: partial(_tool, threads, task)),
+        Solver(RELEASE, Flow, lambda flow: partial(_flow, threads, flow)),
         Solver(
             RELEASE,
             Batch,
