@@ -25,7 +25,15 @@ from .barycenters import (
     free_support_barycenter,
 )
 from .costs import Cost, Grid, Metric, PointCloud, uniform
-from .distances import Distance, Gradients, sinkhorn_divergence, sliced_wasserstein, wasserstein
+from .distances import (
+    Distance,
+    Gradients,
+    SinkhornDivergence,
+    Wasserstein,
+    sinkhorn_divergence,
+    sliced_wasserstein,
+    wasserstein,
+)
 from .errors import InvalidInput, OutOfMemory
 from .gaussian import AffineMap, gaussian_map, gaussian_wasserstein
 from .graph_barycenters import GraphBarycenter, fused_gromov_barycenter, gromov_barycenter
@@ -93,9 +101,11 @@ __all__ = [
     "Result",
     "Search",
     "Sinkhorn",
+    "SinkhornDivergence",
     "Solver",
     "Status",
     "Unbalanced",
+    "Wasserstein",
     "__version__",
     "barycenter",
     "best_targets",

@@ -12,6 +12,7 @@
 #include "kantor/detail/engines/gromov.hpp"
 #include "kantor/detail/engines/lazy_plans.hpp"
 #include "kantor/detail/engines/linear.hpp"
+#include "kantor/detail/engines/terms.hpp"
 #include "kantor/detail/simd/dispatch.hpp"
 
 // The one exception gets an Eigen of its own, of which the linker shares nothing with the
