@@ -75,7 +75,13 @@ TEST_CASE("a row is reduced without regard to what follows it", "[kernels]") {
     CHECK(set.reduce_row(c.data(), n, g.data()) == least);
     CHECK((g.head(n) == before.head(n).min(c.head(n) - least)).all());
     CHECK((g.tail(g.size() - n) == -inf).all());
-    c[generator.integer(0, n - 1)] = NAN;
+    c[0] = inf;
+    CHECK(set.are_valid(c.data(), n));
+    const int place = generator.integer(0, n - 1);
+    c[place] = -inf;
+    CHECK_FALSE(set.are_valid(c.data(), n));
+    c[place] = NAN;
+    CHECK_FALSE(set.are_valid(c.data(), n));
     CHECK(std::isnan(set.reduce_row(c.data(), n, g.data())));
   });
 }

@@ -15,39 +15,35 @@
 namespace kantor::python {
 namespace {
 
-/// One side of an assignment, in NumPy's memory.
-class PythonSide {
- public:
-  PythonSide(int size, bool single) {
-    auto [array, data] = new_vector<int>(size);
-    partners = std::move(array);
-    room.partners = data;
-    with_precision(single, [&]<class Real>(Real /*type*/) {
-      NewVector<Real> reals = new_vector<Real>(size);
-      potentials = std::move(reals.array);
-      room.potentials = {reals.data, size};
-    });
+/// `kantor.Assignment` and the descriptors of its slots, which live as long as the process.
+struct AssignmentClass {
+  static constexpr std::array names{"status", "cost", "target_of", "source_of", "_potentials"};
+  PyTypeObject* type = nullptr;
+  std::array<nb::handle, names.size()> slots;
+
+  /// Its constructor would take as long as a small solve.
+  static nb::object make(const std::array<nb::handle, names.size()>& values) {
+    static AssignmentClass known;  // The GIL guards it.
+    if (known.type == nullptr) known = look_up();
+    nb::object pairs = nb::steal(PyType_GenericAlloc(known.type, 0));
+    if (!pairs) throw nb::python_error();
+    for (std::size_t k = 0; k < values.size(); ++k) {
+      PyObject* const slot = known.slots.at(k).ptr();
+      if (Py_TYPE(slot)->tp_descr_set(slot, pairs.ptr(), values.at(k).ptr()) != 0)
+        throw nb::python_error();
+    }
+    return pairs;
   }
 
-  nb::object partners, potentials;
-  detail::AssignedSide room{};
-};
-
-/// `kantor.Assignment` and the names of its fields, in order. They live as long as the process.
-struct AssignmentClass {
-  static constexpr std::size_t fields = 6;
-  PyTypeObject* type = nullptr;
-  std::array<nb::handle, fields> names;
-
-  static const AssignmentClass& get() {
-    static AssignmentClass known;  // The GIL guards it.
-    if (known.type != nullptr) return known;
-    nb::object type = nb::module_::import_("kantor.assignment").attr("Assignment");
-    for (std::size_t k = 0; k < fields; ++k)
-      known.names.at(k) = nb::object(type.attr("__slots__")[k]).release();
-    known.type =
-        reinterpret_cast<PyTypeObject*>(type.release().ptr());  // NOLINT(*-reinterpret-cast)
-    return known;
+ private:
+  static AssignmentClass look_up() {
+    AssignmentClass found;
+    nb::object given = nb::module_::import_("kantor.assignment").attr("Assignment");
+    for (std::size_t k = 0; k < names.size(); ++k)
+      found.slots.at(k) = nb::getattr(given, names.at(k)).release();
+    found.type =
+        reinterpret_cast<PyTypeObject*>(given.release().ptr());  // NOLINT(*-reinterpret-cast)
+    return found;
   }
 };
 
@@ -57,47 +53,46 @@ class AssignProblem {
   GivenCost cost;
 
   explicit AssignProblem(nb::handle given) : AssignProblem(GivenCost(given)) {}
-  explicit AssignProblem(GivenCost given)
-      : cost(std::move(given)),
-        sources_(cost.visit(shape).first, cost.is_single()),
-        targets_(cost.visit(shape).second, cost.is_single()) {}
+  explicit AssignProblem(GivenCost given) : cost(std::move(given)) {
+    cost.visit([&]<class C>(const C& own) {
+      if constexpr (std::is_same_v<C, CostFunction>) {
+        detail::reject("cost is a function, which has no size: pass a matrix or a PointCloud");
+      } else {
+        make_room<ScalarOf<C>>(detail::checked_shape(own));
+      }
+    });
+  }
 
   /// Needs no GIL.
   detail::AssignOutcome solve(detail::Assigner& assigner, const AssignOptions& options) const {
     return cost.visit([&]<class C>(const C& own) {
-      const auto [n, m] = shape(own);
-      return assigner.assign(
-          {detail::CostAdapter<C>(own, n, m), options, sources_.room, targets_.room});
+      const detail::CostAdapter<C> adapter(own, static_cast<int>(f_.size),
+                                           static_cast<int>(g_.size));
+      return assigner.assign({adapter, options, {target_of_.data, f_}, {source_of_.data, g_}});
     });
   }
 
-  /// A `kantor.Assignment`. Its constructor would take as long as a small solve.
   [[nodiscard]] nb::object result(const detail::AssignOutcome& outcome) const {
-    const AssignmentClass& known = AssignmentClass::get();
-    nb::object pairs = nb::steal(PyType_GenericAlloc(known.type, 0));
-    if (!pairs) throw nb::python_error();
-    const nb::float_ total(outcome.cost);
-    const std::array<nb::handle, AssignmentClass::fields> values{python_status(outcome.status),
-                                                                 total,
-                                                                 sources_.partners,
-                                                                 targets_.partners,
-                                                                 sources_.potentials,
-                                                                 targets_.potentials};
-    for (std::size_t k = 0; k < values.size(); ++k)
-      nb::setattr(pairs, known.names.at(k), values.at(k));
-    return pairs;
+    return AssignmentClass::make({python_status(outcome.status), nb::float_(outcome.cost),
+                                  target_of_.array, source_of_.array, potentials_});
   }
 
  private:
-  static constexpr auto shape = []<class C>(const C& own) -> std::pair<int, int> {
-    if constexpr (std::is_same_v<C, CostFunction>) {
-      detail::reject("cost is a function, which has no size: pass a matrix or a PointCloud");
-    } else {
-      return detail::checked_shape(own);
-    }
-  };
+  template <class Real>
+  void make_room(std::pair<int, int> shape) {
+    const auto [n, m] = shape;
+    target_of_ = new_vector<int>(n);
+    source_of_ = new_vector<int>(m);
+    NewVector<Real> both = new_vector<Real>(std::ptrdiff_t{n} + m);
+    potentials_ = std::move(both.array);
+    f_ = {both.data, n};
+    g_ = {both.data + n, m};
+  }
 
-  PythonSide sources_, targets_;
+  NewVector<int> target_of_, source_of_;
+  /// Holds f and then g.
+  nb::object potentials_;
+  detail::Reals f_, g_;
 };
 
 AssignOptions read_assign_options(const nb::dict& given) {

@@ -86,7 +86,7 @@ GivenCost::Any GivenCost::read_sparse(nb::handle compressed) {
   const auto data = nb::cast<nb::ndarray<nb::ro, nb::c_contig>>(compressed.attr("data"), false);
   const auto shape = nb::cast<std::pair<Eigen::Index, Eigen::Index>>(compressed.attr("shape"));
   const bool by_rows = nb::cast<bool>(compressed.attr("by_rows"));
-  return with_precision(python::is_single(data), [&]<class Real>(Real /*type*/) {
+  return with_precision(is_single(data), [&]<class Real>(Real /*type*/) {
     const auto map = [&]<int Order>() {
       return Any(std::in_place_type<SparseMap<Real, Order>>, shape.first, shape.second,
                  extent(data, 0), starts.data(), indices.data(), checked_data<Real>(data));

@@ -37,9 +37,6 @@ class GivenCost {
     return std::visit(use, cost_);
   }
 
-  [[nodiscard]] bool is_single() const {
-    return visit([]<class C>(const C& /*cost*/) { return std::is_same_v<ScalarOf<C>, float>; });
-  }
   [[nodiscard]] Calls calls() const {
     return std::holds_alternative<CostFunction>(cost_) ? Calls::python : Calls::no_python;
   }

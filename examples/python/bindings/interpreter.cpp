@@ -87,7 +87,9 @@ Computation::Computation(Calls calls)
         return true;
       }),
       watch_("time_limit", std::nullopt, on_heartbeat_) {
-  if (!keeps_gil_) release_gil();
+  if (keeps_gil_) return;
+  watch_.relax();
+  release_gil();
 }
 
 Computation::~Computation() {

@@ -1,17 +1,15 @@
 """The assignment problem: pairs of a source and a target, with no point in two of them."""
 
-from dataclasses import dataclass
 from typing import Any
 
 from . import _core
 from ._arrays import Integers, Reals
-from ._records import Record
+from ._records import Stored, brief
 from .costs import Cost, native_cost
 from .status import Callback, Progress, Status, listener
 
 
-@dataclass(eq=False, repr=False)
-class Assignment(Record):
+class Assignment(Stored):
     """Pairs with their proof.
 
     Write C for the cost, less `max_cost` if that is given. Then f[i] + g[j] <= C[i, j], with
@@ -22,23 +20,37 @@ class Assignment(Record):
         status: Unless it is `converged`, no point is matched.
         cost: The sum of the pairs' own costs. It is infinite if the problem is `infeasible`.
         target_of, source_of: The partner of each source, and of each target; -1 for none.
-        f, g: Potentials of the sources and of the targets.
     """
 
-    __slots__ = ("status", "cost", "target_of", "source_of", "f", "g")  # noqa: RUF023 - in order
+    # The extension module fills these in. Each further array would slow a small problem.
+    __slots__ = ("_potentials", "cost", "source_of", "status", "target_of")
 
     status: Status
     cost: float
     target_of: Integers
     source_of: Integers
-    f: Reals
-    g: Reals
+    _potentials: Reals
+
+    @property
+    def f(self) -> Reals:
+        """The potentials of the sources."""
+        return self._potentials[: len(self.target_of)]
+
+    @property
+    def g(self) -> Reals:
+        """The potentials of the targets."""
+        return self._potentials[len(self.target_of) :]
+
+    def __repr__(self) -> str:
+        names = ("status", "cost", "target_of", "source_of", "f", "g")
+        return f"Assignment({', '.join(f'{name}={brief(getattr(self, name))}' for name in names)})"
 
     def _fields(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in Assignment.__slots__}
 
     def _restore(self, fields: dict[str, Any]) -> None:
-        Assignment.__init__(self, **fields)
+        for name, value in fields.items():
+            setattr(self, name, value)
 
 
 def assign_options(

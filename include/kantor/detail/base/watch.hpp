@@ -41,7 +41,9 @@ class WatchScope {
 
   /// Polls this scope and those around it. Returns whether one has stopped and any grace is over.
   [[gnu::noinline]] bool must_unwind() {
+    if (lax_ && skips_poll()) return false;
     const double now = seconds_now();
+    if (lax_) plan_skips(now);
     double grace = 0;
     for (WatchScope* scope = this; scope != nullptr; scope = scope->outer_) {
       grace = std::max(grace, scope->grace_);
@@ -51,6 +53,10 @@ class WatchScope {
     }
     return false;
   }
+
+  /// For an outermost watch that need not be punctual. While checkpoints come thick and fast, most
+  /// of them then do not read the clock, which a small problem would feel.
+  void relax() { lax_ = outer_ == nullptr; }
 
  protected:
   WatchScope(bool open, double grace) : outer_(innermost()), grace_(grace) {
@@ -67,7 +73,23 @@ class WatchScope {
   [[nodiscard]] bool has_stopped() const { return stopped_at_ < infinity; }
 
  private:
+  struct Skips {
+    int left = 0;
+    double polled_at = 0;
+  };
+  static Skips& skips() {
+    static thread_local Skips own;  // NOLINT(*-non-const-global-variables)
+    return own;
+  }
+  [[nodiscard]] bool skips_poll() const { return !has_stopped() && skips().left-- > 0; }
+  static void plan_skips(double now) {
+    constexpr double brief = 1e-4;  // seconds
+    constexpr int skipped = 7;
+    skips() = {now - skips().polled_at < brief ? skipped : 0, now};
+  }
+
   WatchScope* outer_;
+  bool lax_ = false;
   double grace_;
   std::atomic<double> stopped_at_ = infinity;
 };

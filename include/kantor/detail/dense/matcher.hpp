@@ -30,9 +30,7 @@ class Matcher {
     open(table, gate);
     if (square_ ? !reduce_columns() : !table.is_valid()) return Outcome::invalid;
     if (square_ && has_isolated_point()) return explain_infeasible();
-    paths_.reduce_rows(1);
-    const bool crowded = paths_.waiting() > tuning::crowded_share(square_) * table.rows();
-    if (!crowded || !(can_anneal() || is_large())) {
+    if (bids_bode_well()) {
       const Outcome outcome = finish();
       if (outcome != Outcome::given_up || paths_.waiting() == 0) return outcome;
     }
@@ -42,6 +40,7 @@ class Matcher {
     Annealing(table, nullptr, nullptr, annealing_room_)
         .improve(least_.data(), paths_.prices().data());
     paths_.reduce_rows(1);
+    bid();
     return finish(Prices::annealed);
   }
 
@@ -50,8 +49,10 @@ class Matcher {
   Outcome resume(const Table& table) {
     table_ = &table;
     paths_.reopen(table);
-    const bool near = paths_.waiting() <= tuning::outdated_pairs * table.rows();
-    if (near && finish() == Outcome::solved) return Outcome::solved;
+    if (paths_.waiting() <= tuning::outdated_pairs * table.rows()) {
+      bid();
+      if (finish() == Outcome::solved) return Outcome::solved;
+    }
     return solve(table, infinity);
   }
 
@@ -109,9 +110,25 @@ class Matcher {
     return has_infinity(least_) || has_infinity(paths_.prices());
   }
 
-  Outcome finish(Prices prices = Prices::plain) {
+  void bid() {
     for (int round = 0; round < tuning::bidding_rounds && paths_.waiting() > 0; ++round)
       paths_.reduce_rows(tuning::longest_chain);
+  }
+
+  /// Lets the rows bid. False if so many are left waiting that another method will be faster.
+  bool bids_bode_well() {
+    const int rows = table_->rows();
+    paths_.reduce_rows(1);
+    const int outbid = paths_.waiting();
+    if (outbid > tuning::crowded_share(square_) * rows && (can_anneal() || is_large()))
+      return false;
+    bid();
+    // Bids get nowhere among ties, which paths cross quickly and annealing would blur.
+    const bool tied = paths_.waiting() > tuning::tied_share * outbid;
+    return tied || !can_anneal() || paths_.waiting() <= tuning::most_waiting(rows);
+  }
+
+  Outcome finish(Prices prices = Prices::plain) {
     const std::int64_t rows = table_->rows();
     const bool promising =
         prices == Prices::annealed || paths_.waiting() <= tuning::promising_share * table_->rows();

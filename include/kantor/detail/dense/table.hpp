@@ -25,10 +25,9 @@ class Table {
 
   /// Whether no entry is NaN or -inf.
   [[nodiscard]] bool is_valid() const {
-    double greatest = 0;
-    bool valid = kernels().extremes(given_, in_place_ * cols_, &greatest) > -infinity;
-    for (int i = in_place_; i < rows_; ++i)
-      valid &= kernels().extremes(own_row(i), whole_panels(cols_), &greatest) > -infinity;
+    const auto are_valid = dense_kernels().are_valid;
+    bool valid = are_valid(given_, std::ptrdiff_t{in_place_} * cols_);
+    for (int i = in_place_; i < rows_; ++i) valid &= are_valid(own_row(i), whole_panels(cols_));
     return valid;
   }
 

@@ -42,7 +42,7 @@ inline bool is_nearly_wide(int rows, int cols) {
   return rows <= std::min(cols + cols / 4 + 2, 128);
 }
 /// Paths will be long if one bid from each row leaves more than this share of them waiting.
-inline double crowded_share(bool square) { return square ? 0.4 : 0.55; }
+inline double crowded_share(bool square) { return square ? 0.36 : 0.55; }
 /// The last prices are outdated if more than this share of the rows prefer another column.
 inline constexpr double outdated_pairs = 0.55;
 /// Even so they are faster than the simplex up to this many rows.
@@ -50,6 +50,10 @@ inline constexpr Threshold<int> most_crowded_rows{128};
 /// After that first round of bids come so many more, with chains of up to this length.
 inline constexpr int bidding_rounds = 2;
 inline constexpr int longest_chain = 4;
+/// Annealing pays if those leave more rows than this, unless that is over this share of what the
+/// first round left.
+inline int most_waiting(int rows) { return 4 + rows / 11; }
+inline constexpr double tied_share = 0.85;
 /// No bid lowers a price by more than this many times the cost of its pair, so that a
 /// stand-in for infinity stays out of the prices.
 inline constexpr double widest_bid = 100;

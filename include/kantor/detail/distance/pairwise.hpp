@@ -20,15 +20,6 @@
 
 namespace kantor::detail {
 
-/// The options for one thread's pairs. The table's watch has the time limit and the callback.
-template <class Options>
-Options for_one_pair(Options options) {
-  options.threads = 1;
-  options.on_progress = nullptr;
-  options.time_limit = std::nullopt;
-  return options;
-}
-
 /// Calls `solve_pair(k, l, worker)`, which returns a status, for each pair with l >= first(k).
 /// `watch` hears how many are done.
 template <class First, class SolvePair>
@@ -123,7 +114,7 @@ PairwiseTransport transport_table(const C& cost, const Eigen::DenseBase<Histogra
   WatchedBackend<Method> watched(method, given.precision);
   Watch<Progress>& watch = watched.watch;
   const int threads = watched.options.threads;
-  const Method alone = for_one_pair(watched.options);
+  const Method alone = on_one_thread(watched.options);
   std::vector<HistogramSolver<Method>> workers(static_cast<std::size_t>(threads));
   for (auto& worker : workers) worker.solver.method() = alone;
 
@@ -169,7 +160,7 @@ Pairwise wasserstein_table(const std::vector<Measure<Real>>& measures, double p,
   WatchedBackend<NetworkSimplex> watched(method, precision_of<Real>);
   const int threads = watched.options.threads;
   std::vector<Solver<>> solvers(static_cast<std::size_t>(threads));
-  for (Solver<>& solver : solvers) solver.method() = for_one_pair(method);
+  for (Solver<>& solver : solvers) solver.method() = on_one_thread(method);
   const auto measure = [&](CloudPair clouds, int /*k*/, int /*l*/, int worker) {
     Solver<>& solver = solvers.data()[worker];
     solver.reset();
@@ -183,7 +174,7 @@ template <class Real>
 Pairwise sliced_table(const std::vector<Measure<Real>>& measures, const SlicedOptions& options) {
   const int threads = checked_threads(options);
   Watch<Progress> watch = watch_over(options);
-  const SlicedOptions alone = for_one_pair(options);
+  const SlicedOptions alone = on_one_thread(options);
   const auto measure = [&](CloudPair clouds, int /*k*/, int /*l*/, int /*worker*/) {
     const Slices<> slices(std::move(clouds), alone, nullptr);
     return std::pair{slices.status(), slices.distance()};
@@ -196,7 +187,7 @@ Pairwise divergence_table(const std::vector<Measure<Real>>& measures, const AnyR
                           const Sinkhorn& method) {
   WatchedBackend<Sinkhorn> watched(method, precision_of<Real>);
   const int threads = watched.options.threads;
-  DivergenceSettings settings(for_one_pair(watched.options), rule);
+  DivergenceSettings settings(on_one_thread(watched.options), rule);
   const std::vector<Cloud> clouds = read_measures(measures, settings.totals());
   std::vector<DivergenceSolver<>> solvers(static_cast<std::size_t>(threads));
   Array<TermPointer> own;

@@ -1,5 +1,20 @@
 // The kernels of the methods for dense tables (dense/). Part of loops.inc.
 
+inline bool are_valid(const double* c, std::ptrdiff_t n) {
+  // A cost plus infinity is infinity, unless it is NaN or -inf.
+  constexpr int chains = 4;
+  const Vec top = splat(infinity);
+  Vec sums[chains]{};  // NOLINT(*-avoid-c-arrays): std::array would drop the vector type.
+  std::ptrdiff_t j = 0;
+  for (; j + std::ptrdiff_t{chains} * width <= n; j += std::ptrdiff_t{chains} * width) {
+    KANTOR_UNROLL
+    for (std::ptrdiff_t k = 0; k < chains; ++k) sums[k] += load(c + j + k * width) + top;
+  }
+  double sum = sum_of_lanes((sums[0] + sums[1]) + (sums[2] + sums[3]));
+  for (; j < n; ++j) sum += c[j] + infinity;
+  return !std::isnan(sum);
+}
+
 inline double reduce_row(const double* c, int n, double* g) {
   constexpr unsigned all_lanes = (1U << unsigned{width}) - 1;
   constexpr std::array<double, 8> positions{0, 1, 2, 3, 4, 5, 6, 7};
@@ -105,7 +120,7 @@ inline int nearest_row(const double* table, std::ptrdiff_t stride, const int* ro
   for (int k = 0; k < count; k += fused_rows) {
     std::array<int, fused_rows> index{};
     std::array<const double*, fused_rows> c{};
-    Vec least[fused_rows];  // NOLINT(*-avoid-c-arrays): std::array would drop the vector type.
+    Vec least[fused_rows];  // NOLINT(*-avoid-c-arrays)
     KANTOR_UNROLL
     for (std::size_t r = 0; r < fused_rows; ++r) {
       index[r] = rows[std::min(k + static_cast<int>(r), count - 1)];

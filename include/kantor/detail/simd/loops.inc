@@ -122,6 +122,7 @@ inline constexpr ProductKernels product_table{
     .sum_rows = sum_rows,
 };
 inline constexpr DenseKernels dense_table{
+    .are_valid = are_valid,
     .reduce_row = reduce_row,
     .two_nearest = two_nearest,
     .relax = relax,

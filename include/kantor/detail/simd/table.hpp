@@ -340,6 +340,8 @@ struct ScalingStage {
 
 /// For the methods on dense tables. These read rows up to whole panels, where g must be -inf.
 struct DenseKernels {
+  /// Whether none of n costs is NaN or -inf. It reads no further.
+  bool (*are_valid)(const double* c, std::ptrdiff_t n);
   /// The least of n costs, or NaN if one is. If it is finite, lowers g to c less that.
   double (*reduce_row)(const double* c, int n, double* g);
   /// Sets the distances to c - g.

@@ -1,6 +1,6 @@
 // A gradient flow on release 1.0's Sinkhorn divergence, whose own bridges have no gradients.
 // release.py compiles this against that release's headers.
-#include <kantor/distance/divergence.hpp>
+#include <kantor/kantor.hpp>
 
 #include <chrono>
 #include <limits>
@@ -18,9 +18,9 @@ extern "C" double kantor_flow(const double* from, const double* to, int size, in
   Clock::time_point start;
   for (int step = 0; step <= steps; ++step) {
     if (step == 1) start = Clock::now();
-    const auto divergence = kantor::sinkhorn_divergence(x, y, weights, weights,
-                                                        {.epsilon = epsilon, .threads = threads},
-                                                        kantor::Unbalanced{tau, tau});
+    const auto divergence = kantor::sinkhorn_divergence(
+        x, y, weights, weights, kantor::Sinkhorn{.epsilon = epsilon, .threads = threads},
+        kantor::Unbalanced{tau, tau});
     if (divergence.status != kantor::Status::converged)
       return *value = std::numeric_limits<double>::quiet_NaN();
     *value = divergence.value;
