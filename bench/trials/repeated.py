@@ -25,6 +25,18 @@ def _typical(solve: Solve, count: int = 1) -> Run:
     return typical_seconds([solve], [seconds], LEAST_ROUNDS) / count, answer
 
 
+def _ratio(first: Solve, second: Solve) -> float:
+    """The median ratio of their times. They take turns, since a shared machine's speed drifts."""
+
+    def turn() -> Run:
+        ratios.append((one := first()[0]) / (other := second()[0]))
+        return one + other, None
+
+    ratios: list[float] = []
+    _typical(turn)
+    return float(np.median(ratios))
+
+
 class AssignTrial(Trial):
     """Each side's time includes its Python call, and making the arrays of its pairs."""
 
@@ -34,19 +46,21 @@ class AssignTrial(Trial):
         self.problem = problem
 
     def ours(self) -> dict[str, Outcome]:
-        costs, gate = self.problem.costs, self.problem.max_cost
-        seconds, results = _typical(
-            partial(timed, lambda: [kantor.assign(cost, gate) for cost in costs]), len(costs)
-        )
+        seconds, results = _typical(self._solve, len(self.problem.costs))
         targets = [converged(result).target_of for result in results]
         pairs = [(np.flatnonzero(each >= 0), each[each >= 0]) for each in targets]
         return {KANTOR: Outcome(seconds, answer=self._objectives(pairs))}
 
     def theirs(self, solver: Solver, ours: Outcome) -> Outcome:
-        seconds, pairs = _typical(solver.prepare(self.problem), len(self.problem.costs))
+        solve = solver.prepare(self.problem)
+        seconds, pairs = _typical(solve, len(self.problem.costs))
         if np.allclose(self._objectives(pairs), ours.answer, rtol=ROUNDING, atol=0):
-            return Outcome(seconds)
+            return Outcome(seconds, {"speed": _ratio(solve, self._solve)})
         return Outcome(seconds, status="wrong", note="another objective than kantor's")
+
+    def _solve(self) -> Run:
+        costs, gate = self.problem.costs, self.problem.max_cost
+        return timed(lambda: [kantor.assign(cost, gate) for cost in costs])
 
     def _objectives(self, pairs: Sequence[Any]) -> list[float]:
         shift = self.problem.max_cost if math.isfinite(self.problem.max_cost) else 0
@@ -65,7 +79,8 @@ class BatchTrial(Trial):
         costs = [[converged(result).cost for result in batch.results] for batch in (first, second)]
         if costs[0] != costs[1]:
             raise WrongAnswerError("two threads change the answers")
-        return {KANTOR: Outcome(one), "two threads": Outcome(two, {"speed": one / two})}
+        speed = _ratio(partial(timed, self.solve, 1), partial(timed, self.solve, 2))
+        return {KANTOR: Outcome(one), "two threads": Outcome(two, {"speed": speed})}
 
 
 class ResumeTrial(Trial):

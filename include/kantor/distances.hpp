@@ -18,7 +18,7 @@ namespace kantor {
 class Wasserstein {
  public:
   Wasserstein() = default;
-  /// @param p, metric, method As for `wasserstein`. They are checked at each call.
+  /// The arguments are those of `wasserstein`, and are checked at each call.
   explicit Wasserstein(double p, NetworkSimplex method = {}) : p_(p), method_(std::move(method)) {}
   /// With a metric, whose type is deduced so that `{}` in its place stands for the method.
   template <std::same_as<Metric> M>

@@ -20,7 +20,7 @@ inline constexpr int most_transport_points = 700;
 /// It takes about half a pivot for each point, and gives up at this many.
 inline constexpr int most_pivots_per_point = 8;
 /// The costs are perturbed once pivots have left the potentials unchanged more often than this.
-inline int most_degenerate_pivots(int points) { return 4 + points / 16; }
+inline int most_degenerate_pivots(int points) { return 4 + points / 5; }
 /// The last tree is judged by so many rows, and by its share of negative flows times this factor.
 inline constexpr int rows_to_judge = 12;
 inline constexpr double disorder_of_negative_flow = 6;
@@ -29,9 +29,9 @@ inline double most_disorder(int points) { return 7 / std::sqrt(points); }
 /// A start that was not annealed is given up after so many pivots.
 inline int most_pivots_from_guess(int points) { return 8 + points / 3; }
 
-// ---- Augmenting paths
+// ---- Which assignments are made a table
 
-/// The same for assignments. A copy of such a table takes 32 MB.
+/// A copy of the largest takes 32 MB.
 inline constexpr Threshold<std::int64_t> most_matched_pairs{1 << 22};
 /// Up to this size, a table is also the quickest for a line or for a sparse cost. A larger one must
 /// have one pair in so many.
@@ -41,23 +41,29 @@ inline constexpr int sparsest = 32;
 inline bool is_nearly_wide(int rows, int cols) {
   return rows <= std::min(cols + cols / 4 + 2, 128);
 }
+
+// ---- Bids
+
+/// No bid lowers a price by more than this many times the cost of its pair, so that a stand-in for
+/// infinity stays out of the prices.
+inline constexpr double widest_bid = 100;
 /// Paths will be long if one bid from each row leaves more than this share of them waiting.
 inline double crowded_share(bool square) { return square ? 0.36 : 0.55; }
-/// The last prices are outdated if more than this share of the rows prefer another column.
-inline constexpr double outdated_pairs = 0.55;
-/// Even so they are faster than the simplex up to this many rows.
-inline constexpr Threshold<int> most_crowded_rows{128};
-/// After that first round of bids come so many more, with chains of up to this length.
+/// After that first round come so many more, with chains of up to this length.
 inline constexpr int bidding_rounds = 2;
 inline constexpr int longest_chain = 4;
-/// Annealing pays if those leave more rows than this, unless that is over this share of what the
+/// Annealing pays if those leave more rows than this, unless that is over `tied_share` of what the
 /// first round left.
 inline int most_waiting(int rows) { return 4 + rows / 11; }
 inline constexpr double tied_share = 0.85;
-/// No bid lowers a price by more than this many times the cost of its pair, so that a
-/// stand-in for infinity stays out of the prices.
-inline constexpr double widest_bid = 100;
-/// A larger square table gains nothing from annealing, since the simplex is as quick.
+/// The last prices are outdated if more than this share of the rows prefer another column.
+inline constexpr double outdated_pairs = 0.55;
+
+// ---- Augmenting paths
+
+/// Up to this many rows, even long paths are faster than the simplex.
+inline constexpr Threshold<int> most_crowded_rows{128};
+/// Beyond this many, the simplex is as fast as annealing.
 inline constexpr int most_annealed_rows = 1100;
 /// Reading each row this many times takes about as long as the simplex would.
 inline constexpr Threshold<int> most_scans_per_row{40};

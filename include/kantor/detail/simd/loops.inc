@@ -129,5 +129,5 @@ inline constexpr DenseKernels dense_table{
     .nearest_row = nearest_row,
     .scale_and_square = scale_and_square,
 };
-inline constexpr AllKernels all_tables{table, distance_table, scaling_table, gaussian_table,
-                                       product_table, dense_table};
+inline constexpr AllKernels all_tables{table,          distance_table, scaling_table,
+                                       gaussian_table, product_table,  dense_table};
