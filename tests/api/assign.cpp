@@ -213,6 +213,15 @@ TEST_CASE("the largest double can stand in for a forbidden pair", "[assign]") {
 
   CHECK(assign(cost).target_of == Eigen::Vector3i(2, 1, 0));
   CHECK(assign(cost, {.max_cost = huge}).target_of == Eigen::Vector3i(2, 1, 0));
+  const MatrixXd narrow{{1, 2, inf}, {3, 5, inf}, {5, 6, inf}};
+  CHECK(assign(narrow, {.max_cost = huge}).target_of == Eigen::Vector3i(1, 0, -1));
+}
+
+TEST_CASE("one source takes the cheapest of millions of targets", "[assign]") {
+  Eigen::RowVectorXd cost = Eigen::RowVectorXd::Ones(4'200'000);
+  cost[123'456] = 0.5;
+
+  CHECK(assign(cost).target_of[0] == 123'456);
 }
 
 TEST_CASE("assign names a bad cost or option", "[assign][invalid]") {

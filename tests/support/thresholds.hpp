@@ -27,6 +27,8 @@ class Lowered {
 /// While it lives, small balanced problems and assignments go to the simplex, as large ones do.
 class WithoutTables {
   Lowered<std::int64_t> tables_{kantor::detail::dense::tuning::most_matched_pairs, -1};
+  Lowered<int> thin_{kantor::detail::dense::tuning::thin_table, -1};
+  Lowered<int> thin_stored_{kantor::detail::dense::tuning::thin_stored_table, -1};
   Lowered<std::int64_t> tiny_{kantor::detail::dense::tuning::most_pairs_of_any_cost, -1};
 };
 

@@ -264,6 +264,20 @@ TEST_CASE("the check of a tree notices a negative flow", "[tree]") {
   CHECK_THROWS_WITH(tree.check(), ContainsSubstring("no flow is negative"));
 }
 
+TEST_CASE("a search of a row keeps to its capacity where the differences overflow", "[pricing]") {
+  using kantor::detail::RowSearch;
+  constexpr double huge = std::numeric_limits<double>::max();
+  const Eigen::VectorXd costs = Eigen::VectorXd::Constant(100, -huge);
+  const Eigen::VectorXd prices = -costs;
+  const kantor::detail::Row row{.values = costs.data(), .size = 100};
+  kantor::detail::Worker worker;
+  int taken = 0;
+
+  RowSearch(row, prices.data(), 8, worker).take_best(0, 1, nullptr, [&](int, double) { ++taken; });
+
+  CHECK(taken == RowSearch::capacity(8));
+}
+
 TEST_CASE("pricing offers each source its best pair, by rows, from shortlists or through trees",
           "[pricing]") {
   const bool shortlists = GENERATE(false, true);

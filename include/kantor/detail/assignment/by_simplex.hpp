@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 #include <cmath>
 
 #include "kantor/detail/cost/shifted.hpp"
@@ -18,12 +19,15 @@ class AssignmentBySimplex {
   /// @throws InvalidInput for NaN and -inf, which `orientation` helps to name.
   Status solve(const CostRows& cost, Orientation orientation, double gate,
                const NetworkSimplex& options) {
-    BackendTraits<NetworkSimplex>::memory.require(cost.rows(), cost.cols());
     orientation_ = orientation;
     if (gate == infinity) return solve_whole(cost, options);
-    Status status = solve_under(*shifted(cost, -gate), Elastic{}, options);
+    const double used = usable_gate(cost, gate, options.threads);
+    Status status = solve_under(*shifted(cost, -used), Elastic{}, options);
     if (status != Status::converged) return status;
     potentials_ = engine_.solution().potentials;
+    for (Array<double>* side : {&potentials_.f, &potentials_.g}) {
+      for (double& u : *side) u *= used == gate ? 1 : gate / used;
+    }
     add_up(cost);
     // A gate far from the costs takes their digits, but still tells how many pairs there are.
     if (!dense::leave_enough_digits(std::abs(gate), mean_size_) && !pairs().empty()) {
@@ -39,6 +43,23 @@ class AssignmentBySimplex {
   [[nodiscard]] double cost() const { return cost_; }
 
  private:
+  /// A gate near the largest double would overflow the objective. Where the costs below it are
+  /// nothing beside it, a lower one gives the same pairs, and potentials in proportion.
+  static double usable_gate(const CostRows& cost, double gate, int threads) {
+    constexpr double highest = 1e250;
+    constexpr double negligible = 1e200;
+    if (gate <= highest) return gate;
+    std::atomic<bool> matters = false;
+    RowPasses(cost, threads)
+        .each_row([&](int /*i*/, const Row& row, int /*block*/, Worker& /*worker*/) {
+          const auto large = [&](double value) {
+            return value < gate && std::abs(value) > negligible;
+          };
+          if (std::any_of(row.values, row.values + row.size, large)) matters = true;
+        });
+    return matters ? gate : highest;
+  }
+
   Status solve_whole(const CostRows& cost, const NetworkSimplex& options) {
     const double pairs = std::min(cost.rows(), cost.cols());
     const Status status = cost.rows() == cost.cols()

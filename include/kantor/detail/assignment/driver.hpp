@@ -29,6 +29,7 @@ class AssignDriver final : public Assigner {
       call.cost.read([&](const CostRows& cost) {
         if (options.on_progress && !watch.report({})) unwind();
         checkpoint();
+        BackendTraits<NetworkSimplex>::memory.require(cost.rows(), cost.cols());
         const std::optional<AssignOutcome> found = by_paths(cost, gate, sides);
         outcome = found ? *found
                         : by_simplex(cost, call.cost.orientation, gate,
@@ -97,8 +98,11 @@ class AssignDriver final : public Assigner {
   static bool suits_paths(const CostRows& cost) {
     const std::int64_t pairs = std::int64_t{cost.rows()} * cost.cols();
     if (pairs <= dense::tuning::most_pairs_of_any_cost()) return true;
-    return dense::Matcher::suits(cost) && cost.entries() >= pairs / dense::tuning::sparsest &&
-           !LineSolver::applies_to(cost);
+    const int shorter = std::min(cost.rows(), cost.cols());
+    const bool thin = shorter <= (cost.contiguous() != nullptr ? dense::tuning::thin_stored_table()
+                                                               : dense::tuning::thin_table());
+    if (cost.entries() < pairs / dense::tuning::sparsest) return false;
+    return thin || (dense::Matcher::suits(cost) && !LineSolver::applies_to(cost));
   }
 
   AssignOutcome by_simplex(const CostRows& cost, Orientation orientation, double gate,

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <utility>
 
 #include "kantor/detail/base/memory.hpp"
@@ -29,6 +31,16 @@ class Table {
     bool valid = are_valid(given_, std::ptrdiff_t{in_place_} * cols_);
     for (int i = in_place_; i < rows_; ++i) valid &= are_valid(own_row(i), whole_panels(cols_));
     return valid;
+  }
+
+  /// Of the entries that are finite and not 0; 1 if there are none.
+  [[nodiscard]] double least_magnitude() const {
+    double least = infinity;
+    for (int i = 0; i < rows_; ++i) {
+      for (const double cost : std::span(row(i), row(i) + cols_))
+        least = std::min(least, cost != 0 ? std::abs(cost) : infinity);
+    }
+    return least < infinity ? least : 1;
   }
 
   /// The doubles that a copy of this shape takes.

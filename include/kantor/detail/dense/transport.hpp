@@ -105,7 +105,8 @@ class Transport {
     Outcome outcome = simplex_.optimise(
         most_pivots, tuning::most_degenerate_pivots(simplex_.tree().nodes()), sum_rounding * size);
     if (outcome != Outcome::tied) return outcome == Outcome::optimal;
-    table_.perturb(perturbation * std::max(size, typical_gap(table_, f, g)));
+    size = std::max(size, typical_gap(table_, f, g));
+    table_.perturb(perturbation * (size > 0 ? size : table_.least_magnitude()));
     transpose();
     if (simplex_.tighten(0) && simplex_.span())
       outcome = simplex_.optimise(most_pivots, INT_MAX, 0);

@@ -18,7 +18,7 @@ namespace kantor::detail::dense::tuning {
 inline constexpr Threshold<int> most_transport_pairs{110'000};
 inline constexpr int most_transport_points = 700;
 /// It takes about half a pivot for each point, and gives up at this many.
-inline constexpr int most_pivots_per_point = 8;
+inline constexpr int most_pivots_per_point = 3;
 /// The costs are perturbed once pivots have left the potentials unchanged more often than this.
 inline int most_degenerate_pivots(int points) { return 4 + points / 5; }
 /// The last tree is judged by so many rows, and by its share of negative flows times this factor.
@@ -37,6 +37,10 @@ inline constexpr Threshold<std::int64_t> most_matched_pairs{1 << 22};
 /// have one pair in so many.
 inline constexpr Threshold<std::int64_t> most_pairs_of_any_cost{1 << 12};
 inline constexpr int sparsest = 32;
+/// So is a table of any length with up to so many points on its shorter side, or up to so many if
+/// the caller holds it as doubles already.
+inline constexpr Threshold<int> thin_table{16};
+inline constexpr Threshold<int> thin_stored_table{128};
 /// A small gated table is not worth transposing for a few more rows than columns.
 inline bool is_nearly_wide(int rows, int cols) {
   return rows <= std::min(cols + cols / 4 + 2, 128);
