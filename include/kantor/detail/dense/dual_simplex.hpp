@@ -51,6 +51,7 @@ class DualSimplex {
     fill_padded(zeros_, nodes, 0, -infinity);
     leaving_.open(nodes);
     pivots_ = 0;
+    reads_left_ = tuning::most_reads(sides_[0].size, sides_[1].size);
   }
 
   /// Raises the potentials of one side as far as the other's allow. False if one has no bound.
@@ -157,14 +158,14 @@ class DualSimplex {
   }
 
   /// Pivots until no flow is negative, and then sorts the tree. It is `tied` once so many pivots
-  /// have moved the potentials by no more than `tie`. It has `failed` at `most_pivots` in all, or
-  /// if forbidden pairs leave no way.
+  /// have moved the potentials by no more than `tie`. It has `failed` at `most_pivots` in all, once
+  /// it has read too many pairs, or if forbidden pairs leave no way.
   Outcome optimise(std::int64_t most_pivots, int most_degenerate, double tie) {
     Pace pace;
     while (true) {
       const Nearest worst = leaving_.two_nearest(tree_.urgencies(), zeros_.data());
       if (worst.value >= 0) break;
-      if (pivots_ >= most_pivots) return Outcome::failed;
+      if (pivots_ >= most_pivots || reads_left_ < 0) return Outcome::failed;
       if (most_degenerate < 0) return Outcome::tied;
       const double step = pivot(worst.place);
       if (!(step < far_away)) return Outcome::failed;
@@ -200,6 +201,7 @@ class DualSimplex {
     const int reaching = tree_.list(v, inside, s, near.members.data());
     const int hidden = tree_.list(v, inside, 1 - s, far.members.data());
     if (reaching == 0) return infinity;
+    reads_left_ -= std::int64_t{reaching} * far.size;
     for (int k = 0; k < hidden; ++k)
       far.saved[k] = std::exchange(far.potentials[far.members[k]], -infinity);
     const int from =
@@ -222,6 +224,8 @@ class DualSimplex {
   Search leaving_;
   Array<double> zeros_;
   std::int64_t pivots_ = 0;
+  /// The pairs that pivots may still read.
+  std::int64_t reads_left_ = 0;
 };
 
 }  // namespace kantor::detail::dense

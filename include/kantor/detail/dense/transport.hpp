@@ -191,8 +191,11 @@ class Transport {
     write(sides_[1], g, cost.cols(), solution.potentials.g);
     solution.potentials.mass = 0;
     const Potentials& found = solution.potentials;
+    // Costs that tie but for their own rounding add it up along the tree.
+    constexpr double harmless_share = 1e-11;
+    const double allowed = std::max(sum_rounding * largest, harmless_share * mean_cost_);
     return std::all_of(solution.entries.begin(), solution.entries.end(), [&](const auto& entry) {
-      return entry.cost - found.g[entry.target] - found.f[entry.source] <= sum_rounding * largest;
+      return entry.cost - found.g[entry.target] - found.f[entry.source] <= allowed;
     });
   }
 

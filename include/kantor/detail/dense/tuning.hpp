@@ -19,6 +19,10 @@ inline constexpr Threshold<int> most_transport_pairs{110'000};
 inline constexpr int most_transport_points = 700;
 /// It takes about half a pivot for each point, and gives up at this many.
 inline constexpr int most_pivots_per_point = 3;
+/// It also gives up once pivots have read so many pairs, which takes as long as the primal simplex.
+inline std::int64_t most_reads(int rows, int cols) {
+  return 200'000 + std::int64_t{100} * rows * cols;
+}
 /// The costs are perturbed once pivots have left the potentials unchanged more often than this.
 inline int most_degenerate_pivots(int points) { return 4 + points / 5; }
 /// The last tree is judged by so many rows, and by its share of negative flows times this factor.
@@ -58,7 +62,7 @@ inline constexpr int bidding_rounds = 2;
 inline constexpr int longest_chain = 4;
 /// Annealing pays if those leave more rows than this, unless that is over `tied_share` of what the
 /// first round left.
-inline int most_waiting(int rows) { return 4 + rows / 11; }
+inline int most_waiting(int rows) { return 4 + rows / (rows <= 512 ? 11 : 16); }
 inline constexpr double tied_share = 0.85;
 /// The last prices are outdated if more than this share of the rows prefer another column.
 inline constexpr double outdated_pairs = 0.55;

@@ -67,8 +67,8 @@ class RowSearch {
       for (int s = 0; s < kept; ++s) worker_.values[s] = value(better[s]);
       bound = kernels().kth_least(worker_.values.data(), kept, room);
       count = select(bound, selected);
-      // Nothing is below a difference that has overflowed to -inf.
-      kept = bound > -infinity ? select(below(bound), better) : 0;
+      // Differences that have overflowed to -inf cannot be ranked, and may be too many.
+      kept = std::min(select(below(bound), better), room);
     }
     Random random(static_cast<std::uint64_t>(seed));
     while (kept < room && count > 0) {
