@@ -71,7 +71,7 @@ class AssignTrial(Trial):
 class BatchTrial(Trial):
     """`solve` takes the number of threads. Both answers must have the same bits."""
 
-    def __init__(self, solve: Callable[[int], kantor.Batch[Any]]) -> None:
+    def __init__(self, solve: Callable[[int], kantor.BatchResult[Any]]) -> None:
         self.solve = solve
 
     def ours(self) -> dict[str, Outcome]:

@@ -22,11 +22,11 @@ namespace kantor {
 /// @param rule, method As for `solve`. The time limit and the callback cover the whole batch.
 /// @throws InvalidInput for an option out of range, or for lists that differ in length.
 template <Cost C, class Source, class Target, Backend Method = NetworkSimplex>
-[[nodiscard]] Batch<ResultOf<C, Method>> solve_batch(const std::vector<C>& costs,
-                                                     const std::vector<Source>& sources,
-                                                     const std::vector<Target>& targets,
-                                                     const AnyRule& rule = {},
-                                                     const Method& method = {}) {
+[[nodiscard]] BatchResult<ResultOf<C, Method>> solve_batch(const std::vector<C>& costs,
+                                                           const std::vector<Source>& sources,
+                                                           const std::vector<Target>& targets,
+                                                           const AnyRule& rule = {},
+                                                           const Method& method = {}) {
   detail::check_batch_size("sources", sources.size(), costs.size());
   detail::check_batch_size("targets", targets.size(), costs.size());
   return detail::solve_each<ResultOf<C, Method>>(
@@ -45,9 +45,9 @@ template <Cost C, class Source, class Target, Backend Method>
 
 /// Without weights.
 template <Cost C, Backend Method = NetworkSimplex>
-[[nodiscard]] Batch<ResultOf<C, Method>> solve_batch(const std::vector<C>& costs,
-                                                     const AnyRule& rule = {},
-                                                     const Method& method = {}) {
+[[nodiscard]] BatchResult<ResultOf<C, Method>> solve_batch(const std::vector<C>& costs,
+                                                           const AnyRule& rule = {},
+                                                           const Method& method = {}) {
   return detail::solve_each<ResultOf<C, Method>>(
       costs.size(), method, [&](std::size_t k, auto& solver, const Method& alone, auto& result) {
         const auto [source, target] = detail::equal_weights_for(costs[k]);
@@ -64,8 +64,8 @@ template <Cost C, Backend Method>
 
 /// `assign(costs[k], options)` for every k, in the manner of `solve_batch`.
 template <Cost C>
-[[nodiscard]] Batch<Assignment<ScalarOf<C>>> assign_batch(const std::vector<C>& costs,
-                                                          const AssignOptions& options = {}) {
+[[nodiscard]] BatchResult<Assignment<ScalarOf<C>>> assign_batch(const std::vector<C>& costs,
+                                                                const AssignOptions& options = {}) {
   return detail::assign_each<Assignment<ScalarOf<C>>>(
       costs.size(), options,
       [&](std::size_t k, detail::Assigner& assigner, const AssignOptions& alone, auto& pairs) {

@@ -19,7 +19,7 @@ struct BatchError {
 
 /// The answers to many problems.
 template <class Answer>
-struct Batch {
+struct BatchResult {
   /// In the order of the problems, each with its own status. One that was refused, or that a stop
   /// left unfinished, is empty.
   std::vector<std::optional<Answer>> results;

@@ -58,7 +58,8 @@ TEST_CASE("a batch of assignments has the pairs of single calls", "[batch]") {
   problems.costs[7].resize(0, 4);
   problems.costs[299](0, 0) = -inf;
 
-  const auto batch = kantor::assign_batch(problems.costs, {.max_cost = -1, .threads = 2});
+  const kantor::BatchResult<kantor::Assignment<>> batch =
+      kantor::assign_batch(problems.costs, {.max_cost = -1, .threads = 2});
 
   REQUIRE(batch.errors.size() == 1);
   CHECK((batch.errors[0].index == 299 && !batch.results[299]));

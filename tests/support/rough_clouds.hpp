@@ -32,7 +32,6 @@ class AsIfLarge {
   Lowered<std::int64_t> stored_{kantor::detail::most_stored_entries, 0};
   Lowered<std::int64_t> stored_by_points_{kantor::detail::stored_entries_per_coordinate, 0};
   Lowered<std::int64_t> stored_sample_{kantor::detail::tuning::most_stored_sample, 0};
-  Lowered<std::int64_t> tables_{kantor::detail::dense::tuning::most_matched_pairs, -1};
   WithoutTables tables_;
   Lowered<int> multiscale_{kantor::detail::tuning::fewest_points_for_multiscale, 6};
   Lowered<int> search_{kantor::detail::pairs_per_search, 0};

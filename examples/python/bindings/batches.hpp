@@ -35,9 +35,9 @@ class GivenProblems {
   const Problem& operator[](std::size_t k) const { return problems_[k]; }
   [[nodiscard]] Calls calls() const { return calls_; }
 
-  /// The fields of a `kantor.Batch`, where `members(answer, problem)` gives each result.
+  /// The fields of a `kantor.BatchResult`, where `members(answer, problem)` gives each result.
   template <class Answer, class Members>
-  nb::tuple report(Batch<Answer>& batch, const Members& members) {
+  nb::tuple report(BatchResult<Answer>& batch, const Members& members) {
     nb::list results;
     for (std::size_t k = 0; k < count_; ++k) results.append(nb::none());
     for (std::size_t k = 0; k < size(); ++k) {

@@ -25,7 +25,7 @@ from .barycenters import (
     displacement_interpolation,
     free_support_barycenter,
 )
-from .batches import Batch, assign_batch, solve_batch
+from .batches import BatchResult, assign_batch, solve_batch
 from .costs import Cost, Grid, Metric, PointCloud, uniform
 from .distances import (
     Distance,
@@ -74,7 +74,7 @@ __all__ = [
     "Balanced",
     "Barycenter",
     "BarycenterSummary",
-    "Batch",
+    "BatchResult",
     "Cost",
     "Distance",
     "Divergence",

@@ -24,7 +24,7 @@ ManyWeights: TypeAlias = Iterable[ArrayLike | None] | MassRule | Backend | None
 
 
 @dataclass(eq=False, repr=False)
-class Batch(Record, Generic[Answer]):
+class BatchResult(Record, Generic[Answer]):
     """The answers to many problems.
 
     Attributes:
@@ -71,7 +71,7 @@ def solve_batch(
     targets: ManyWeights = None,
     rule: RuleOrBackend = None,
     method: Backend | None = None,
-) -> Batch[Result]:
+) -> BatchResult[Result]:
     """`solve(costs[k], sources[k], targets[k], rule, method)` for every k, on `method.threads`.
 
     A problem that `solve` would refuse is listed in `errors`, and the others are still solved.
@@ -99,7 +99,7 @@ def solve_batch(
         None if members is None else result_of(members, cost)
         for members, cost in zip(solved, costs, strict=True)
     ]
-    return Batch(results, dict(sorted((refused | errors).items())), stopped)
+    return BatchResult(results, dict(sorted((refused | errors).items())), stopped)
 
 
 def assign_batch(
@@ -109,9 +109,9 @@ def assign_batch(
     threads: int = 0,
     on_progress: Callback[Progress] | None = None,
     time_limit: float | None = None,
-) -> Batch[Assignment]:
+) -> BatchResult[Assignment]:
     """`assign` on each cost, in the manner of `solve_batch`."""
     problems, refused = _read_each(native_cost, list(costs))
     options = assign_options(max_cost, threads, on_progress, time_limit)
     results, errors, stopped = _core.assign_batch(problems, options)
-    return Batch(results, dict(sorted((refused | errors).items())), stopped)
+    return BatchResult(results, dict(sorted((refused | errors).items())), stopped)

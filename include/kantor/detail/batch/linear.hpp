@@ -11,7 +11,7 @@ namespace kantor::detail {
 
 /// Calls `solve(k, solver, method, answer)`, which returns a status, with a fresh `LinearSolver`.
 template <class Answer, class Method, class Solve>
-Batch<Answer> solve_each(std::size_t count, const Method& method, const Solve& solve) {
+BatchResult<Answer> solve_each(std::size_t count, const Method& method, const Solve& solve) {
   return with_backend(method, [&]<class Chosen>(const Chosen& chosen) {
     // A bad option is the whole call's mistake, and not that of each problem.
     static_cast<void>(BackendTraits<Chosen>::checked(chosen, Precision::doubles));
@@ -26,7 +26,8 @@ Batch<Answer> solve_each(std::size_t count, const Method& method, const Solve& s
 
 /// The same as `assign(k, assigner, options, answer)`.
 template <class Answer, class Assign>
-Batch<Answer> assign_each(std::size_t count, const AssignOptions& options, const Assign& assign) {
+BatchResult<Answer> assign_each(std::size_t count, const AssignOptions& options,
+                                const Assign& assign) {
   static_cast<void>(checked_gate(options));
   using Held = std::unique_ptr<Assigner>;
   return run_batch<Answer, Held>(

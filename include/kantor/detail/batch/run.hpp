@@ -15,7 +15,7 @@ namespace kantor::detail {
 /// threads, each with a `Scratch` of its own. The time limit and the callback, which hears how many
 /// are done, cover the whole batch.
 template <class Answer, class Scratch, class Options, class Solve>
-Batch<Answer> run_batch(std::size_t count, const Options& options, const Solve& solve) {
+BatchResult<Answer> run_batch(std::size_t count, const Options& options, const Solve& solve) {
   // Threads take runs of problems, since a tiny one is quicker to solve than to hand over.
   constexpr std::size_t runs_per_thread = 64;
   struct alignas(cache_line) Hand {
@@ -26,7 +26,7 @@ Batch<Answer> run_batch(std::size_t count, const Options& options, const Solve& 
   Watch<Progress> watch("time_limit", options.time_limit, options.on_progress);
   const Options alone = on_one_thread(options);
   std::vector<Hand> hands(static_cast<std::size_t>(threads));
-  Batch<Answer> batch;
+  BatchResult<Answer> batch;
   batch.results.resize(count);
 
   const auto attempt = [&](std::size_t k, Hand& hand) {
