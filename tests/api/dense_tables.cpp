@@ -61,7 +61,7 @@ TEST_CASE("ordinary small tables never need the simplex", "[exact]") {
     const int n = generator.integer(20, 140);
     const int m = generator.chance(0.5) ? n : generator.integer(20, 140);
     Instance instance = ordinary(generator, n, m);
-    if (seed % 4 == 3) instance.cost += 1e-15 * generator.matrix(n, m);
+    if (seed % 4 == 3) instance.cost.array() *= 1 + 2e-14 * generator.matrix(n, m).array();
     if (seed < 4) instance.cost = (generator.matrix(n, m).array() < 0.002 * seed).cast<double>();
     const RowMajorMatrix<double> values = instance.cost;
     const DenseRows<double> cost(values.data(), n, m, m, 1);

@@ -19,6 +19,9 @@ RNG = np.random.default_rng(3)
 X, Y = RNG.random((12, 2)), RNG.random((10, 2))
 A, B = RNG.dirichlet(np.ones(12)), RNG.dirichlet(np.ones(10))
 M, C1, C2 = ot.dist(X, Y), ot.dist(X), ot.dist(Y)
+# The start alone solves the small problem, and this one takes pivots.
+MANY_X, MANY_Y = RNG.random((80, 2)), RNG.random((71, 2))
+PIVOTED = ot.unif(80), ot.unif(71), ot.dist(MANY_X, MANY_Y)
 BINS = np.column_stack([A, A[::-1]])
 
 MODULES = ["", "bregman", "da", "datasets", "gaussian", "gromov", "lp", "partial", "sliced"]
@@ -67,8 +70,8 @@ def test_neither_pot_nor_pytorch_is_imported():
 
 
 LIMITED = {
-    "emd": lambda n: ot.emd(A, B, M, n),
-    "emd2": lambda n: ot.emd2(A, B, M, numItermax=n),
+    "emd": lambda n: ot.emd(*PIVOTED, n),
+    "emd2": lambda n: ot.emd2(*PIVOTED, numItermax=n),
     "sinkhorn": lambda n: ot.sinkhorn(A, B, M, 0.01, numItermax=n),
     "sinkhorn2": lambda n: ot.sinkhorn2(A, B, M, 0.01, numItermax=n),
     "solve": lambda n: ot.solve(M, A, B, unbalanced=1.0, max_iter=n),
@@ -83,7 +86,7 @@ LIMITED = {
     "barycenter": lambda n: ot.barycenter(BINS, C1, 0.01, numItermax=n),
     "free_support": lambda n: ot.lp.free_support_barycenter([X, Y], [A, B], X + 1, numItermax=n),
     "graphs": lambda n: ot.gromov_barycenters(6, [C1, C2], max_iter=n),
-    "estimator": lambda n: ot.da.EMDTransport(max_iter=n).fit(X, Xt=Y),
+    "estimator": lambda n: ot.da.EMDTransport(max_iter=n).fit(MANY_X, Xt=MANY_Y),
 }
 
 
@@ -97,7 +100,7 @@ def test_a_solve_that_is_cut_short_warns_at_the_callers_line(call):
 
 def test_an_early_end_is_in_the_log_and_the_status():
     with pytest.warns(ot.ConvergenceWarning):
-        log, result = ot.emd(A, B, M, 1, log=True)[1], ot.solve(M, A, B, max_iter=1)
+        log, result = ot.emd(*PIVOTED, 1, log=True)[1], ot.solve(PIVOTED[2], max_iter=1)
     assert log["result_code"] == 3
     assert "numItermax" in log["warning"]
     assert "max_iter" in result.status

@@ -56,7 +56,7 @@ CASES = {
     "Elastic": (lambda: kantor.Elastic(regularise_slack=False), of_rule),
     "NetworkSimplex": (
         lambda: kantor.NetworkSimplex(max_iterations=1),
-        lambda method: kantor.solve(COST, method).iterations,
+        lambda method: kantor.solve(COST, kantor.Partial(0.9), method).iterations,
     ),
     "Sinkhorn": (
         lambda: Sinkhorn(2, entropy="plain"),

@@ -25,8 +25,15 @@ ENTROPIC = Sinkhorn(0.3, tolerance=1e-10)
 OFFSET = -0.5  # so that Elastic moves something
 
 
-def test_an_exact_plan_carries_its_own_proof(problem):
-    cost, a, b = problem
+@pytest.fixture
+def pivoted(rng):
+    """cost, a, b: a problem too large for the start alone to solve."""
+    cost = kantor.PointCloud(rng.normal(size=(80, 2)), rng.normal(size=(70, 2))).to_dense()
+    return cost, rng.dirichlet(np.full(80, 5)), rng.dirichlet(np.full(70, 5))
+
+
+def test_an_exact_plan_carries_its_own_proof(pivoted):
+    cost, a, b = pivoted
     result = kantor.solve(cost, a, b)
 
     assert result.status == "converged"
@@ -156,8 +163,8 @@ def test_weights_rule_and_back_end_may_each_be_left_out(problem):
     assert kantor.solve(cost, ENTROPIC).cost == kantor.solve(cost, a, b, Balanced(), ENTROPIC).cost
 
 
-def test_an_outcome_is_a_status_and_no_exception(problem):
-    cost, a, b = problem
+def test_an_outcome_is_a_status_and_no_exception(pivoted):
+    cost, a, b = pivoted
 
     assert kantor.solve(cost, a, b, Partial(2)).status == "infeasible"
     assert kantor.solve(cost, a, b, NetworkSimplex(max_iterations=1)).status == "iteration_limit"
