@@ -20,23 +20,36 @@ def records_of(sessions: Sessions) -> Records:
 
 
 def _conditions(session: Session) -> str:
-    versions = [f"{name} {v}" for name, v in session.versions.items() if name not in UNLISTED]
+    listed = (f"{name} {v}" for name, v in session.versions.items() if name not in UNLISTED)
+    versions = sorted(listed, key=str.lower)
     threads = "one thread" if session.threads == 1 else f"{session.threads} threads"
     used = f"\nThe run used {cells.listed(versions)}." if versions else ""
     caller = f" and kantor called from {session.timed_from}" if session.timed_from else ""
     return f"on {session.machine}, with {threads}{caller}.{used}"
 
 
+def _named(names: Sequence[str], everyone: Sequence[str]) -> str:
+    """Where the names include every case of a size, and there are several, a pattern stands for them."""
+    shown = {}
+    for name in names:
+        table, *_, size = name.split("/")
+        alike = {other for other in everyone if other.endswith(f"/{size}")}
+        whole = len(alike) > 2 and alike <= set(names)
+        shown[f"`{table}/*/{size}`" if whole else f"`{name}`"] = None
+    return cells.listed(list(shown))
+
+
 def caption(sessions: Sequence[Session]) -> str:
     """Says what most cases were measured on, and names the others."""
     groups: dict[str, list[str]] = {}
     for session in sessions:
-        groups.setdefault(_conditions(session), []).extend(f"`{name}`" for name in session.cases)
+        groups.setdefault(_conditions(session), []).extend(session.cases)
     if not groups:
         return "No results are stored yet."
     most, *others = sorted(groups, key=lambda conditions: -len(groups[conditions]))
+    everyone = [name for names in groups.values() for name in names]
     exceptions = [
-        f"Those of {cells.listed(groups[other])} were measured {other}" for other in others
+        f"Those of {_named(groups[other], everyone)} were measured {other}" for other in others
     ]
     return "\n".join([f"These figures were measured {most}", *exceptions])
 
