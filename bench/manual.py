@@ -29,8 +29,8 @@ def _conditions(session: Session) -> str:
 
 
 def _named(names: Sequence[str], everyone: Sequence[str]) -> str:
-    """Where the names include every case of a size, and there are several, a pattern stands for them."""
-    shown = {}
+    """A pattern stands for all the cases of one size, if there are several."""
+    shown: dict[str, None] = {}
     for name in names:
         table, *_, size = name.split("/")
         alike = {other for other in everyone if other.endswith(f"/{size}")}

@@ -66,7 +66,7 @@ void check_proof(const MatrixXd& cost, std::optional<double> gate, const Assignm
                                 pairs.g.lpNorm<Eigen::Infinity>() + std::abs(shift));
   double total = 0;
   bool holds = true;
-  for (int i = 0; i < cost.rows(); ++i) {
+  for (int i = 0; i < cost.rows() && cost.cols() > 0; ++i) {
     holds &=
         (cost.row(i).transpose().array() - shift - pairs.g.array() >= pairs.f[i] - slack).all();
     const int j = pairs.target_of[i];

@@ -148,7 +148,7 @@ TEST_CASE("two scans that overlap in part are registered") {
   CHECK((space.table("motion.csv") - motion).cwiseAbs().maxCoeff() < 0.02);
 
   space.write("flat.csv", "1,2\n3,4\n5,6\n7,9\n");
-  space.check_bad_input("flat.csv fixed.csv", "flat.csv: is 4 x 2");
+  space.check_bad_input("moving.csv flat.csv", "flat.csv: is 4 x 2");
   space.check_bad_input("fixed.csv", "Usage:");
 }
 

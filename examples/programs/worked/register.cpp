@@ -30,12 +30,12 @@ Each file is a table with a row of three coordinates for each point. The scans m
 /// The share of each scan that is matched. It should be a little below their overlap.
 constexpr double overlap = 0.7;
 
-Matrix read_scan(const char* path) {
-  Matrix points = read_points({path}, std::cerr).values;
+const Matrix& checked_points(const Sheet& scan) {
+  const Matrix& points = scan.values;
   if (points.cols() != 3 || points.rows() < 4) {
     throw UserError(
-        "{}: is {} x {}, but a scan needs four points or more, with three coordinates each", path,
-        points.rows(), points.cols());
+        "{}: is {} x {}, but a scan needs four points or more, with three coordinates each",
+        scan.path, points.rows(), points.cols());
   }
   return points;
 }
@@ -79,8 +79,12 @@ void refine(const Eigen::Matrix3Xd& x, const Eigen::Matrix3Xd& y, Eigen::Isometr
 }
 
 int run(const char* moving_path, const char* fixed_path) {
-  const Matrix moving = read_scan(moving_path);
-  const Matrix fixed = read_scan(fixed_path);
+  const Sheet fixed_scan = read_points({fixed_path}, std::cerr);
+  const Matrix& fixed = checked_points(fixed_scan);
+  // Columns that have names are put in the order of the fixed scan's.
+  const Sheet moving_scan =
+      read_points_like({moving_path}, fixed_scan.columns, "both need x, y and z", std::cerr);
+  const Matrix& moving = checked_points(moving_scan);
   Eigen::Isometry3d motion(
       Eigen::Translation3d((fixed.colwise().mean() - moving.colwise().mean()).transpose()));
   // Small samples take the long steps, and larger ones add accuracy.
