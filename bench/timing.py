@@ -54,6 +54,12 @@ def typical_seconds(solves: Sequence[Solve], first: Sequence[float], least_round
     return statistics.median(rounds)
 
 
+def typical(solve: Solve, once_above: float = math.inf) -> Run:
+    """The typical seconds of one solve, and its answer. One that takes `once_above` runs once."""
+    seconds, answer = solve()
+    return typical_seconds([solve], [seconds], 3 if seconds < once_above else 1), answer
+
+
 def isolated(job: Callable[[], T], threads: int, limit: float) -> T:
     """Runs `job` in a fork that is confined to `threads` processors.
 

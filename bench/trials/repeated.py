@@ -14,15 +14,7 @@ from contest import KANTOR, Outcome, Solver, Trial, WrongAnswerError
 from peers.package import converged
 from problems.assignments import Assignments
 from problems.linear import ROUNDING, Array
-from timing import Run, Solve, timed, typical_seconds
-
-LEAST_ROUNDS = 3
-
-
-def _typical(solve: Solve, count: int = 1) -> Run:
-    """The seconds for each of the `count` problems of a solve."""
-    seconds, answer = solve()
-    return typical_seconds([solve], [seconds], LEAST_ROUNDS) / count, answer
+from timing import Run, Solve, timed, typical
 
 
 def _ratio(first: Solve, second: Solve) -> float:
@@ -33,7 +25,7 @@ def _ratio(first: Solve, second: Solve) -> float:
         return one + other, None
 
     ratios: list[float] = []
-    _typical(turn)
+    typical(turn)
     return float(np.median(ratios))
 
 
@@ -46,14 +38,15 @@ class AssignTrial(Trial):
         self.problem = problem
 
     def ours(self) -> dict[str, Outcome]:
-        seconds, results = _typical(self._solve, len(self.problem.costs))
+        seconds, results = typical(self._solve)
         targets = [converged(result).target_of for result in results]
         pairs = [(np.flatnonzero(each >= 0), each[each >= 0]) for each in targets]
-        return {KANTOR: Outcome(seconds, answer=self._objectives(pairs))}
+        return {KANTOR: Outcome(seconds / len(results), answer=self._objectives(pairs))}
 
     def theirs(self, solver: Solver, ours: Outcome) -> Outcome:
         solve = solver.prepare(self.problem)
-        seconds, pairs = _typical(solve, len(self.problem.costs))
+        seconds, pairs = typical(solve)
+        seconds /= len(pairs)
         if np.allclose(self._objectives(pairs), ours.answer, rtol=ROUNDING, atol=0):
             return Outcome(seconds, {"speed": _ratio(solve, self._solve)})
         return Outcome(seconds, status="wrong", note="another objective than kantor's")
@@ -75,7 +68,7 @@ class BatchTrial(Trial):
         self.solve = solve
 
     def ours(self) -> dict[str, Outcome]:
-        (one, first), (two, second) = (_typical(partial(timed, self.solve, k)) for k in (1, 2))
+        (one, first), (two, second) = (typical(partial(timed, self.solve, k)) for k in (1, 2))
         costs = [[converged(result).cost for result in batch.results] for batch in (first, second)]
         if costs[0] != costs[1]:
             raise WrongAnswerError("two threads change the answers")

@@ -1,6 +1,5 @@
 """Distances and barycenters at equal accuracy, and the calls that stand in for POT's."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -12,15 +11,10 @@ from contest import KANTOR, POT, Outcome, Solver, Trial, WrongAnswerError
 from peers import package_tools
 from problems.linear import ROUNDING
 from problems.tools import Answer, Call, DropIn, Task
-from timing import Run, Solve, timed, typical_seconds
+from timing import Solve, timed, typical, typical_seconds
 
 REFERENCE_TOLERANCE = 1e-9
 LONG_SECONDS = 1  # A peer's call that takes longer is timed once.
-
-
-def _typical(solve: Solve, once_above: float = math.inf) -> Run:
-    seconds, answer = solve()
-    return typical_seconds([solve], [seconds], 3 if seconds < once_above else 1), answer
 
 
 class ToolTrial(Trial):
@@ -33,7 +27,7 @@ class ToolTrial(Trial):
 
     def ours(self) -> dict[str, Outcome]:
         task = self.problem
-        seconds, answer = _typical(self._solve(task.call))
+        seconds, answer = typical(self._solve(task.call))
         if task.truth is not None:
             reference = Answer(task.truth)
         elif task.call.epsilon > 0:
@@ -47,7 +41,7 @@ class ToolTrial(Trial):
 
     def theirs(self, solver: Solver, ours: Outcome) -> Outcome:
         task = replace(self.problem, reference=ours.answer)
-        seconds, answer = _typical(solver.prepare(task), LONG_SECONDS)
+        seconds, answer = typical(solver.prepare(task), LONG_SECONDS)
         figures = {"error": (error := task.error_of(answer))}
         if not abs(error) <= task.accepted:
             return Outcome(seconds, figures, "inaccurate", f"error {error:.0e}")
@@ -64,7 +58,7 @@ class ToolTrial(Trial):
         call = replace(self.problem.call, rounds=1)
         while self._solve(call)()[1].objective > objective:
             call = replace(call, rounds=call.rounds + 1)
-        return _typical(self._solve(call))[0]
+        return typical(self._solve(call))[0]
 
 
 class DropInTrial(Trial):

@@ -83,6 +83,13 @@ inline PlainArray required_array(nb::handle given, int axes) {
   return *array;
 }
 
+/// Empty unless `given` is a plain matrix, and so small that making an engine for it would be felt.
+inline std::optional<PlainArray> small_matrix(nb::handle given) {
+  constexpr std::ptrdiff_t longest_side = 64;
+  const std::optional<PlainArray> array = plain_array(given, 2);
+  return array && std::max(array->rows, array->cols) <= longest_side ? array : std::nullopt;
+}
+
 /// Weights in their own precision, which decides how nearly two totals must agree.
 class Weights {
  public:

@@ -1,6 +1,5 @@
 #include "kantor/assign.hpp"
 
-#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <memory>
@@ -109,12 +108,11 @@ nb::object assign_any(nb::handle cost, const nb::dict& given) {
   return problem.result(computed([&] { return problem.solve(*detail::make_assigner(), options); }));
 }
 
-/// None unless the cost is a plain array, and so small that releasing the GIL or making an engine
-/// would be felt. The GIL then guards the one engine that these calls share.
+/// None unless the cost is a `small_matrix`. This keeps the GIL, since releasing it would be felt
+/// too, and so that guards the one engine that these calls share.
 nb::object assign_small(nb::handle cost, nb::handle max_cost) {
-  constexpr std::ptrdiff_t longest_side = 64;
-  const std::optional<PlainArray> array = plain_array(cost, 2);
-  if (!array || std::max(array->rows, array->cols) > longest_side) return nb::none();
+  const std::optional<PlainArray> array = small_matrix(cost);
+  if (!array) return nb::none();
   AssignOptions options{.threads = 1};
   if (!max_cost.is_none() && !read_real(max_cost, options.max_cost.emplace())) return nb::none();
   static const std::unique_ptr<detail::Assigner> assigner = detail::make_assigner();

@@ -1,9 +1,7 @@
 #include "kantor/solve.hpp"
 
-#include <algorithm>
 #include <cstddef>
 #include <memory>
-#include <optional>
 #include <utility>
 #include <variant>
 
@@ -89,10 +87,8 @@ nb::tuple solve_once(nb::handle cost, const WeightsArgument& source, const Weigh
                      nb::handle rule, nb::handle method) {
   // Making an engine takes as long as a small solve, so the last small one's is kept. The GIL
   // guards it, and a call that finds it taken makes its own.
-  constexpr std::ptrdiff_t longest_side = 64;
   static std::unique_ptr<Engine> spare;
-  const std::optional<PlainArray> array = plain_array(cost, 2);
-  const bool small = array && std::max(array->rows, array->cols) <= longest_side;
+  const bool small = small_matrix(cost).has_value();
   std::unique_ptr<Engine> engine = small && spare ? std::move(spare) : std::make_unique<Engine>();
   engine->reset();
   nb::tuple members = solve_with(*engine, cost, source, target, rule, method);

@@ -37,7 +37,7 @@ class Matcher {
     if (!can_anneal()) return Outcome::given_up;
     open(table, gate);
     reduce_columns();
-    Annealing(table, nullptr, nullptr, annealing_room_)
+    Annealing(table, nullptr, nullptr, annealing_room())
         .improve(least_.data(), paths_.prices().data());
     paths_.reduce_rows(1);
     bid();
@@ -77,8 +77,11 @@ class Matcher {
     square_ = table.rows() == table.cols() && gate == infinity;
     paths_.open(table, gate);
     // Not every solve needs this, and the first that does should not have to allocate.
-    if (can_anneal())
-      annealing_room_ = annealing_memory_.reserve(Annealing::room_for(table.rows(), table.cols()));
+    if (can_anneal()) annealing_room();
+  }
+
+  double* annealing_room() {
+    return annealing_memory_.reserve(Annealing::room_for(table_->rows(), table_->cols()));
   }
 
   /// Whether long paths would take longer than the simplex.
@@ -176,7 +179,6 @@ class Matcher {
   double cost_ = 0;
   AugmentingPaths paths_;
   Buffer annealing_memory_;
-  double* annealing_room_ = nullptr;
   Array<double> least_;
 };
 

@@ -23,8 +23,7 @@ class Tree {
     const int nodes = rows + cols;
     row_words_ = words_for(rows);
     words_ = row_words_ + words_for(cols);
-    nodes_.resize(nodes);
-    std::fill(nodes_.begin(), nodes_.end(), Node{});
+    nodes_.assign(nodes, {});
     sets_.assign(std::int64_t{nodes + 1} * words_, 0);
     for (int v = 0; v < nodes; ++v) {
       const int bit = bit_of(v);

@@ -54,20 +54,18 @@ inline Eigen::MatrixXd pair_table(std::size_t size) {
   return Eigen::MatrixXd::Zero(count, count);
 }
 
-/// `measure(clouds, k, l, worker)` returns the status and the value of a symmetric distance.
+/// `measure(k, l, worker)` returns the status and the value of a symmetric distance.
 template <class MeasurePair>
-Pairwise tabulate(const std::vector<Cloud>& clouds, int threads, Watch<Progress>& watch,
+Pairwise tabulate(std::size_t size, int threads, Watch<Progress>& watch,
                   const MeasurePair& measure) {
-  Pairwise table{.values = pair_table(clouds.size())};
+  Pairwise table{.values = pair_table(size)};
   const auto above_diagonal = [](int k) { return k + 1; };
-  table.status =
-      each_pair(clouds.size(), threads, watch, above_diagonal, [&](int k, int l, int worker) {
-        const auto [status, value] =
-            measure(CloudPair{clouds.data()[k], clouds.data()[l]}, k, l, worker);
-        unwind_if_stopped(status);
-        table.values(k, l) = table.values(l, k) = value;
-        return status;
-      });
+  table.status = each_pair(size, threads, watch, above_diagonal, [&](int k, int l, int worker) {
+    const auto [status, value] = measure(k, l, worker);
+    unwind_if_stopped(status);
+    table.values(k, l) = table.values(l, k) = value;
+    return status;
+  });
   return table;
 }
 
@@ -161,13 +159,15 @@ Pairwise wasserstein_table(const std::vector<Measure<Real>>& measures, double p,
   const int threads = watched.options.threads;
   std::vector<Solver<>> solvers(static_cast<std::size_t>(threads));
   for (Solver<>& solver : solvers) solver.method() = on_one_thread(method);
-  const auto measure = [&](CloudPair clouds, int /*k*/, int /*l*/, int worker) {
+  const std::vector<Cloud> clouds = read_measures(measures);
+  const auto measure = [&](int k, int l, int worker) {
     Solver<>& solver = solvers.data()[worker];
     solver.reset();
-    const auto distance = wasserstein_distance<Real>(std::move(clouds), p, solver);
+    const auto distance =
+        wasserstein_distance<Real>(CloudPair{clouds.data()[k], clouds.data()[l]}, p, solver);
     return std::pair{distance.status, distance.value};
   };
-  return tabulate(read_measures(measures), threads, watched.watch, measure);
+  return tabulate(clouds.size(), threads, watched.watch, measure);
 }
 
 template <class Real>
@@ -175,11 +175,12 @@ Pairwise sliced_table(const std::vector<Measure<Real>>& measures, const SlicedOp
   const int threads = checked_threads(options);
   Watch<Progress> watch = watch_over(options);
   const SlicedOptions alone = on_one_thread(options);
-  const auto measure = [&](CloudPair clouds, int /*k*/, int /*l*/, int /*worker*/) {
-    const Slices<> slices(std::move(clouds), alone, nullptr);
+  const std::vector<Cloud> clouds = read_measures(measures);
+  const auto measure = [&](int k, int l, int /*worker*/) {
+    const Slices<> slices(CloudPair{clouds.data()[k], clouds.data()[l]}, alone, nullptr);
     return std::pair{slices.status(), slices.distance()};
   };
-  return tabulate(read_measures(measures), threads, watch, measure);
+  return tabulate(clouds.size(), threads, watch, measure);
 }
 
 template <class Real>
@@ -203,11 +204,11 @@ Pairwise divergence_table(const std::vector<Measure<Real>>& measures, const AnyR
     parallel_for(static_cast<int>(own.size()), threads, solve_own);
   });
   if (!prepared) return {.status = Status::stopped, .values = pair_table(clouds.size())};
-  const auto measure = [&](const CloudPair& /*pair*/, int k, int l, int worker) {
+  const auto measure = [&](int k, int l, int worker) {
     const DivergenceSum<> sum = solvers.data()[worker].between(own[k], own[l], settings);
     return std::pair{sum.status, sum.value()};
   };
-  return tabulate(clouds, threads, watched.watch, measure);
+  return tabulate(clouds.size(), threads, watched.watch, measure);
 }
 
 }  // namespace kantor::detail
