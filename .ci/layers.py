@@ -25,7 +25,8 @@ ENGINE_LAYERS = (
 EIGEN_LAYERS = (
     "eigen costs plans result weights",
     "solve assign grid graph",
-    "gromov structures",
+    "structures",
+    "gromov",
     "distance_types barycenter_types batch_types",
     "distance batch",
     "distances gaussian barycenter adapt/",

@@ -13,8 +13,14 @@
 #include "kantor/detail/eigen/gromov_solver.hpp"
 #include "kantor/gromov_types.hpp"
 #include "kantor/solve.hpp"
+#include "kantor/structures.hpp"
 
 namespace kantor {
+
+/// A dense or sparse Eigen matrix, `Distances` or `Geodesics`. An absent entry of a sparse one is
+/// 0.
+template <class S>
+concept GromovStructure = detail::AnyStructure<S>;
 
 /// How a Gromov problem is searched, whatever the back end.
 struct GromovOptions {
@@ -52,11 +58,11 @@ struct KANTOR_PER_ALIGNMENT GromovResult : GromovSummary {
   Plan plan;
 };
 
-/// What a Gromov solve returns. The plan is an `Eigen::SparseMatrix` from the simplex and a dense
-/// matrix from Sinkhorn. It holds `float` if both structures do, and otherwise `double`.
-template <class First, class Second, Backend Method = NetworkSimplex>
-using GromovResultOf = GromovResult<typename detail::PlanTypes<
-    Eigen::MatrixX<std::common_type_t<ScalarOf<First>, ScalarOf<Second>>>, Method>::GromovPlan>;
+/// What a Gromov solve returns. The plan is an `Eigen::SparseMatrix` from the simplex. From
+/// Sinkhorn it is a dense matrix if both structures are, and otherwise a `LazyPlan`. It holds
+/// `float` if both structures do, and otherwise `double`.
+template <GromovStructure First, GromovStructure Second, Backend Method = NetworkSimplex>
+using GromovResultOf = GromovResult<detail::GromovPlanOf<First, Second, Method>>;
 
 /// Searches for the minimum, over the plans P that `rule` allows, of
 ///
@@ -66,26 +72,27 @@ using GromovResultOf = GromovResult<typename detail::PlanTypes<
 /// meets its `lower_bound`.
 ///
 /// @param c1, c2 The *structures*: an n x n matrix that relates the sources to each other, and an m
-///     x m one for the targets, such as distances. They need not be symmetric.
+///     x m one for the targets, such as distances. They need not be symmetric, or of one kind.
 /// @param source, target, rule, method As for `solve`. The back end solves each linear step.
 /// @param options The loss L, and how to search.
 /// @throws InvalidInput for an entry that is not finite or is outside the loss's domain, and for
 ///     all that `solve` refuses.
-template <class First, class Second, class Source, class Target, Backend Method = NetworkSimplex>
+/// @throws OutOfMemory if the problem must be dense, and that would not fit in memory.
+template <GromovStructure First, GromovStructure Second, class Source, class Target,
+          Backend Method = NetworkSimplex>
 [[nodiscard]] GromovResultOf<First, Second, Method> gromov_wasserstein(
-    const Eigen::DenseBase<First>& c1, const Eigen::DenseBase<Second>& c2,
-    const Eigen::DenseBase<Source>& source, const Eigen::DenseBase<Target>& target,
-    const GromovOptions& options = {}, const AnyRule& rule = {}, const Method& method = {}) {
+    const First& c1, const Second& c2, const Eigen::DenseBase<Source>& source,
+    const Eigen::DenseBase<Target>& target, const GromovOptions& options = {},
+    const AnyRule& rule = {}, const Method& method = {}) {
   GromovResultOf<First, Second, Method> result;
-  detail::GromovCaller<Method>().solve(detail::NoFeatures{}, c1.derived(), c2.derived(), source,
-                                       target, 1, options, rule, method, result);
+  detail::GromovCaller<Method>().solve(detail::NoFeatures{}, c1, c2, source, target, 1, options,
+                                       rule, method, result);
   return result;
 }
 
 /// Without a rule.
-template <class First, class Second, class Source, class Target, Backend Method>
-[[nodiscard]] auto gromov_wasserstein(const Eigen::DenseBase<First>& c1,
-                                      const Eigen::DenseBase<Second>& c2,
+template <GromovStructure First, GromovStructure Second, class Source, class Target, Backend Method>
+[[nodiscard]] auto gromov_wasserstein(const First& c1, const Second& c2,
                                       const Eigen::DenseBase<Source>& source,
                                       const Eigen::DenseBase<Target>& target,
                                       const GromovOptions& options, const Method& method) {
@@ -93,9 +100,8 @@ template <class First, class Second, class Source, class Target, Backend Method>
 }
 
 /// Without options, but with a rule, a back end or both.
-template <class First, class Second, class Source, class Target>
-[[nodiscard]] auto gromov_wasserstein(const Eigen::DenseBase<First>& c1,
-                                      const Eigen::DenseBase<Second>& c2,
+template <GromovStructure First, GromovStructure Second, class Source, class Target>
+[[nodiscard]] auto gromov_wasserstein(const First& c1, const Second& c2,
                                       const Eigen::DenseBase<Source>& source,
                                       const Eigen::DenseBase<Target>& target,
                                       const detail::Choice auto& choice,
@@ -104,9 +110,8 @@ template <class First, class Second, class Source, class Target>
 }
 
 /// Without weights.
-template <class First, class Second>
-[[nodiscard]] auto gromov_wasserstein(const Eigen::DenseBase<First>& c1,
-                                      const Eigen::DenseBase<Second>& c2,
+template <GromovStructure First, GromovStructure Second>
+[[nodiscard]] auto gromov_wasserstein(const First& c1, const Second& c2,
                                       const GromovOptions& options = {},
                                       const detail::Choice auto&... choices) {
   return kantor::gromov_wasserstein(c1, c2, detail::equal_weights(c1.rows()),
@@ -114,9 +119,8 @@ template <class First, class Second>
 }
 
 /// Without weights or options.
-template <class First, class Second>
-[[nodiscard]] auto gromov_wasserstein(const Eigen::DenseBase<First>& c1,
-                                      const Eigen::DenseBase<Second>& c2,
+template <GromovStructure First, GromovStructure Second>
+[[nodiscard]] auto gromov_wasserstein(const First& c1, const Second& c2,
                                       const detail::Choice auto& choice,
                                       const detail::Choice auto&... more) {
   return kantor::gromov_wasserstein(c1, c2, GromovOptions{}, choice, more...);
@@ -128,23 +132,22 @@ template <class First, class Second>
 ///     forbids the pair at any alpha.
 /// @param c1, c2, source, target, options, rule, method As for `gromov_wasserstein`.
 /// @param alpha The weight of the structures, from 0 to 1.
-template <Cost C, class First, class Second, class Source, class Target,
+template <Cost C, GromovStructure First, GromovStructure Second, class Source, class Target,
           Backend Method = NetworkSimplex>
 [[nodiscard]] GromovResultOf<First, Second, Method> fused_gromov_wasserstein(
-    const C& cost, const Eigen::DenseBase<First>& c1, const Eigen::DenseBase<Second>& c2,
-    const Eigen::DenseBase<Source>& source, const Eigen::DenseBase<Target>& target,
-    double alpha = 0.5, const GromovOptions& options = {}, const AnyRule& rule = {},
-    const Method& method = {}) {
+    const C& cost, const First& c1, const Second& c2, const Eigen::DenseBase<Source>& source,
+    const Eigen::DenseBase<Target>& target, double alpha = 0.5, const GromovOptions& options = {},
+    const AnyRule& rule = {}, const Method& method = {}) {
   GromovResultOf<First, Second, Method> result;
-  detail::GromovCaller<Method>().solve(cost, c1.derived(), c2.derived(), source, target, alpha,
-                                       options, rule, method, result);
+  detail::GromovCaller<Method>().solve(cost, c1, c2, source, target, alpha, options, rule, method,
+                                       result);
   return result;
 }
 
 /// Without a rule.
-template <Cost C, class First, class Second, class Source, class Target, Backend Method>
-[[nodiscard]] auto fused_gromov_wasserstein(const C& cost, const Eigen::DenseBase<First>& c1,
-                                            const Eigen::DenseBase<Second>& c2,
+template <Cost C, GromovStructure First, GromovStructure Second, class Source, class Target,
+          Backend Method>
+[[nodiscard]] auto fused_gromov_wasserstein(const C& cost, const First& c1, const Second& c2,
                                             const Eigen::DenseBase<Source>& source,
                                             const Eigen::DenseBase<Target>& target, double alpha,
                                             const GromovOptions& options, const Method& method) {
@@ -153,9 +156,8 @@ template <Cost C, class First, class Second, class Source, class Target, Backend
 }
 
 /// Without options, but with a rule, a back end or both.
-template <Cost C, class First, class Second, class Source, class Target>
-[[nodiscard]] auto fused_gromov_wasserstein(const C& cost, const Eigen::DenseBase<First>& c1,
-                                            const Eigen::DenseBase<Second>& c2,
+template <Cost C, GromovStructure First, GromovStructure Second, class Source, class Target>
+[[nodiscard]] auto fused_gromov_wasserstein(const C& cost, const First& c1, const Second& c2,
                                             const Eigen::DenseBase<Source>& source,
                                             const Eigen::DenseBase<Target>& target, double alpha,
                                             const detail::Choice auto& choice,
@@ -165,10 +167,9 @@ template <Cost C, class First, class Second, class Source, class Target>
 }
 
 /// Without weights.
-template <Cost C, class First, class Second>
-[[nodiscard]] auto fused_gromov_wasserstein(const C& cost, const Eigen::DenseBase<First>& c1,
-                                            const Eigen::DenseBase<Second>& c2, double alpha = 0.5,
-                                            const GromovOptions& options = {},
+template <Cost C, GromovStructure First, GromovStructure Second>
+[[nodiscard]] auto fused_gromov_wasserstein(const C& cost, const First& c1, const Second& c2,
+                                            double alpha = 0.5, const GromovOptions& options = {},
                                             const detail::Choice auto&... choices) {
   return kantor::fused_gromov_wasserstein(cost, c1, c2, detail::equal_weights(c1.rows()),
                                           detail::equal_weights(c2.rows()), alpha, options,
@@ -176,10 +177,9 @@ template <Cost C, class First, class Second>
 }
 
 /// Without weights or options.
-template <Cost C, class First, class Second>
-[[nodiscard]] auto fused_gromov_wasserstein(const C& cost, const Eigen::DenseBase<First>& c1,
-                                            const Eigen::DenseBase<Second>& c2, double alpha,
-                                            const detail::Choice auto& choice,
+template <Cost C, GromovStructure First, GromovStructure Second>
+[[nodiscard]] auto fused_gromov_wasserstein(const C& cost, const First& c1, const Second& c2,
+                                            double alpha, const detail::Choice auto& choice,
                                             const detail::Choice auto&... more) {
   return kantor::fused_gromov_wasserstein(cost, c1, c2, alpha, GromovOptions{}, choice, more...);
 }
@@ -200,31 +200,27 @@ class GromovSolver {
   [[nodiscard]] const Method& method() const { return method_; }
 
   /// As `gromov_wasserstein`.
-  template <class First, class Second, class Source, class Target>
-  const GromovResultOf<First, Second, Method>& solve(const Eigen::DenseBase<First>& c1,
-                                                     const Eigen::DenseBase<Second>& c2,
+  template <GromovStructure First, GromovStructure Second, class Source, class Target>
+  const GromovResultOf<First, Second, Method>& solve(const First& c1, const Second& c2,
                                                      const Eigen::DenseBase<Source>& source,
                                                      const Eigen::DenseBase<Target>& target,
                                                      const AnyRule& rule = {}) {
-    return run(detail::NoFeatures{}, c1.derived(), c2.derived(), source, target, 1, rule);
+    return run(detail::NoFeatures{}, c1, c2, source, target, 1, rule);
   }
-  template <class First, class Second>
-  const auto& solve(const Eigen::DenseBase<First>& c1, const Eigen::DenseBase<Second>& c2,
-                    const AnyRule& rule = {}) {
+  template <GromovStructure First, GromovStructure Second>
+  const auto& solve(const First& c1, const Second& c2, const AnyRule& rule = {}) {
     return solve(c1, c2, detail::equal_weights(c1.rows()), detail::equal_weights(c2.rows()), rule);
   }
 
   /// As `fused_gromov_wasserstein`.
-  template <Cost C, class First, class Second, class Source, class Target>
+  template <Cost C, GromovStructure First, GromovStructure Second, class Source, class Target>
   const GromovResultOf<First, Second, Method>& solve_fused(
-      const C& cost, const Eigen::DenseBase<First>& c1, const Eigen::DenseBase<Second>& c2,
-      const Eigen::DenseBase<Source>& source, const Eigen::DenseBase<Target>& target,
-      double alpha = 0.5, const AnyRule& rule = {}) {
-    return run(cost, c1.derived(), c2.derived(), source, target, alpha, rule);
+      const C& cost, const First& c1, const Second& c2, const Eigen::DenseBase<Source>& source,
+      const Eigen::DenseBase<Target>& target, double alpha = 0.5, const AnyRule& rule = {}) {
+    return run(cost, c1, c2, source, target, alpha, rule);
   }
-  template <Cost C, class First, class Second>
-  const auto& solve_fused(const C& cost, const Eigen::DenseBase<First>& c1,
-                          const Eigen::DenseBase<Second>& c2, double alpha = 0.5,
+  template <Cost C, GromovStructure First, GromovStructure Second>
+  const auto& solve_fused(const C& cost, const First& c1, const Second& c2, double alpha = 0.5,
                           const AnyRule& rule = {}) {
     return solve_fused(cost, c1, c2, detail::equal_weights(c1.rows()),
                        detail::equal_weights(c2.rows()), alpha, rule);
@@ -234,10 +230,11 @@ class GromovSolver {
   [[nodiscard]] std::optional<double>& deadline() { return caller_.deadline; }
 
  private:
-  template <class C, class First, class Second>
+  template <class C, GromovStructure First, GromovStructure Second>
   const auto& run(const C& cost, const First& c1, const Second& c2, const auto& source,
                   const auto& target, double alpha, const AnyRule& rule) {
-    auto& result = std::get<GromovResultOf<First, Second, Method>>(results_);
+    auto& result = std::get<GromovResultOf<First, Second, Method>>(
+        std::get < detail::both_dense<First, Second> ? 0 : 1 > (results_));
     caller_.solve(cost, c1, c2, source, target, alpha, options_, rule, method_, result);
     return result;
   }
@@ -245,8 +242,11 @@ class GromovSolver {
   GromovOptions options_;
   Method method_;
   detail::GromovCaller<Method> caller_;
-  std::tuple<GromovResultOf<Eigen::MatrixXf, Eigen::MatrixXf, Method>,
-             GromovResultOf<Eigen::MatrixXd, Eigen::MatrixXd, Method>>
+  template <class Floats, class Doubles>
+  using Results =
+      std::tuple<GromovResultOf<Floats, Floats, Method>, GromovResultOf<Doubles, Doubles, Method>>;
+  std::pair<Results<Eigen::MatrixXf, Eigen::MatrixXd>,
+            Results<Eigen::SparseMatrix<float>, Eigen::SparseMatrix<double>>>
       results_;
 };
 

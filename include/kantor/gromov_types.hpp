@@ -99,6 +99,9 @@ struct GromovSummary {
   /// The objective that each start had reached when it ended or was given up, by
   /// `GromovProgress::start`.
   std::vector<double> start_objectives = {};
+  /// 0 unless `structure_cost` had to be estimated from a sample, and then three standard errors of
+  /// it. It is infinite if a stop left no time for the sample.
+  double structure_cost_error = 0;
 };
 
 }  // namespace kantor

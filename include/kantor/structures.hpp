@@ -1,14 +1,19 @@
 #pragma once
 
-// Structure matrices from points and from graphs.
+// Structures from points and from graphs: as matrices, or computed when they are needed.
 
 #include <Eigen/Core>
 #include <Eigen/SparseCore>
+#include <cmath>
 #include <functional>
 #include <initializer_list>
+#include <memory>
 #include <optional>
+#include <utility>
 
+#include "kantor/detail/graph/path_rows.hpp"
 #include "kantor/detail/graph/paths.hpp"
+#include "kantor/detail/gromov/call.hpp"
 #include "kantor/status.hpp"
 
 namespace kantor {
@@ -63,9 +68,9 @@ template <class Points>
 /// As `neighbour_graph`, where row i of a square matrix holds the distances from point i.
 ///
 /// @throws InvalidInput for another shape, and for an entry that is negative or NaN.
-template <class Distances>
+template <class Matrix>
 [[nodiscard]] Eigen::SparseMatrix<double> neighbour_graph_of_distances(
-    const Eigen::DenseBase<Distances>& distances, int neighbours) {
+    const Eigen::DenseBase<Matrix>& distances, int neighbours) {
   detail::check_square("distances", distances);
   const detail::RowMajorMatrix rows = distances.derived().template cast<double>();
   const auto n = static_cast<int>(rows.rows());
@@ -122,5 +127,115 @@ template <detail::MatrixCost Adjacency>
   if (sources.size() == 0) return shortest_paths(graph, PathOptions{});
   return detail::paths_from_list(graph, sources, PathOptions{});
 }
+
+/// A structure for Gromov problems that has the entries of `pairwise_distances`, but stores only
+/// the points. They are copied, and copies of the structure share them.
+template <class Real = double>
+class Distances : public detail::StructureBase {
+ public:
+  using Scalar = Real;
+
+  /// @throws InvalidInput as `PointCloud` does.
+  template <class Points>
+  explicit Distances(const Eigen::DenseBase<Points>& points, Metric metric = Metric::euclidean)
+      : rows_(detail::CloudAccess::rows(PointCloud<double>(points, points, metric))),
+        squares_(metric != Metric::euclidean && metric != Metric::manhattan) {}
+
+  /// The number of points.
+  [[nodiscard]] Eigen::Index rows() const { return rows_->rows(); }
+  [[nodiscard]] Eigen::Index cols() const { return rows(); }
+
+  /// The same divided by its largest entry, unless that is 0.
+  [[nodiscard]] Distances normalised() const {
+    detail::Array<double> buffer;
+    const auto measure = [&](int i, double* lengths) {
+      detail::Row row;
+      rows_->read(i, 1, &row, buffer);
+      for (int k = 0; k < row.size; ++k)
+        lengths[k] = squares_ ? std::sqrt(row.values[k]) : row.values[k];
+    };
+    const double longest = detail::find_diameter(rows_->rows(), true, measure).longest;
+    Distances scaled = *this;
+    if (longest > 0) scaled.scale_ = 1 / (squares_ ? longest * longest : longest);
+    return scaled;
+  }
+
+  /// @private
+  void read(detail::FunctionView<void(const detail::StructureLines&)> use) const {
+    use({.rows = *rows_,
+         .columns = *rows_,
+         .kind = detail::StructureLines::Kind::points,
+         .scale = scale_});
+  }
+
+ private:
+  std::shared_ptr<const detail::CostRows> rows_;
+  /// Whether it is the roots of the entries that obey the triangle inequality.
+  bool squares_;
+  double scale_ = 1;
+};
+
+template <class Points, class... Options>
+Distances(const Eigen::DenseBase<Points>&, Options...) -> Distances<ScalarOf<Points>>;
+
+/// For `Geodesics`. The members mean what those of `PathOptions` do.
+struct GeodesicOptions {
+  bool hops = false;
+  std::optional<double> unreachable = {};
+};
+
+/// A structure for Gromov problems that has the entries of `shortest_paths`, but stores only the
+/// edges. They are copied, and copies of the structure share them.
+class Geodesics : public detail::StructureBase {
+ public:
+  using Scalar = double;
+
+  /// @param graph The lengths of the edges of a mesh or a neighbour graph. Unless it is symmetric,
+  ///     a problem that uses it must be dense.
+  /// @param options Whether to count edges, and how far apart the graph's separate parts are.
+  /// @throws InvalidInput as `shortest_paths` does, and if `unreachable` is above 1e150.
+  template <detail::MatrixCost Adjacency>
+  explicit Geodesics(const Adjacency& graph, const GeodesicOptions& options = {}) {
+    detail::check_square("graph", graph);
+    detail::check_indices(graph);
+    detail::check_unreachable("GeodesicOptions::unreachable", options.unreachable);
+    if (options.unreachable > detail::largest_factor)
+      detail::reject("GeodesicOptions::unreachable is ", *options.unreachable,
+                     ", but must be at most 1e150");
+    detail::EdgeLists backwards = detail::reversed_edges_of(graph, options.hops);
+    detail::EdgeLists forwards = backwards.reversed();
+    const bool undirected = forwards.matches(backwards);
+    const auto paths = [&](detail::EdgeLists& edges) {
+      return std::make_shared<const detail::PathRows>(std::move(edges), undirected,
+                                                      options.unreachable);
+    };
+    rows_ = paths(forwards);
+    columns_ = undirected ? rows_ : paths(backwards);
+  }
+
+  /// The number of nodes.
+  [[nodiscard]] Eigen::Index rows() const { return rows_->rows(); }
+  [[nodiscard]] Eigen::Index cols() const { return rows(); }
+
+  /// The same divided by its largest entry, unless that is 0.
+  [[nodiscard]] Geodesics normalised() const {
+    Geodesics scaled = *this;
+    if (const double largest = rows_->largest(); largest > 0) scaled.scale_ = 1 / largest;
+    return scaled;
+  }
+
+  /// @private
+  void read(detail::FunctionView<void(const detail::StructureLines&)> use) const {
+    use({.rows = *rows_,
+         .columns = *columns_,
+         .kind = detail::StructureLines::Kind::paths,
+         .scale = scale_,
+         .search_work = rows_->search_work()});
+  }
+
+ private:
+  std::shared_ptr<const detail::PathRows> rows_, columns_;
+  double scale_ = 1;
+};
 
 }  // namespace kantor

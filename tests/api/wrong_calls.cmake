@@ -8,7 +8,7 @@ function(expect_error header call text)
   file(WRITE wrong_call.cpp "#include <kantor/${header}.hpp>
 using namespace kantor;
 using Eigen::MatrixXd, Eigen::VectorXd;
-void call(MatrixXd cost, VectorXd a, std::vector<double> list, Eigen::SparseMatrix<double> sparse) {
+void call(MatrixXd cost, VectorXd a, std::vector<double> list) {
   (void)${call}.objective;
 }\n")
   execute_process(COMMAND ${COMPILER} -std=c++20 -fsyntax-only -DKANTOR_COMPILED ${INCLUDES}
@@ -25,4 +25,4 @@ expect_error(solve "solve(\"euclidean\", a, a)" "cost must be")
 expect_error(solve "solve(cost, a, a, 0.05)" "rule must be")
 expect_error(solve "solve(cost, a, a, Sinkhorn{}, Partial{})" "method must be.*after the rule")
 expect_error(solve "solve([](int i, int j) { return i * j; })" "source and target are missing")
-expect_error(gromov "gromov_wasserstein(sparse, cost, a, a)" "c1 must be")
+expect_error(gromov "gromov_wasserstein(list, cost, a, a)" "c1 must be")

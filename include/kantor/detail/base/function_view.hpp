@@ -10,7 +10,7 @@ class FunctionView<Return(Arguments...)> {
  public:
   template <class Function>
   FunctionView(const Function& function)
-      : function_(&function), call_([](const void* target, Arguments... arguments) {
+      : function_(&function), call_([](const void* target, Arguments... arguments) -> Return {
           return (*static_cast<const Function*>(target))(arguments...);
         }) {}
 

@@ -76,6 +76,18 @@ inline double sum_of(const Array<double>& terms) {
   return sum.value();
 }
 
+/// The index at which the running sum of the weights passes this `fraction` of their total, which
+/// must be positive. Its weight is positive.
+inline int draw_by_weight(const Array<double>& weights, double fraction) {
+  double left = fraction * sum_of(weights);
+  int last = 0;
+  for (int k = 0; k < weights.size() && left >= 0; ++k) {
+    if (weights[k] > 0) last = k;
+    left -= weights[k];
+  }
+  return last;
+}
+
 /// SplitMix64: small, quick, and the same sequence with every standard library.
 class Random {
  public:

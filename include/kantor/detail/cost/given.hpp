@@ -39,6 +39,8 @@ class GivenCost {
 
   /// Calls `use` with the rows. Making them may take a pass, so this may throw `Interrupted`.
   virtual void read(Use use) const = 0;
+  /// Rows that may outlive the caller's cost, or null if that is a matrix or cannot be copied.
+  [[nodiscard]] virtual std::shared_ptr<const CostRows> share() const { return nullptr; }
 
  protected:
   ~GivenCost() = default;

@@ -21,6 +21,13 @@ struct Row {
 
   [[nodiscard]] int column(int k) const { return columns != nullptr ? columns[k] : k; }
 
+  /// Infinite if the pair is not there. The columns must be increasing.
+  [[nodiscard]] double at(int j) const {
+    if (columns == nullptr) return values[j];
+    const int* const found = std::lower_bound(columns, columns + size, j);
+    return found != columns + size && *found == j ? values[found - columns] : infinity;
+  }
+
   struct Range {
     double least = infinity;
     double most = -infinity;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 
@@ -7,11 +8,11 @@
 
 namespace kantor::detail {
 
-/// Another cost plus a constant. That cost must outlive this.
+/// Another cost plus a constant, and no less than a floor. That cost must outlive this.
 class ShiftedRows final : public CostRows {
  public:
-  ShiftedRows(const CostRows& cost, double shift)
-      : CostRows(cost.rows(), cost.cols()), cost_(cost), shift_(shift) {}
+  ShiftedRows(const CostRows& cost, double shift, double floor = -infinity)
+      : CostRows(cost.rows(), cost.cols()), cost_(cost), shift_(shift), floor_(floor) {}
 
   void read(int first, int count, Row* out, Array<double>& buffer) const override {
     Array<double> own;
@@ -19,12 +20,14 @@ class ShiftedRows final : public CostRows {
     buffer.resize(entries_before(first + count) - entries_before(first));
     double* shifted = buffer.data();
     for (Row* row = out; row != out + count; shifted += row->size, ++row) {
-      for (int k = 0; k < row->size; ++k) shifted[k] = row->values[k] + shift_;
+      for (int k = 0; k < row->size; ++k) shifted[k] = std::max(row->values[k] + shift_, floor_);
       row->values = shifted;
     }
   }
 
-  [[nodiscard]] double at(int i, int j) const override { return cost_.at(i, j) + shift_; }
+  [[nodiscard]] double at(int i, int j) const override {
+    return std::max(cost_.at(i, j) + shift_, floor_);
+  }
   [[nodiscard]] std::int64_t entries_before(int i) const override {
     return cost_.entries_before(i);
   }
@@ -32,6 +35,7 @@ class ShiftedRows final : public CostRows {
  private:
   const CostRows& cost_;
   double shift_;
+  double floor_;
 };
 
 /// A cloud stays one, and so keeps its speed.

@@ -1,6 +1,6 @@
 #pragma once
 
-// The kinds of type that a caller may pass as a cost.
+// The kinds of type that a caller may pass as a cost or a structure.
 
 #include <Eigen/Core>
 #include <Eigen/SparseCore>
@@ -60,6 +60,14 @@ template <class C>
 concept CallableCost =
     !MatrixCost<C> && !CloudCost<C> &&
     std::is_arithmetic_v<std::remove_cvref_t<std::invoke_result_t<const C&, int, int>>>;
+
+/// The base of `Distances` and `Geodesics`.
+struct StructureBase {};
+
+template <class S>
+concept ComputedStructure = std::derived_from<S, StructureBase>;
+template <class S>
+concept AnyStructure = MatrixCost<S> || ComputedStructure<S>;
 
 template <class C>
 struct NumberOf {

@@ -3,6 +3,8 @@
 // How each type of cost becomes `CostRows`.
 
 #include <concepts>
+#include <memory>
+#include <type_traits>
 
 #include "kantor/costs.hpp"
 #include "kantor/detail/base/weights.hpp"
@@ -90,6 +92,17 @@ class CostAdapter final : public GivenCost {
       require_memory("a cost", n_, m_, sizeof(ScalarOf<C>), pass_a_computed_cost);
       const DenseLike<C> evaluated = cost_.template cast<ScalarOf<C>>().matrix();
       CostAdapter<DenseLike<C>>(evaluated, n_, m_).read(use);
+    }
+  }
+
+  [[nodiscard]] std::shared_ptr<const CostRows> share() const override {
+    if constexpr (CloudCost<C>) {
+      return cloud->rows;
+    } else if constexpr (CallableCost<C> && std::copy_constructible<std::decay_t<C>> &&
+                         !std::same_as<C, RowsCost>) {
+      return std::make_shared<const CallableRows<std::decay_t<C>>>(cost_, n_, m_);
+    } else {
+      return nullptr;
     }
   }
 

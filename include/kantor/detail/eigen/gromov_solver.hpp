@@ -3,8 +3,8 @@
 #include <optional>
 
 #include "kantor/detail/eigen/plan_writer.hpp"
+#include "kantor/detail/eigen/structure_kinds.hpp"
 #include "kantor/detail/eigen/weights.hpp"
-#include "kantor/detail/gromov/call.hpp"
 
 namespace kantor::detail {
 
@@ -13,26 +13,22 @@ void check_structure_shape(const char* name, const Matrix& matrix, const char* s
   if (matrix.rows() != size || matrix.cols() != size) {
     reject(name, " is ", matrix.rows(), " x ", matrix.cols(), ", but ", side, " has ", size,
            " weights, so it must be ", size, " x ", size,
-           matrix.rows() == size ? "; pairwise_distances makes that of points" : "");
+           matrix.rows() == size ? "; Distances or pairwise_distances makes that of points" : "");
   }
 }
 
-/// `GivenStructure` for a dense matrix or an expression.
-template <class Matrix>
-void read_structure(const char* name, const Matrix& matrix,
-                    FunctionView<void(const CostRows&, const CostRows&, Orientation)> use) {
-  const auto size = static_cast<int>(matrix.rows());
-  if constexpr (ReadableInPlace<Matrix>) {
-    using Lines = DenseRows<ScalarOf<Matrix>>;
-    use(Lines(matrix.data(), size, size, matrix.rowStride(), matrix.colStride()),
-        Lines(matrix.data(), size, size, matrix.colStride(), matrix.rowStride()),
-        Matrix::IsRowMajor ? Orientation::given : Orientation::transposed);
-  } else {
-    require_memory(name, size, size, sizeof(ScalarOf<Matrix>), use_a_sample);
-    const DenseLike<Matrix> evaluated = matrix.template cast<ScalarOf<Matrix>>().matrix();
-    read_structure(name, evaluated, use);
-  }
-}
+template <class First, class Second>
+inline constexpr bool both_dense = DenseCost<First>&& DenseCost<Second>;
+
+template <class First, class Second>
+using StructureReal =
+    std::common_type_t<RealOf<typename First::Scalar>, RealOf<typename Second::Scalar>>;
+
+template <class First, class Second, class Method>
+using GromovPlanOf = std::conditional_t<
+    both_dense<First, Second>,
+    typename PlanTypes<Eigen::MatrixX<StructureReal<First, Second>>, Method>::GromovPlan,
+    typename PlanTypes<Eigen::MatrixX<StructureReal<First, Second>>, Method>::ImplicitPlan>;
 
 /// Stands for the feature cost of a problem that has none.
 struct NoFeatures {};
@@ -76,30 +72,38 @@ class GromovCaller {
                     deadline,
                     result};
     if constexpr (std::same_as<C, NoFeatures>) {
-      run(call, method, result);
+      run<both_dense<First, Second>>(call, method, result);
     } else {
       check_shape(cost, n, m);
       const CostAdapter<C> features(cost, n, m);
       call.features = &features;
-      run(call, method, result);
+      run<both_dense<First, Second>>(call, method, result);
     }
   }
 
  private:
-  template <class Result>
+  template <bool dense, class Result>
   void run(const GromovCall& call, const Method& method, Result& result) {
     with_backend(method, [&]<class Chosen>(const Chosen& chosen) {
+      using Types = PlanTypes<Eigen::MatrixX<typename Result::Scalar>, Chosen>;
       using Writer =
-          typename PlanTypes<Eigen::MatrixX<typename Result::Scalar>, Chosen>::GromovWriter;
+          std::conditional_t<dense, typename Types::GromovWriter, typename Types::ImplicitWriter>;
       Writer plan(plan_as<typename Writer::Plan>(result.plan), weights_.source.size(),
                   weights_.target.size());
-      auto& driver = static_cast<Drivers<GromovDriver, Chosen>&>(drivers_).driver;
-      if (!driver) driver = make_gromov_driver<Chosen>();
-      driver->solve(call, chosen, plan);
+      if constexpr (dense) {
+        auto& driver = static_cast<Drivers<DenseGromovDriver, Chosen>&>(dense_).driver;
+        if (!driver) driver = make_gromov_driver<Chosen>();
+        driver->solve(call, chosen, plan);
+      } else {
+        auto& driver = static_cast<Drivers<ImplicitGromovDriver, Chosen>&>(implicit_).driver;
+        if (!driver) driver = make_implicit_gromov_driver<Chosen>();
+        driver->solve(call, chosen, plan);
+      }
     });
   }
 
-  Drivers<GromovDriver, Method> drivers_;
+  Drivers<DenseGromovDriver, Method> dense_;
+  Drivers<ImplicitGromovDriver, Method> implicit_;
   Problem weights_;
 };
 
@@ -111,4 +115,5 @@ concept Choice = MassRule<T> || Backend<T>;
 
 #ifndef KANTOR_COMPILED
 #include "kantor/detail/engines/gromov.hpp"
+#include "kantor/detail/engines/spectrum.hpp"
 #endif

@@ -31,8 +31,10 @@ struct Misfit {
     static_assert(slot != Slot::cost || Cost<T>,
                   "cost must be an Eigen matrix, a PointCloud, a Grid, or a function (int i, int "
                   "j) -> number");
-    static_assert(slot != Slot::c1 || DenseCost<T>, "c1 must be a dense Eigen matrix");
-    static_assert(slot != Slot::c2 || DenseCost<T>, "c2 must be a dense Eigen matrix");
+    static_assert(slot != Slot::c1 || AnyStructure<T>,
+                  "c1 must be an Eigen matrix, Distances or Geodesics");
+    static_assert(slot != Slot::c2 || AnyStructure<T>,
+                  "c2 must be an Eigen matrix, Distances or Geodesics");
     static_assert(slot != Slot::x || DenseCost<T>,
                   "x must be a dense Eigen matrix, with a row for each point");
     static_assert(slot != Slot::y || DenseCost<T>,

@@ -142,18 +142,34 @@ class PlanWriter<GibbsOutput, C> final : public GibbsOutput {
       along_rows_;
 };
 
+template <class C>
+class PlanWriter<LazyOutput, C> final : public LazyOutput {
+ public:
+  using Plan = LazyPlan<ScalarOf<C>>;
+
+  PlanWriter(Plan& plan, int /*n*/, int /*m*/) : plan_(plan) {}
+
+  void take(GibbsPlan&& plan) override { plan_ = Plan(std::move(plan)); }
+
+ private:
+  Plan& plan_;
+};
+
 /// The types of the plans that a back end gives for a cost of the type C.
 template <class C, class Method>
 struct PlanTypes {
   using Writer = PlanWriter<typename BackendTraits<Method>::Output, C>;
   using GromovWriter = PlanWriter<typename BackendTraits<Method>::GromovOutput, C>;
+  using ImplicitWriter = PlanWriter<typename BackendTraits<Method>::ImplicitOutput, C>;
   using Plan = typename Writer::Plan;
   using GromovPlan = typename GromovWriter::Plan;
+  using ImplicitPlan = typename ImplicitWriter::Plan;
 };
 template <class C>
 struct PlanTypes<C, AnyBackend> {
   using Plan = AnyPlan<ScalarOf<C>>;
   using GromovPlan = Plan;
+  using ImplicitPlan = Plan;
 };
 
 /// Calls `use` with a back end or, for an `AnyBackend`, with the one that it holds.

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <Eigen/SparseCore>
-#include <algorithm>
 #include <cstdint>
 #include <type_traits>
 
@@ -78,12 +77,7 @@ class SparseRows final : public CostRows {
     for (int r = 0; r < count; ++r) out[r] = row(first + r);
   }
 
-  [[nodiscard]] double at(int i, int j) const override {
-    const Row entries = row(i);
-    const int* end = entries.columns + entries.size;
-    const int* found = std::lower_bound(entries.columns, end, j);
-    return found != end && *found == j ? entries.values[found - entries.columns] : infinity;
-  }
+  [[nodiscard]] double at(int i, int j) const override { return row(i).at(j); }
 
   [[nodiscard]] std::int64_t entries_before(int i) const override { return starts_[i]; }
   [[nodiscard]] bool resident() const override { return true; }

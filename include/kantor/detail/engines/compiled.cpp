@@ -30,7 +30,9 @@ template void decompose_symmetric(const double*, std::int64_t, double*, double*)
 template std::unique_ptr<Assigner> make_assigner();
 template std::unique_ptr<LinearDriver<NetworkSimplex>> make_linear_driver();
 template std::unique_ptr<LinearDriver<Sinkhorn>> make_linear_driver();
-template std::unique_ptr<GromovDriver<NetworkSimplex>> make_gromov_driver();
-template std::unique_ptr<GromovDriver<Sinkhorn>> make_gromov_driver();
+template std::unique_ptr<DenseGromovDriver<NetworkSimplex>> make_gromov_driver();
+template std::unique_ptr<DenseGromovDriver<Sinkhorn>> make_gromov_driver();
+template std::unique_ptr<ImplicitGromovDriver<NetworkSimplex>> make_implicit_gromov_driver();
+template std::unique_ptr<ImplicitGromovDriver<Sinkhorn>> make_implicit_gromov_driver();
 
 }  // namespace kantor::detail

@@ -9,16 +9,6 @@
 
 namespace kantor::detail {
 
-/// Row i of a plan, in the worker's values.
-inline const double* plan_row(const PlanFactors& factors, int i, const Row& costs, Worker& worker) {
-  worker.make_room(costs.size);
-  double* const row = worker.values.data();
-  const double factor = factors.row_factor(
-      i, gibbs_row(costs, factors.beta.data(), factors.epsilon, PlanFactors::floor, row));
-  for (int j = 0; j < costs.size; ++j) row[j] *= factor;
-  return row;
-}
-
 inline void apply_by_accelerator(const GibbsPlan& plan, Orientation orientation,
                                  MatrixView<const double> values, MatrixView<double> product) {
   const PlanFactors& factors = plan.factors;
@@ -50,7 +40,8 @@ inline void apply_transpose_by_rows(const GibbsPlan& plan, MatrixView<const doub
     passes.each_row([&](int i, const Row& costs, int block, Worker& worker) {
       const double* row = plan_row(plan.factors, i, costs, worker);
       for (std::int64_t k = 0; k < count; ++k)
-        for (int j = 0; j < m; ++j) sums(j, block * count + k) += values(i, first + k) * row[j];
+        for (int e = 0; e < costs.size; ++e)
+          sums(costs.column(e), block * count + k) += values(i, first + k) * row[e];
     });
     for (std::int64_t k = 0; k < sums.cols; ++k)
       kernels().add_scaled(sums.column(k), 1, m, product.column(first + k % count));
@@ -66,7 +57,8 @@ KANTOR_ENTRY void apply_plan(const GibbsPlan& plan, Orientation orientation,
   passes.each_row([&](int i, const Row& costs, int /*block*/, Worker& worker) {
     const double* row = plan_row(plan.factors, i, costs, worker);
     for (std::int64_t k = 0; k < values.cols; ++k)
-      product(i, k) = scaling_kernels().dot(row, values.column(k), costs.size);
+      product(i, k) =
+          scaling_kernels().dot(row, costs.align(values.column(k), worker.aligned), costs.size);
   });
 }
 
@@ -75,15 +67,17 @@ KANTOR_ENTRY void write_plan_row(const GibbsPlan& plan, int i, Reals row) {
   Row costs;
   plan.cost->read(i, 1, &costs, worker.tile);
   const double* masses = plan_row(plan.factors, i, costs, worker);
-  for (int j = 0; j < costs.size; ++j) row.set(j, masses[j]);
+  if (costs.size < row.size) row.set_zero();
+  for (int k = 0; k < costs.size; ++k) row.set(costs.column(k), masses[k]);
 }
 
 KANTOR_ENTRY void write_plan(const GibbsPlan& plan, Reals matrix) {
   const std::int64_t n = plan.cost->rows();
+  if (plan.cost->sparse()) matrix.set_zero();
   RowPasses passes(*plan.cost, plan.factors.threads);
   passes.each_row([&](int i, const Row& costs, int /*block*/, Worker& worker) {
     const double* masses = plan_row(plan.factors, i, costs, worker);
-    for (int j = 0; j < costs.size; ++j) matrix.set(j * n + i, masses[j]);
+    for (int k = 0; k < costs.size; ++k) matrix.set(costs.column(k) * n + i, masses[k]);
   });
 }
 

@@ -36,4 +36,15 @@ inline GibbsRow gibbs_row(const Row& row, const double* beta, double epsilon, do
   return {alpha, gibbs_entries(row, alpha, beta, epsilon, floor, out)};
 }
 
+/// Row i of a plan, in the worker's values.
+inline const double* plan_row(const PlanFactors& factors, int i, const Row& costs, Worker& worker) {
+  worker.make_room(costs.size);
+  double* const row = worker.values.data();
+  const double factor =
+      factors.row_factor(i, gibbs_row(costs, costs.align(factors.beta.data(), worker.aligned),
+                                      factors.epsilon, PlanFactors::floor, row));
+  for (int j = 0; j < costs.size; ++j) row[j] *= factor;
+  return row;
+}
+
 }  // namespace kantor::detail

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <cstdint>
 #include <functional>
 #include <utility>
@@ -36,6 +37,24 @@ class EdgeLists {
 
   [[nodiscard]] int nodes() const { return static_cast<int>(starts_.size()) - 1; }
   [[nodiscard]] std::int64_t edges() const { return edges_.size(); }
+
+  /// About the nanoseconds that `measure_from` takes.
+  [[nodiscard]] double search_work() const {
+    constexpr double per_edge = 2;
+    constexpr double per_node = 8;
+    constexpr double per_node_in_a_heap = 70;
+    return per_edge * static_cast<double>(edges()) +
+           (equal_lengths_ ? per_node : per_node_in_a_heap) * nodes();
+  }
+
+  /// Whether both have the same lists, up to the rounding of lengths that were computed twice.
+  [[nodiscard]] bool matches(const EdgeLists& other) const {
+    const auto same = [](const Edge& a, const Edge& b) {
+      return a.head == b.head && std::abs(a.length - b.length) <= 2 * weight_rounding * a.length;
+    };
+    return std::equal(starts_.begin(), starts_.end(), other.starts_.begin(), other.starts_.end()) &&
+           std::equal(edges_.begin(), edges_.end(), other.edges_.begin(), same);
+  }
 
   /// The same graph with every edge turned round.
   [[nodiscard]] EdgeLists reversed() const {

@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "kantor/detail/eigen/given_cost.hpp"
+#include "kantor/detail/graph/diameter.hpp"
 #include "kantor/detail/graph/edge_lists.hpp"
 
 namespace kantor::detail {
@@ -86,6 +87,25 @@ inline EdgeLists reversed_graph(const CostRows& columns, std::optional<double> c
   return graph;
 }
 
+/// The same for a caller's square matrix, whose indices have been checked.
+template <class Adjacency>
+EdgeLists reversed_edges_of(const Adjacency& graph, bool hops) {
+  using Columns =
+      std::conditional_t<SparseCost<Adjacency>, Eigen::SparseMatrix<double>, Eigen::MatrixXd>;
+  const Columns& columns = graph.template cast<double>();
+  const auto n = static_cast<int>(graph.rows());
+  EdgeLists edges;
+  CostAdapter(columns, n, n).read([&](const CostRows& lines) {
+    edges = reversed_graph(lines, hops ? std::optional(1.0) : std::nullopt);
+  });
+  return edges;
+}
+
+inline void check_unreachable(const char* name, std::optional<double> unreachable) {
+  if (!(unreachable.value_or(0) >= 0))
+    reject(name, " is ", *unreachable, ", but must not be negative or NaN");
+}
+
 /// The same edges, added in the opposite order, may round differently. Returns the smaller of
 /// `length` and that of the way `back` if rounding can explain their difference, and else `length`.
 inline double evened_out(double length, double back, int nodes) {
@@ -133,7 +153,7 @@ inline double even_out_rounding(Eigen::MatrixXd& lengths, const Array<int>& sour
 
 inline void fill_unreachable(Eigen::MatrixXd& lengths, std::optional<double> unreachable,
                              double longest) {
-  const double far = unreachable.value_or(longest > 0 ? 2 * longest : 1);
+  const double far = unreachable.value_or(default_unreachable(longest));
   for (Eigen::Index j = 0; j < lengths.cols(); ++j) {
     checkpoint();
     double* const column = lengths.data() + j * lengths.rows();
@@ -191,24 +211,14 @@ template <class Adjacency, class Options, class Measure>
 Eigen::MatrixXd watched_paths(const Adjacency& graph, std::int64_t rows, const char* alternative,
                               const Options& options, const Measure& measure) {
   check_indices(graph);
-  if (!(options.unreachable.value_or(0) >= 0)) {
-    reject("PathOptions::unreachable is ", *options.unreachable,
-           ", but must not be negative or NaN");
-  }
+  check_unreachable("PathOptions::unreachable", options.unreachable);
   const int threads = thread_count("PathOptions::threads", options.threads);
   const auto n = static_cast<int>(graph.rows());
   require_memory("shortest_paths: a result", rows, n, sizeof(double), alternative);
   Watch<Progress> watch("PathOptions::time_limit", options.time_limit, options.on_progress);
   Eigen::MatrixXd lengths;
   const auto work = [&] {
-    using Columns =
-        std::conditional_t<SparseCost<Adjacency>, Eigen::SparseMatrix<double>, Eigen::MatrixXd>;
-    const Columns& columns = graph.template cast<double>();
-
-    EdgeLists edges;
-    CostAdapter(columns, n, n).read([&](const CostRows& lines) {
-      edges = reversed_graph(lines, options.hops ? std::optional(1.0) : std::nullopt);
-    });
+    EdgeLists edges = reversed_edges_of(graph, options.hops);
     lengths = measure(edges, threads, watch);
   };
   if (!watch.report({.marginal_error = 1}) || !completes(work)) return {};

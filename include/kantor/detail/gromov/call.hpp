@@ -22,11 +22,31 @@ struct GromovSettings {
   MatrixView<const double> start;
   const std::function<bool(const GromovProgress&)>& on_progress;
   std::optional<double> time_limit;
+
+  [[nodiscard]] bool searches() const { return search == Search::thorough && start.size() == 0; }
 };
 
-/// Calls its argument with a caller's square matrix: the rows, the columns, and which are stored.
-using GivenStructure =
-    FunctionView<void(FunctionView<void(const CostRows&, const CostRows&, Orientation)>)>;
+/// A caller's square matrix, whether it is stored or not.
+struct StructureLines {
+  /// The rows of a `sparse` one lack its zeros, and those of `points` are a `CloudRows`.
+  enum class Kind { dense, sparse, points, paths };
+
+  /// One object for points, and for the paths of an undirected graph.
+  const CostRows& rows;
+  const CostRows& columns;
+  /// Which of the two is quicker to read.
+  Orientation storage = Orientation::given;
+  Kind kind = Kind::dense;
+  /// A factor on the entries of points and paths.
+  double scale = 1;
+  /// About the nanoseconds that a line of paths takes.
+  double search_work = 0;
+
+  [[nodiscard]] int size() const { return rows.rows(); }
+};
+
+/// Calls its argument with the lines of a caller's structure.
+using GivenStructure = FunctionView<void(FunctionView<void(const StructureLines&)>)>;
 
 /// One Gromov solve, whose shapes have been checked.
 struct GromovCall {
@@ -43,16 +63,23 @@ struct GromovCall {
 };
 
 /// Takes one call after another to its result, and keeps its memory.
-template <class Method>
+template <class Method, class Output>
 class GromovDriver {
  public:
   virtual ~GromovDriver() = default;
-  virtual void solve(const GromovCall& call, const Method& method,
-                     typename BackendTraits<Method>::GromovOutput& plan) = 0;
+  virtual void solve(const GromovCall& call, const Method& method, Output& plan) = 0;
 };
 
-/// An entry point, defined in engines/gromov.hpp.
+/// For two dense structures, and for any others.
 template <class Method>
-std::unique_ptr<GromovDriver<Method>> make_gromov_driver();
+using DenseGromovDriver = GromovDriver<Method, typename BackendTraits<Method>::GromovOutput>;
+template <class Method>
+using ImplicitGromovDriver = GromovDriver<Method, typename BackendTraits<Method>::ImplicitOutput>;
+
+/// Entry points, defined in engines/gromov.hpp.
+template <class Method>
+std::unique_ptr<DenseGromovDriver<Method>> make_gromov_driver();
+template <class Method>
+std::unique_ptr<ImplicitGromovDriver<Method>> make_implicit_gromov_driver();
 
 }  // namespace kantor::detail

@@ -1,23 +1,21 @@
 #pragma once
 
 #include <algorithm>
-#include <cmath>
 #include <cstdint>
 #include <utility>
 
-#include "kantor/detail/gibbs/row_operator.hpp"
-#include "kantor/detail/gromov/entropy.hpp"
+#include "kantor/detail/gromov/entropic_oracle.hpp"
 #include "kantor/detail/gromov/gradient.hpp"
-#include "kantor/detail/sinkhorn/feasibility.hpp"
-#include "kantor/detail/sinkhorn/solve.hpp"
 
 namespace kantor::detail {
 
 /// With Sinkhorn as the oracle, plans are dense. The entropy term is not linearised, so this is the
 /// generalised conditional gradient. The members mean what those in exact_steps.hpp do.
 template <>
-class FrankWolfeSteps<Sinkhorn> {
+class FrankWolfeSteps<Sinkhorn, GromovModel> : public EntropicOracle {
  public:
+  using Output = DenseOutput;
+
   static constexpr std::size_t matrices = 6;
 
   struct Point {
@@ -30,10 +28,7 @@ class FrankWolfeSteps<Sinkhorn> {
     double entropy_rounding = 0;
   };
 
-  struct Memory {
-    EntropicFeasibility feasibility;
-    RowOperator::Memory kernel;
-    SinkhornEngine engine;
+  struct Memory : EntropicOracle::Memory {
     /// To save n x m arrays, the answer's tensor product holds the gradient until the answer is
     /// known, and `saved` borrows it when it is resumed.
     Point here, answer, saved;
@@ -43,28 +38,14 @@ class FrankWolfeSteps<Sinkhorn> {
   };
 
   FrankWolfeSteps(GromovModel& model, const Sinkhorn& options, Memory& memory)
-      : model_(model), options_(&options), memory_(memory) {}
+      : EntropicOracle(model, options, memory), model_(model), memory_(memory) {}
 
-  [[nodiscard]] double epsilon() const { return options_->epsilon; }
-
-  static bool admits(const CostRows& features, const Problem& problem, const Sinkhorn& options,
-                     Memory& memory) {
-    return memory.feasibility.check(features, problem, options, Orientation::given);
-  }
-
-  [[nodiscard]] double accuracy() const { return accuracy_; }
-  [[nodiscard]] bool empty_points_carry() const { return options_->entropy == Entropy::plain; }
-  [[nodiscard]] bool has_positive_terms() const { return options_->entropy == Entropy::relative; }
-  [[nodiscard]] static double entropy_of_nothing(const Problem& problem, const Sinkhorn& options,
-                                                 const Marginals& zeros) {
-    return entropy_of(problem, options, nullptr, nullptr, 0, zeros).value;
-  }
   [[nodiscard]] TensorProduct& product() { return here_.product; }
 
   Beginning begin() {
-    memory_.engine.reset();
-    Linearisation linearisation = find_answer(0, accuracy_);
-    linearisation.oracle_gap += accuracy_ * leverage_;
+    start_afresh();
+    Linearisation linearisation = find_answer(0);
+    linearisation.oracle_gap += accepted_shift();
     const double guessed = here_.product.inner(answer_.plan);
     measure(answer_);
     std::swap(here_, answer_);
@@ -72,14 +53,14 @@ class FrankWolfeSteps<Sinkhorn> {
   }
 
   void begin_at(const double* plan) {
-    memory_.engine.reset();
+    start_afresh();
     const std::int64_t entries = std::int64_t{model_.n()} * model_.m();
     here_.plan = here_.storage.reserve(entries);
     std::copy_n(plan, entries, here_.plan);
     here_.marginals.read(here_.plan, model_.n(), model_.m());
     model_.penalty.read_loads(here_.marginals, nullptr, here_.loads);
     measure(here_);
-    leverage_ = 2 * model_.size(here_.terms);
+    guess_leverage(here_.terms);
   }
 
   void save() {
@@ -92,12 +73,12 @@ class FrankWolfeSteps<Sinkhorn> {
     memory_.saved.loads = here_.loads;
   }
   void resume() {
-    memory_.engine.reset();
+    start_afresh();
     std::swap(memory_.saved.product, answer_.product);
     measure(memory_.saved);
     std::swap(here_, memory_.saved);
     std::swap(memory_.saved.product, answer_.product);
-    leverage_ = 2 * model_.size(here_.terms);
+    guess_leverage(here_.terms);
   }
 
   [[nodiscard]] const ObjectiveTerms& terms() const { return here_.terms; }
@@ -107,16 +88,13 @@ class FrankWolfeSteps<Sinkhorn> {
     const double gap_tolerance = model_.tolerance * model_.size(here_.terms) +
                                  here_.entropy_rounding +
                                  model_.rounding(here_.terms, here_.marginals, here_.product);
-    constexpr double safety = 10;
-    // A marginal error shifts the gap by the potentials that it goes with.
-    const double needed = leverage_ > 0 ? gap_tolerance / (safety * leverage_) : accuracy_;
-    const double tolerance = std::min(std::max(needed, finest), accuracy_);
-    Linearisation linearisation = find_answer(here_.marginals.mass(), tolerance);
+    aim_at(gap_tolerance);
+    Linearisation linearisation = find_answer(here_.marginals.mass());
     if (linearisation.status != Status::converged) return linearisation;
     measure_convex_part(answer_);
     overlap_ = here_.product.inner(answer_.plan);
     linearisation.gap = model_.gap(here_.terms, answer_.terms, overlap_);
-    linearisation.gap_tolerance = gap_tolerance + finest * leverage_;
+    linearisation.gap_tolerance = gap_tolerance + unavoidable_shift();
     return linearisation;
   }
 
@@ -137,7 +115,9 @@ class FrankWolfeSteps<Sinkhorn> {
     std::swap(here_.loads, memory_.trial_loads);
   }
 
-  static void write_nothing(DenseOutput& plan) { plan.make_room().set_zero(); }
+  static void write_nothing(const Problem& /*problem*/, DenseOutput& plan) {
+    plan.make_room().set_zero();
+  }
 
   void write(DenseOutput& output) {
     const Reals plan = output.make_room();
@@ -160,49 +140,24 @@ class FrankWolfeSteps<Sinkhorn> {
   }
 
  private:
-  /// The least marginal error to ask of Sinkhorn.
-  static constexpr double finest = 1e-12;
-
-  Linearisation find_answer(double plan_mass, double tolerance) {
+  Linearisation find_answer(double plan_mass) {
     const std::int64_t entries = here_.product.entries();
-    Gradient gradient(model_, here_.product, options_->epsilon, answer_.product.borrow(entries));
+    const DenseRows<double> values(
+        model_.write_gradient(here_.product, answer_.product.borrow(entries)), model_.n(),
+        model_.m(), model_.m(), 1);
+    Gradient gradient(model_, values, epsilon());
     answer_.plan = answer_.storage.reserve(entries);
     Linearisation linearisation;
     linearisation.unaltered = gradient.solve_lifted(plan_mass, [&] {
-      RowOperator kernel(gradient.rows(), options_->threads, {answer_.plan, entries},
+      RowOperator kernel(gradient.rows(), options().threads, {answer_.plan, entries},
                          &memory_.kernel);
-      asked_.tolerance = tolerance;
-      const Summary summary =
-          memory_.engine.solve(gradient.rows(), kernel, model_.problem, asked_, nullptr);
-      unwind_if_stopped(summary.status);
-      // An answer that misses the tightened tolerance is still a plan, and `oracle_gap` says how
-      // good.
-      linearisation.status =
-          summary.marginal_error <= accuracy_ ? Status::converged : summary.status;
+      const Summary summary = ask(gradient.rows(), kernel);
+      linearisation.status = summary.status;
       linearisation.oracle_gap = summary.duality_gap;
-      return linearisation.status == Status::converged ? summary.mass : infinity;
+      return summary.status == Status::converged ? summary.mass : infinity;
     });
-    const EntropicSolution& solution = memory_.engine.solution();
-    answer_.marginals.source = solution.factors.row_sums;
-    answer_.marginals.target = solution.factors.column_sums;
-    model_.penalty.read_loads(answer_.marginals, &solution.potentials, answer_.loads);
-    leverage_ = leverage(solution.potentials.f, answer_.marginals.source) +
-                leverage(solution.potentials.g, answer_.marginals.target);
+    read_answer(answer_.marginals, answer_.loads);
     return linearisation;
-  }
-
-  /// The sum over points of marginal times potential, less the shift that Balanced leaves free.
-  [[nodiscard]] double leverage(const Array<double>& u, const Array<double>& marginal) const {
-    const auto sum_over_points = [&](const auto& term) {
-      double sum = 0;
-      for (int i = 0; i < u.size(); ++i) sum += marginal[i] > 0 ? marginal[i] * term(u[i]) : 0;
-      return sum;
-    };
-    const double mass = sum_of(marginal);
-    const double centre = model_.problem.balanced() && mass > 0
-                              ? sum_over_points([](double f) { return f; }) / mass
-                              : 0;
-    return sum_over_points([&](double f) { return std::abs(f - centre); });
   }
 
   void measure(Point& point) {
@@ -212,7 +167,7 @@ class FrankWolfeSteps<Sinkhorn> {
 
   void measure_convex_part(Point& point) const {
     const EntropyTerm entropy =
-        entropy_of(model_.problem, *options_, point.plan, point.plan, 0, point.marginals);
+        entropy_of(model_.problem, options(), point.plan, point.plan, 0, point.marginals);
     point.terms = {.penalty = model_.penalty.value(point.loads), .entropy = entropy.value};
     point.entropy_rounding = entropy.rounding;
     for (int i = 0; i < model_.n() && model_.features.present(); ++i) {
@@ -223,8 +178,7 @@ class FrankWolfeSteps<Sinkhorn> {
       for (int j = 0; j < model_.m(); ++j) {
         if (masses[j] > 0) row.add_feature(masses[j], costs[j]);
       }
-      point.terms.features += row.features;
-      point.terms.feature_size += row.feature_size;
+      point.terms.add_features(row);
     }
   }
 
@@ -241,25 +195,19 @@ class FrankWolfeSteps<Sinkhorn> {
     memory_.trial_loads.move_towards(answer_.loads, step);
     trial_terms_ = mix_terms(here_.terms, answer_.terms, overlap_, step);
     trial_terms_.penalty = model_.penalty.value(memory_.trial_loads);
-    trial_terms_.entropy = entropy_of(model_.problem, *options_, here_.plan, answer_.plan, step,
+    trial_terms_.entropy = entropy_of(model_.problem, options(), here_.plan, answer_.plan, step,
                                       memory_.trial_marginals)
                                .value;
     return trial_terms_;
   }
 
   GromovModel& model_;
-  const Sinkhorn* options_;
   Memory& memory_;
-  double accuracy_ = *options_->tolerance;
-  /// The options, with the tolerance of one call of the oracle.
-  Sinkhorn asked_ = *options_;
   /// The current plan, and Sinkhorn's answer to its gradient.
   Point& here_ = memory_.here;
   Point& answer_ = memory_.answer;
   /// <answer, tensor product here>.
   double overlap_ = 0;
-  /// How far the objective moves for a marginal error of 1.
-  double leverage_ = 0;
   ObjectiveTerms trial_terms_;
 };
 

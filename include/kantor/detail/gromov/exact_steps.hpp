@@ -6,7 +6,7 @@
 
 #include "kantor/detail/gromov/corrective_step.hpp"
 #include "kantor/detail/gromov/gradient.hpp"
-#include "kantor/detail/gromov/tuning.hpp"
+#include "kantor/detail/gromov/running_product.hpp"
 #include "kantor/detail/problem/inspect.hpp"
 #include "kantor/detail/simplex/engine.hpp"
 
@@ -16,10 +16,12 @@ namespace kantor::detail {
 /// `ActiveSet` of such vertices.
 ///
 /// A stop throws `Interrupted`, and leaves the plan, its terms and its marginals as they were.
-template <>
-class FrankWolfeSteps<NetworkSimplex> {
+template <class Model>
+class FrankWolfeSteps<NetworkSimplex, Model> {
  public:
-  /// The n x m arrays that these steps keep.
+  using Output = SparseOutput;
+
+  /// The n x m arrays that these steps keep for dense structures.
   static constexpr std::size_t matrices = 2;
 
   struct Memory {
@@ -31,12 +33,7 @@ class FrankWolfeSteps<NetworkSimplex> {
     /// The plan, and the same in the caller's numbering.
     PlanEntries plan, written;
     Marginals marginals, vertex_marginals;
-    /// The tensor product of `product_plan`, and how the plan differs from that.
-    TensorProduct product;
-    PlanEntries product_plan, change;
-    /// To save an n x m array, this holds the gradient during a call of the oracle, and the
-    /// vertex's tensor product after it.
-    TensorProduct spare;
+    typename RunningProduct<Model>::Memory product;
     /// The simplex's answer to the gradient, plus the entries that `Gradient::clip` asks for.
     Atom vertex;
     PlanEntries rays;
@@ -46,8 +43,12 @@ class FrankWolfeSteps<NetworkSimplex> {
   };
 
   /// The options must be checked.
-  FrankWolfeSteps(GromovModel& model, const NetworkSimplex& options, Memory& memory)
-      : model_(model), options_(&options), memory_(memory), active_set_(model, memory.active_set) {}
+  FrankWolfeSteps(Model& model, const NetworkSimplex& options, Memory& memory)
+      : model_(model),
+        options_(&options),
+        memory_(memory),
+        active_set_(model, memory.active_set),
+        running_(model, options.threads, memory.product) {}
 
   /// The weight of the entropy term.
   [[nodiscard]] static double epsilon() { return 0; }
@@ -77,14 +78,14 @@ class FrankWolfeSteps<NetworkSimplex> {
   }
 
   /// For a start to write its guess in.
-  [[nodiscard]] TensorProduct& product() { return product_; }
+  [[nodiscard]] auto& product() { return running_.product(); }
 
   /// Starts at the answer to `product()`.
   Beginning begin() {
     memory_.engine.reset();
     Linearisation linearisation = find_vertex(0);
     if (linearisation.status == Status::infeasible) return {linearisation.status};
-    const double guessed = product_.inner(vertex_.entries);
+    const double guessed = product().inner(vertex_.entries);
     begin_at_vertex();
     linearisation.unaltered = linearisation.unaltered && memory_.rays.empty();
     return model_.beginning(linearisation, terms_, guessed);
@@ -100,6 +101,14 @@ class FrankWolfeSteps<NetworkSimplex> {
         if (*plan > 0) vertex_.entries.push_back({i, j, *plan});
       }
     }
+    read_loads(nullptr);
+    begin_at_vertex();
+  }
+
+  /// The same for a list of entries.
+  void begin_at(const PlanEntries& plan) {
+    memory_.engine.reset();
+    vertex_.entries = plan;
     read_loads(nullptr);
     begin_at_vertex();
   }
@@ -120,14 +129,16 @@ class FrankWolfeSteps<NetworkSimplex> {
 
   /// Calls the oracle on the gradient at the plan, and measures the Frank-Wolfe gap.
   Linearisation linearise() {
-    update_product();
+    constexpr double harmless_share = 1e-4;
+    running_.move_to(plan_, memory_.marginals,
+                     harmless_share * model_.tolerance * model_.size(terms_));
     Linearisation linearisation = find_vertex(memory_.marginals.mass());
     if (linearisation.status != Status::converged) return linearisation;
     measure_vertex();
     const double overlap = dot(memory_.overlaps, active_set_.weights);
     linearisation.gap = model_.gap(terms_, vertex_.terms, overlap);
     curvature_ = model_.curvature(terms_, vertex_.terms, overlap);
-    const double rounding = model_.rounding(terms_, memory_.marginals, product_);
+    const double rounding = model_.rounding(terms_, memory_.marginals, product());
     linearisation.gap_tolerance = model_.tolerance * model_.size(terms_) + rounding;
     // Along a ray the linearised objective falls without end, unless its slope is mere rounding.
     if (!memory_.rays.empty() && linearisation.gap > linearisation.gap_tolerance)
@@ -170,14 +181,14 @@ class FrankWolfeSteps<NetworkSimplex> {
                          swapped ? model_.n() : model_.m(), Orientation::given, plan);
   }
 
-  static void write_nothing(SparseOutput& plan) { plan.make_room(0); }
+  static void write_nothing(const Problem& /*problem*/, SparseOutput& plan) { plan.make_room(0); }
 
  private:
   void begin_at_vertex() {
     active_set_.clear();
     measure_vertex();
     active_set_.add(vertex_, memory_.overlaps, 1);
-    has_product_ = false;
+    running_.forget();
     read_active_set();
   }
 
@@ -187,32 +198,8 @@ class FrankWolfeSteps<NetworkSimplex> {
     memory_.marginals.read(plan_, model_.n(), model_.m());
   }
 
-  /// Between vertices few entries change, and only those need adding to the tensor product.
-  void update_product() {
-    LossTensor& tensor = model_.tensor;
-    checkpoint();
-    if (has_product_) {
-      combine(1, plan_, -1, memory_.product_plan, memory_.change);
-      checkpoint();
-      has_product_ = tensor.work(memory_.change) < tensor.work(plan_);
-    }
-    if (has_product_) {
-      tensor.add(memory_.change, product_);
-      constexpr double harmless_share = 1e-4;
-      // Earlier plans, if much heavier, have left errors that would now matter.
-      has_product_ = model_.alpha * product_.rounding(memory_.marginals) <=
-                     harmless_share * model_.tolerance * model_.size(terms_);
-    }
-    if (!has_product_) {
-      product_.clear(model_.n(), model_.m());
-      tensor.add(plan_, product_);
-    }
-    has_product_ = true;
-    combine(1, plan_, 0, {}, memory_.product_plan);  // a copy with checkpoints
-  }
-
   Linearisation find_vertex(double plan_mass) {
-    Gradient gradient(model_, product_, 0, memory_.spare.borrow(product_.entries()));
+    Gradient gradient(model_, running_.gradient(), 0);
     gradient.clip(memory_.rays);
     Linearisation linearisation;
     linearisation.unaltered = gradient.solve_lifted(plan_mass, [&] {
@@ -252,39 +239,17 @@ class FrankWolfeSteps<NetworkSimplex> {
     for (const PlanEntry& entry : entries) {
       vertex_.terms.add_feature(entry.mass, model_.features.at(entry.source, entry.target));
     }
-    // The tensor product of the plan is that of its atom if it has only one.
-    const bool one_atom = active_set_.size() == 1;
-    const auto count = static_cast<double>(entries.size());
-    const double pairs =
-        count * (count / 2 + (one_atom ? 0 : static_cast<double>(active_set_.entries())));
-    const double n = model_.n();
-    const double m = model_.m();
-    const bool directly =
-        pairs <= model_.tensor.work(entries) / tuning::work_of_a_pair + n * n + m * m;
-    if (!directly) {
-      memory_.spare.clear(model_.n(), model_.m());
-      model_.tensor.add(entries, memory_.spare);
-    }
-    const auto overlap_with = [&](const PlanEntries& other) {
-      return directly ? model_.tensor.inner(other, entries) : memory_.spare.inner(other);
-    };
-    vertex_.terms.structure = overlap_with(entries) / 2;
-    memory_.overlaps.resize(active_set_.size());
-    for (int k = 0; k < active_set_.size(); ++k) {
-      memory_.overlaps[k] =
-          one_atom ? product_.inner(entries) : overlap_with(active_set_.atom(k).entries);
-    }
+    vertex_.terms.structure = running_.measure(entries, active_set_, memory_.overlaps);
   }
 
-  GromovModel& model_;
+  Model& model_;
   const NetworkSimplex* options_;
   Memory& memory_;
   ActiveSet active_set_;
+  RunningProduct<Model> running_;
   PlanEntries& plan_ = memory_.plan;
-  TensorProduct& product_ = memory_.product;
   Atom& vertex_ = memory_.vertex;
   ObjectiveTerms terms_;
-  bool has_product_ = false;
   /// Of the objective, along the last direction.
   double curvature_ = 0;
 };

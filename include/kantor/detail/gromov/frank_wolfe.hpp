@@ -30,20 +30,21 @@ struct Standing {
 /// Each step linearises the structure cost at the plan P, has a back end solve that linear problem,
 /// and moves P towards the answer R. The *gap* is how far the linearised objective falls from P to
 /// R. It is 0 only at a stationary plan. A stop throws `Interrupted`.
-template <class Method>
+template <class Method, class Model>
 class FrankWolfe {
  public:
+  using Steps = FrankWolfeSteps<Method, Model>;
+
   struct Memory {
-    typename FrankWolfeSteps<Method>::Memory steps;
+    typename Steps::Memory steps;
     Buffer start;
     Marginals marginals;
   };
 
-  FrankWolfeSteps<Method> steps;
+  Steps steps;
   GromovProgress progress;
 
-  FrankWolfe(GromovModel& model, const Method& options, Watch<GromovProgress>& watch,
-             Memory& memory)
+  FrankWolfe(Model& model, const Method& options, Watch<GromovProgress>& watch, Memory& memory)
       : steps(model, options, memory.steps), model_(&model), watch_(&watch), memory_(memory) {}
 
   /// Starts at the back end's answer to `steps.product()`.
@@ -59,28 +60,30 @@ class FrankWolfe {
   Beginning begin_at(const Entries& plan) {
     const int n = model_->n();
     const int m = model_->m();
-    const auto may_carry = [&](const MarginalConstraint& side, int i) {
-      return side.weights[i] > 0 || (side.creates_mass() && steps.empty_points_carry());
-    };
     double* const by_rows = memory_.start.reserve(std::int64_t{n} * m);
     bool allowed = true;
     for (int i = 0; i < n; ++i) {
       checkpoint();
       for (int j = 0; j < m; ++j) {
         by_rows[std::int64_t{i} * m + j] = plan(i, j);
-        if (plan(i, j) == 0) continue;
-        allowed = allowed && model_->features.at(i, j) < infinity &&
-                  may_carry(model_->problem.source, i) && may_carry(model_->problem.target, j);
+        allowed = allowed && (plan(i, j) == 0 || may_carry(i, j));
       }
     }
     memory_.marginals.read(by_rows, n, m);
-    if (allowed && model_->penalty.marginal_error(memory_.marginals) <= steps.accuracy()) {
-      steps.begin_at(by_rows);
-      note_beginning(Status::converged, 0);
-      return {};
-    }
+    if (allowed && fits_marginals()) return adopt(by_rows);
     steps.product().clear(n, m);
     if (memory_.marginals.mass() > 0) model_->tensor.add(by_rows, steps.product());
+    return begin();
+  }
+
+  /// The same for an implicit model. Sinkhorn can hold no such plan, and only uses its gradient.
+  Beginning begin_at_entries(const PlanEntries& plan) {
+    if constexpr (requires { steps.begin_at(plan); }) {
+      memory_.marginals.read(plan, model_->n(), model_->m());
+      const auto allowed = [&](const PlanEntry& e) { return may_carry(e.source, e.target); };
+      if (std::all_of(plan.begin(), plan.end(), allowed) && fits_marginals()) return adopt(plan);
+    }
+    steps.product().assign(plan);
     return begin();
   }
 
@@ -132,6 +135,22 @@ class FrankWolfe {
  private:
   [[nodiscard]] double objective() const { return model_->objective(steps.terms()); }
 
+  [[nodiscard]] bool may_carry(int i, int j) const {
+    const auto open = [&](const MarginalConstraint& side, int point) {
+      return side.weights[point] > 0 || (side.creates_mass() && steps.empty_points_carry());
+    };
+    return model_->features.at(i, j) < infinity && open(model_->problem.source, i) &&
+           open(model_->problem.target, j);
+  }
+  [[nodiscard]] bool fits_marginals() const {
+    return model_->penalty.marginal_error(memory_.marginals) <= steps.accuracy();
+  }
+  Beginning adopt(const auto& plan) {
+    steps.begin_at(plan);
+    note_beginning(Status::converged, 0);
+    return {};
+  }
+
   void note_beginning(Status status, std::int64_t taken) {
     has_plan_ = status == Status::converged;
     gap_ = infinity;
@@ -139,7 +158,7 @@ class FrankWolfe {
     taken_ = taken;
   }
 
-  GromovModel* model_;
+  Model* model_;
   Watch<GromovProgress>* watch_;
   Memory& memory_;
   bool has_plan_ = false;

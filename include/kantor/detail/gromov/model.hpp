@@ -1,8 +1,10 @@
 #pragma once
 
 #include <cmath>
+#include <cstdint>
 #include <utility>
 
+#include "kantor/detail/cost/dense.hpp"
 #include "kantor/detail/gromov/features.hpp"
 #include "kantor/detail/gromov/penalty.hpp"
 #include "kantor/detail/gromov/tensor.hpp"
@@ -22,6 +24,10 @@ struct ObjectiveTerms {
   void add_feature(double mass, double cost) {
     features += mass * cost;
     feature_size += mass * std::abs(cost);
+  }
+  void add_features(const ObjectiveTerms& part) {
+    features += part.features;
+    feature_size += part.feature_size;
   }
 };
 
@@ -120,13 +126,22 @@ struct GromovObjective {
   }
 
   /// The error to expect in the objective, or in a gap, at a plan with this tensor product.
+  template <class Product>
   [[nodiscard]] double rounding(const ObjectiveTerms& terms, const Marginals& plan,
-                                const TensorProduct& product) const {
+                                const Product& product) const {
     return sum_rounding * size(terms) + alpha * product.rounding(plan) + penalty.rounding(plan);
+  }
+
+  /// Whether the structures matter, and there is more than the empty plan to choose from.
+  [[nodiscard]] bool has_choice() const {
+    return alpha > 0 && problem.mass != 0.0 && n() > 0 && m() > 0;
+  }
+  [[nodiscard]] bool has_weight() const {
+    return problem.source.total > 0 && problem.target.total > 0;
   }
 };
 
-/// A whole Gromov problem. The arguments must outlive it.
+/// A whole Gromov problem between dense structures. The arguments must outlive it.
 struct GromovModel : GromovObjective {
   const Numbering& numbering;
   const FeatureCost& features;
@@ -142,12 +157,30 @@ struct GromovModel : GromovObjective {
         tensor(structures, threads, memory) {}
   GromovModel(const GromovModel&) = delete;
   GromovModel& operator=(const GromovModel&) = delete;
+
+  [[nodiscard]] double self_loss(int i, int j) const { return structures.self_loss(i, j); }
+
+  /// Writes the `Gradient` at a tensor product into n x m `values`.
+  [[nodiscard]] const double* write_gradient(const TensorProduct& product, double* values) const {
+    for (int i = 0; i < n(); ++i) {
+      checkpoint();
+      double* const row = values + std::int64_t{i} * m();
+      if (!product.write_row(i, alpha, row)) reject_overflow();
+      features.add_row(i, alpha, row);
+    }
+    return values;
+  }
 };
 
 /// The plans and the steps of the Frank-Wolfe method with one back end as its oracle. Each back end
 /// specialises it, with the members that exact_steps.hpp describes.
-template <class Method>
+template <class Method, class Model>
 class FrankWolfeSteps;
+
+/// The tensor product of the simplex's current plan. Each kind of model specialises it, with the
+/// members that running_product.hpp describes.
+template <class Model>
+class RunningProduct;
 
 /// The t in [0, 1] that minimises -t gap + t^2 curvature. An end is preferred within rounding.
 inline double best_step(double gap, double curvature) {

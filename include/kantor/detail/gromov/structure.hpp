@@ -11,6 +11,8 @@
 
 namespace kantor::detail {
 
+inline constexpr const char* entry_range = "must be finite and at most 1e150 in magnitude";
+
 /// Line k of a square matrix. Valid until `buffer` is used again. This is the checkpoint of all the
 /// loops over a structure.
 inline const double* line_of(const CostRows& matrix, int k, Array<double>& buffer) {
@@ -36,8 +38,7 @@ class Structure {
       double greatest = 0;
       const double least = kernels().extremes(line_of(stored, k, buffer_), size(), &greatest);
       if (!(least >= -largest_factor && greatest <= largest_factor)) {
-        refuse([](double x) { return std::abs(x) <= largest_factor; },
-               "must be finite and at most 1e150 in magnitude");
+        refuse([](double x) { return std::abs(x) <= largest_factor; }, entry_range);
       }
       least_ = std::min(least_, least);
       greatest_ = std::max(greatest_, greatest);

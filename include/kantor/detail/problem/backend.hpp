@@ -16,6 +16,7 @@
 
 namespace kantor::detail {
 
+struct GibbsPlan;
 struct PlanFactors;
 
 // ---- The forms in which a back end can leave a plan. The caller's side implements them, since
@@ -58,9 +59,20 @@ class GibbsOutput {
   ~GibbsOutput() = default;
 };
 
+/// A lazy plan whose cost is the library's own.
+class LazyOutput {
+ public:
+  virtual void take(GibbsPlan&& plan) = 0;
+
+ protected:
+  ~LazyOutput() = default;
+};
+
 // ---- The traits
 
-/// - `Output` and `GromovOutput` are the forms of its plans.
+/// - `Output`, `GromovOutput` and `ImplicitOutput` are the forms of its plans: for a cost, for
+/// dense
+///   structures, and for other structures.
 /// - `time_limit` names that option in messages.
 /// - `first_progress` is what a callback hears until there is news.
 /// - `memory` is the least that a solve takes.
@@ -73,6 +85,7 @@ template <>
 struct BackendTraits<NetworkSimplex> {
   using Output = SparseOutput;
   using GromovOutput = SparseOutput;
+  using ImplicitOutput = SparseOutput;
   static constexpr const char* time_limit = "NetworkSimplex::time_limit";
   static constexpr Progress first_progress{.marginal_error = 1};
   static constexpr WorkingMemory memory{"an exact solve", 256};
@@ -91,6 +104,7 @@ template <>
 struct BackendTraits<Sinkhorn> {
   using Output = GibbsOutput;
   using GromovOutput = DenseOutput;
+  using ImplicitOutput = LazyOutput;
   static constexpr const char* time_limit = "Sinkhorn::time_limit";
   static constexpr Progress first_progress{.marginal_error = 1, .epsilon = infinity};
   static constexpr WorkingMemory memory{"a Sinkhorn solve", 144};

@@ -49,6 +49,13 @@ struct MarginalConstraint {
   [[nodiscard]] bool creates_mass() const { return kind == Kind::l2 || lower > -infinity; }
   [[nodiscard]] double clamp(double u) const { return std::clamp(u, lower, upper); }
 
+  /// Becomes the constraint on clusters of the points, which have these weights.
+  void merge_into(const Array<double>& cluster_weights) {
+    // An excess that is spread over k points costs 1 / k as much.
+    if (kind == Kind::l2) tau *= static_cast<double>(cluster_weights.size()) / size();
+    weights = cluster_weights;
+  }
+
   /// A potential that requires no mass, for a point that has no partner. Under KL that would be
   /// infinite, but exp(-kl_horizon) is as good as nothing; for an exact marginal there is none.
   [[nodiscard]] double lone_potential(int i) const {

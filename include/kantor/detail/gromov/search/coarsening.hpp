@@ -122,8 +122,8 @@ class Coarsening {
     group(fine, surrogate.first, Side::sources, most, sources_);
     group(fine, surrogate.second, Side::targets, most, targets_);
     coarse_.problem = fine.problem;
-    merge_side(sources_, coarse_.problem.source);
-    merge_side(targets_, coarse_.problem.target);
+    coarse_.problem.source.merge_into(sources_.weights);
+    coarse_.problem.target.merge_into(targets_.weights);
     merge_features(fine.features);
     return coarse_.state(
         fine, fine.structures.loss,
@@ -207,13 +207,6 @@ class Coarsening {
       squares += x * x;
     }
     return std::max(squares - sum * sum / points_.rows(), 0.0) / points_.rows();
-  }
-
-  static void merge_side(const Clustering& clustering, MarginalConstraint& side) {
-    // An excess that is spread over k points costs 1 / k as much.
-    if (side.kind == MarginalConstraint::Kind::l2)
-      side.tau *= 1.0 * clustering.size() / side.size();
-    side.weights = clustering.weights;
   }
 
   void merge_structure(const Structure& structure, const Clustering& clustering, double* values) {

@@ -20,7 +20,7 @@ class Restatement {
   using Fill = FunctionView<void(double*)>;
 
   /// Valid until the next call.
-  GromovModel& state(const GromovModel& origin, const GromovLoss& loss, Fill first, Fill second,
+  GromovModel& state(const GromovObjective& origin, const GromovLoss& loss, Fill first, Fill second,
                      int threads) {
     const Structure c1 = first_.write(problem.source.size(), first);
     const Structure c2 = second_.write(problem.target.size(), second);

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <algorithm>
+#include <atomic>
+#include <cmath>
+#include <optional>
+#include <utility>
+
+#include "kantor/detail/graph/diameter.hpp"
+#include "kantor/detail/graph/edge_lists.hpp"
+
+namespace kantor::detail {
+
+/// The lengths of a graph's shortest paths. Each row is one search.
+class PathRows final : public CostRows {
+ public:
+  /// `unreachable` is as in `PathOptions`.
+  PathRows(EdgeLists edges, bool undirected, std::optional<double> unreachable)
+      : CostRows(edges.nodes(), edges.nodes()),
+        edges_(std::move(edges)),
+        undirected_(undirected),
+        unreachable_(unreachable.value_or(unknown)) {}
+
+  void read(int first, int count, Row* out, Array<double>& buffer) const override {
+    EdgeLists::Frontier frontier;
+    read_filled(first, count, out, buffer, [&](int i, double* lengths) {
+      edges_.measure_from(i, lengths, frontier);
+      double* const missing = std::find(lengths, lengths + cols(), infinity);
+      if (missing != lengths + cols())
+        std::replace(missing, lengths + cols(), infinity, unreachable());
+    });
+  }
+
+  /// As slow as a whole row.
+  [[nodiscard]] double at(int i, int j) const override {
+    Array<double> buffer;
+    Row row;
+    read(i, 1, &row, buffer);
+    return row.values[j];
+  }
+
+  /// The greatest entry.
+  [[nodiscard]] double largest() const {
+    const Diameter found = diameter();
+    return found.connected ? found.longest : std::max(found.longest, unreachable());
+  }
+
+  [[nodiscard]] double search_work() const { return edges_.search_work(); }
+
+ private:
+  static constexpr double unknown = -1;
+
+  [[nodiscard]] Diameter diameter() const {
+    EdgeLists::Frontier frontier;
+    return find_diameter(rows(), undirected_, [&](int i, double* lengths) {
+      edges_.measure_from(i, lengths, frontier);
+    });
+  }
+
+  /// The default is found when it is first needed, which can be stopped. Threads that need it at
+  /// once each find it.
+  [[nodiscard]] double unreachable() const {
+    if (unreachable_ == unknown) unreachable_ = default_unreachable(diameter().longest);
+    return unreachable_;
+  }
+
+  EdgeLists edges_;
+  bool undirected_;
+  mutable std::atomic<double> unreachable_;
+};
+
+}  // namespace kantor::detail
