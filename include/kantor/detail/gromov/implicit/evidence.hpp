@@ -7,6 +7,8 @@
 #include <cmath>
 #include <cstdint>
 #include <numeric>
+#include <span>
+#include <utility>
 
 #include "kantor/detail/gromov/implicit/signatures.hpp"
 
@@ -18,13 +20,13 @@ inline constexpr double trial_jitter = 0.03;
 
 // Evidence is in nats, as the logarithm of a likelihood ratio.
 /// For each factor of e by which two signatures are nearer than those of strangers.
-inline constexpr double signature_evidence = 4;
+inline constexpr double signature_evidence = 5;
 /// Squared distances between signatures below this are all alike.
 inline constexpr double signature_floor = 4;
 /// Against a pair of different colours, where one graph seems to be a copy of the other.
 inline constexpr double colour_evidence = 20;
 /// For each factor of e by which a pair's rank in the features is better than a stranger's.
-inline constexpr double feature_evidence = 1.5;
+inline constexpr double feature_evidence = 2.5;
 
 /// The cheapest targets of each source that are remembered from the features.
 inline constexpr int shortlist_length = 8;
@@ -60,6 +62,7 @@ class Least {
   std::array<Item, Count> kept_{};
 };
 
+/// Weighs a pair by its signatures, its colours and its cost in the features.
 class Evidence {
  public:
   Evidence(const BothSides<Graph>& graphs, const CostRows* features, Random& random)
@@ -71,11 +74,10 @@ class Evidence {
     Array<int> same;
     same.resize(graphs[fuller].size());
     std::iota(same.begin(), same.end(), 0);
-    // Entries that only one graph varies, or neither, say nothing.
+    // The statistics of the entries come last, and are of use only if both graphs have them.
     const auto shared = std::min(statistics_[0].size(), statistics_[1].size());
-    const double jitter = shared > plain_statistics ? trial_jitter : 0;
     for (Array<Statistic>& statistics : statistics_) statistics.resize(shared);
-    const Graph damaged = graphs[fuller].damaged(trial_loss, jitter, random.next());
+    const Graph damaged = graphs[fuller].damaged(trial_loss, trial_jitter, random.next());
     sign(Discriminant(statistics_[fuller], describe(damaged), same));
     if (features != nullptr) read_features(random);
   }
@@ -92,12 +94,18 @@ class Evidence {
     double sum =
         signature_evidence *
         std::log(static_cast<float>((strangers + signature_floor) / (apart + signature_floor)));
-    if (copies_ && colours_[0][u] != colours_[1][v]) sum -= colour_evidence;
+    if (!plausible(u, v)) sum -= colour_evidence;
     if (features_ == nullptr) return sum;
     const double cost = features_->at(graphs_[0].point(u), graphs_[1].point(v));
     return cost < infinity ? sum - feature_evidence * (1 + std::log(costs_(cost))) : -infinity;
   }
 
+  /// False if the graphs are copies, and no isomorphism takes u to v.
+  [[nodiscard]] bool plausible(int u, int v) const {
+    return !copies_ || colours_[0][u] == colours_[1][v];
+  }
+  /// Whether one graph seems to be a copy of the other.
+  [[nodiscard]] bool copies() const { return copies_; }
   [[nodiscard]] const Signature& signature(std::size_t side, int u) const {
     return signatures_[side][u];
   }
@@ -110,7 +118,6 @@ class Evidence {
   }
 
  private:
-  static constexpr int plain_statistics = 2 * (1 + spreads) + 10 + 2 * harmonics;
   void sign(const Discriminant& discriminant) {
     for (const std::size_t side : {0U, 1U}) {
       signatures_[side] = discriminant(statistics_[side]);

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <utility>
 
 #include "kantor/detail/gromov/implicit/evidence.hpp"
 
@@ -14,21 +15,30 @@ namespace kantor::detail::percolation {
 
 // In nats, like all evidence and odds.
 /// For each witness, and against each matched neighbour of either node that is none.
-inline constexpr double witness_evidence = 3;
-inline constexpr double dissent_evidence = 1.5;
+inline constexpr double witness_evidence = 5;
+inline constexpr double dissent_evidence = 1.25;
 /// What a witness loses if its two links have quite different entries.
-inline constexpr double entry_evidence = 4;
+inline constexpr double entry_evidence = 5;
 /// For the alternative that a node's partner is none of its candidates.
-inline constexpr double stranger_evidence = 6;
+inline constexpr double stranger_evidence = 7;
 /// A pair with these odds is matched without waiting for its turn.
 inline constexpr double safe_odds = 8;
 /// A candidate whose witnesses leave it this far behind the best is not looked at.
-inline constexpr double hopeless_lag = 11;
+inline constexpr double hopeless_lag = 16;
 
 /// The difference in rank at which two entries half agree.
 inline constexpr float entry_tolerance = 0.05F;
-/// A node is a hub above this degree. It witnesses for candidates, but proposes only a few.
-inline constexpr int hub_degree = 256;
+/// A hub has more than this degree, and more than twice the mean. It confirms the candidates of
+/// other witnesses, and proposes only if they have none.
+inline constexpr int least_hub_degree = 256;
+/// In search of free neighbours, a hub's links are read up to this multiple of that degree.
+inline constexpr int hub_reach = 4;
+/// Further witnesses of a node only confirm.
+inline constexpr int most_proposers = 8;
+/// The k-th of them confirms at most `fewest_confirmed + confirmations / k` candidates, which
+/// bounds the work where many tie, as in a clique.
+inline constexpr int fewest_confirmed = 2;
+inline constexpr int confirmations = 512;
 /// A node is looked at again when its matched neighbours have grown by this factor.
 inline constexpr double news_factor = 1.2;
 
@@ -38,11 +48,11 @@ inline float agreement(const Link& a, const Link& b) {
          (entry_tolerance + (std::abs(a.out - b.out) + std::abs(a.in - b.in)) / 2);
 }
 
-/// The best of some alternatives, and the evidence for all the others together.
+/// The best of some alternatives, and the evidence for all the others and a stranger together.
 struct Choice {
   int node = -1;
   double best = -infinity;
-  double rest = -infinity;
+  double rest = stranger_evidence;
 
   void offer(int candidate, double evidence) {
     if (evidence > best) {
@@ -60,6 +70,7 @@ struct Choice {
   [[nodiscard]] double odds() const { return best - rest; }
 };
 
+/// A source that waits for its turn.
 struct Proposal {
   double odds = 0;
   int source = 0;
@@ -75,7 +86,11 @@ struct Proposal {
 class Growth {
  public:
   Growth(const BothSides<Graph>& graphs, const Evidence& evidence)
-      : graphs_(graphs), evidence_(evidence) {}
+      : graphs_(graphs),
+        evidence_(evidence),
+        hub_degree_(static_cast<int>(
+            std::max<std::int64_t>(least_hub_degree, 2 * (graphs[0].links() + graphs[1].links()) /
+                                                         (graphs[0].size() + graphs[1].size())))) {}
 
   /// Starts again from the target of each source, or -1.
   void restart(const Array<int>& targets) {
@@ -106,7 +121,8 @@ class Growth {
       if (waiting_.empty() || waiting_[0].odds < floor) return;
       std::pop_heap(waiting_.begin(), waiting_.end());
       const Proposal next = waiting_.pop_back();
-      if (next.tag == visits_[next.source].looks) look_at(next.source, next.odds - patience);
+      if (next.tag == visits_[next.source].looks)
+        look_at(next.source, next.odds - patience * next.tag);
     }
   }
 
@@ -129,8 +145,9 @@ class Growth {
   }
 
  private:
-  /// By how much a proposal's odds may have fallen when its turn comes.
-  static constexpr double patience = 0.5;
+  /// By how much a proposal's odds may have fallen when its turn comes, for each look so far, so
+  /// that no source waits again and again.
+  static constexpr double patience = 0.2;
 
   struct Node {
     int partner = -1;
@@ -139,6 +156,11 @@ class Growth {
     float support = 0;
     /// The links before this one lead to matched nodes.
     int first_free = 0;
+  };
+  /// A node's link to a matched neighbour, with that neighbour's partner in its place.
+  struct Witness {
+    Link link;
+    int degree = 0;
   };
   struct Visits {
     int looks = 0;
@@ -191,7 +213,7 @@ class Growth {
     };
     double most = -infinity;
     for (const int v : candidates_) most = std::max(most, by_witnesses(v));
-    Choice choice{.rest = stranger_evidence};
+    Choice choice;
     for (const int v : candidates_) {
       const double evidence = by_witnesses(v);
       others[v].support = 0;
@@ -202,55 +224,84 @@ class Growth {
     return choice;
   }
 
-  /// Lists the free neighbours of the partners of u's neighbours, and sums their support.
+  /// Lists free neighbours of the partners of u's neighbours, and sums their support.
   void collect(std::size_t side, int u) {
     const Graph& other = graphs_[1 - side];
-    Array<Node>& others = nodes_[1 - side];
-    const auto testify = [&](const Link& from_u, const Link& to_v) {
-      if (others[to_v.node].partner >= 0) return;
-      if (others[to_v.node].support == 0) candidates_.push_back(to_v.node);
-      const float agreed = agreement(from_u, {.out = to_v.in, .in = to_v.out});
-      others[to_v.node].support += static_cast<float>(witness_evidence + 2 * dissent_evidence -
-                                                      entry_evidence * (1 - agreed));
-    };
     candidates_.clear();
-    hubs_.clear();
+    witnesses_.clear();
     pace_.add(graphs_[side].degree(u));
     for (Link link : graphs_[side][u]) {
       link.node = partner(side, link.node);
-      if (link.node < 0) continue;
-      if (other.degree(link.node) > hub_degree) {
-        hubs_.push_back(link);
-        continue;
-      }
-      pace_.add(other.degree(link.node));
-      for (const Link& onward : other[link.node]) testify(link, onward);
+      if (link.node >= 0) witnesses_.push_back({link, other.degree(link.node)});
     }
-    if (candidates_.empty() && !hubs_.empty()) {
-      std::iter_swap(std::min_element(hubs_.begin(), hubs_.end(),
-                                      [&](const Link& a, const Link& b) {
-                                        return other.degree(a.node) < other.degree(b.node);
-                                      }),
-                     hubs_.end() - 1);
-      const Link hub = hubs_.pop_back();
-      const Link* const links = other[hub.node].data();
-      const int degree = other.degree(hub.node);
-      int& first = others[hub.node].first_free;
-      while (first < degree && others[links[first].node].partner >= 0) ++first;
-      const int end = std::min(degree, first + 4 * hub_degree);
-      for (int k = first; k < end && candidates_.size() < hub_degree; ++k) testify(hub, links[k]);
-    }
-    for (const Link& hub : hubs_) {
-      pace_.add(candidates_.size());
-      for (const int v : candidates_) {
-        const Link* back = other.find(v, hub.node);
-        if (back != nullptr) testify(hub, {.node = v, .out = back->in, .in = back->out});
+    paced_sort(witnesses_.begin(), witnesses_.end(), [](const Witness& a, const Witness& b) {
+      return std::pair(a.degree, a.link.node) < std::pair(b.degree, b.link.node);
+    });
+    for (int k = 0; k < witnesses_.size(); ++k) {
+      const Witness& witness = witnesses_[k];
+      if (candidates_.empty() || (k < most_proposers && witness.degree <= hub_degree_)) {
+        propose(1 - side, witness.link);
+      } else {
+        if (k >= most_proposers) drop_laggards(1 - side, fewest_confirmed + confirmations / k);
+        confirm(1 - side, witness.link);
       }
     }
   }
 
+  /// Makes candidates of a witness's free neighbours on `side`.
+  void propose(std::size_t side, const Link& witness) {
+    Array<Node>& nodes = nodes_[side];
+    const Link* const links = graphs_[side][witness.node].data();
+    const int degree = graphs_[side].degree(witness.node);
+    int& first = nodes[witness.node].first_free;
+    while (first < degree && nodes[links[first].node].partner >= 0) ++first;
+    const int end = first + std::min(degree - first, hub_reach * hub_degree_);
+    const auto enough = candidates_.size() + hub_degree_;
+    int k = first;
+    for (; k < end && candidates_.size() < enough; ++k) {
+      Node& node = nodes[links[k].node];
+      if (node.partner >= 0) continue;
+      if (node.support == 0) candidates_.push_back(links[k].node);
+      node.support += testimony(witness, {.out = links[k].in, .in = links[k].out});
+    }
+    pace_.add(k - first);
+  }
+
+  /// Adds a witness's support to the candidates that there are.
+  void confirm(std::size_t side, const Link& witness) {
+    pace_.add(candidates_.size());
+    for (const int v : candidates_) {
+      const Link* link = graphs_[side].find(v, witness.node);
+      if (link != nullptr) nodes_[side][v].support += testimony(witness, *link);
+    }
+  }
+
+  /// Keeps at most `room` candidates, and none that is far behind the best.
+  void drop_laggards(std::size_t side, int room) {
+    Array<Node>& nodes = nodes_[side];
+    float most = 0;
+    for (const int v : candidates_) most = std::max(most, nodes[v].support);
+    int* end = std::partition(candidates_.begin(), candidates_.end(),
+                              [&](int v) { return nodes[v].support >= most - hopeless_lag; });
+    if (end - candidates_.begin() > room) {
+      std::nth_element(candidates_.begin(), candidates_.begin() + room, end, [&](int a, int b) {
+        return std::pair(-nodes[a].support, a) < std::pair(-nodes[b].support, b);
+      });
+      end = candidates_.begin() + room;
+    }
+    while (candidates_.end() != end) nodes[candidates_.pop_back()].support = 0;
+  }
+
+  /// What a witness adds to a candidate's support, which is positive. It also cancels the dissent
+  /// that `choose` counts for every matched neighbour of either node.
+  static float testimony(const Link& a, const Link& b) {
+    return static_cast<float>(witness_evidence + 2 * dissent_evidence -
+                              entry_evidence * (1 - agreement(a, b)));
+  }
+
   const BothSides<Graph>& graphs_;
   const Evidence& evidence_;
+  int hub_degree_;
   BothSides<Array<Node>> nodes_;
   Array<Visits> visits_;
   /// Sources with new matched neighbours.
@@ -258,7 +309,7 @@ class Growth {
   /// A heap.
   Array<Proposal> waiting_;
   Array<int> candidates_;
-  Array<Link> hubs_;
+  Array<Witness> witnesses_;
   Pace pace_;
 };
 

@@ -3,9 +3,9 @@
 // Sparse structures as the graph matcher sees them: lists of neighbours, with ranks for entries.
 
 #include <algorithm>
-#include <cmath>
 #include <cstdint>
 #include <span>
+#include <utility>
 
 #include "kantor/detail/base/pace.hpp"
 #include "kantor/detail/cost/rows.hpp"

@@ -4,8 +4,10 @@
 // links.
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstdint>
+#include <span>
 
 #include "kantor/detail/gromov/implicit/growth.hpp"
 
@@ -18,11 +20,26 @@ inline constexpr int first_batch = 2048;
 inline constexpr int first_window = 4096;
 inline constexpr int later_window = 512;
 /// Growth at these odds goes before any seed, so that one part of a graph has one symmetry.
-inline constexpr double odds_before_seeds = -1;
+inline constexpr double odds_before_seeds = 0;
 /// Growth at lower odds waits until all seeds have been tried.
-inline constexpr double odds_after_seeds = -3;
+inline constexpr double odds_after_seeds = -1;
+/// Between copies, a tie is a symmetry and so is worth breaking before another seed is planted.
+inline constexpr double odds_between_copies = -10;
+/// Seeds are less sure than their odds say, since a search sees only some targets.
 inline constexpr double seed_discount = 3;
+
 inline constexpr int most_passes = 8;
+/// The shares of the pairs that are dropped after a pass, in turn. Dropping most frees a small
+/// sound region from the wrong ones around it, and dropping few mends a matching that is mostly
+/// right.
+inline constexpr std::array dropped_shares{0.95, 0.3, 0.8};
+/// The steps over which the quality of a pair is averaged with that of its neighbours.
+inline constexpr int smoothing_steps = 6;
+/// Passes end once this share of the links is conserved.
+inline constexpr double enough_conserved = 0.999;
+/// They also end after this many in a row that conserve less than a further `least_gain` of them.
+inline constexpr int most_idle_passes = 3;
+inline constexpr double least_gain = 0.002;
 
 /// Grows a matching from seeds, and then several times more from its best supported pairs.
 class Matcher {
@@ -44,20 +61,21 @@ class Matcher {
       growth_.restart(kept);
       seed_and_grow();
       const double conserved = weigh(kept);
-      idle = conserved > most + 0.002 * attainable ? 0 : idle + 1;
+      idle = conserved > most + least_gain * attainable ? 0 : idle + 1;
       if (conserved > most) {
         most = conserved;
         best = kept;
       }
-      if (most >= 0.999 * attainable || idle >= 2) break;
-      prune(kept, pass);
-      if (1) evidence_.learn(kept);
+      if (most >= enough_conserved * attainable || idle >= most_idle_passes) break;
+      prune(kept, dropped_shares[static_cast<std::size_t>(pass) % dropped_shares.size()]);
+      evidence_.learn(kept);
       shaken_ = true;
     }
     return best;
   }
 
  private:
+  /// Tries the free sources as seeds, the most unusual first, and grows the matching between them.
   void seed_and_grow() {
     growth_.grow(odds_after_seeds);
     const Array<int>& order = evidence_.by_rarity(0);
@@ -76,7 +94,9 @@ class Matcher {
       }
       paced_sort(seeds.begin(), seeds.end(), [](const auto& a, const auto& b) { return b < a; });
       for (const Proposal& seed : seeds) {
-        growth_.grow(std::clamp(seed.odds - seed_discount, odds_after_seeds, odds_before_seeds));
+        growth_.grow(evidence_.copies() ? odds_between_copies
+                                        : std::clamp(seed.odds - seed_discount, odds_after_seeds,
+                                                     odds_before_seeds));
         if (growth_.partner(0, seed.source) >= 0) continue;
         const bool taken = growth_.partner(1, seed.tag) >= 0;
         if (taken && growth_.known(0, seed.source) > 0) continue;
@@ -115,10 +135,10 @@ class Matcher {
     Least<shortlist_length> nearest;
     for (std::int64_t k = first; k < end; ++k) {
       const float distance = own.squared_distance(signatures_[k]);
-      if (nearest.admits(distance) && growth_.partner(1, free_[k]) < 0)
-        nearest.offer(distance, free_[k]);
+      if (!nearest.admits(distance) || growth_.partner(1, free_[k]) >= 0) continue;
+      if (evidence_.plausible(u, free_[k])) nearest.offer(distance, free_[k]);
     }
-    Choice choice{.rest = stranger_evidence};
+    Choice choice;
     const std::span<const int> listed = evidence_.shortlist(u);
     for (const int v : listed) {
       if (growth_.partner(1, v) < 0) choice.offer(v, evidence_(u, v));
@@ -140,14 +160,14 @@ class Matcher {
       const double witnesses = growth_.witnesses(u, v);
       sum += witnesses;
       quality_[u] =
-          static_cast<float>(2 * witnesses / (graphs_[0].degree(u) + graphs_[1].degree(v) + 1.));
+          static_cast<float>(2 * witnesses / (graphs_[0].degree(u) + graphs_[1].degree(v) + 1));
     }
     return sum;
   }
 
-  /// Drops the pairs in whose surroundings fewest links are conserved.
-  void prune(Array<int>& targets, int pass) {
-    for (int step = 0; step < 2; ++step) {
+  /// Drops a share of the pairs: those in whose surroundings fewest links are conserved.
+  void prune(Array<int>& targets, double share) {
+    for (int step = 0; step < smoothing_steps; ++step) {
       const Statistic old = quality_;
       for (int u = 0; u < targets.size(); ++u) {
         pace_.add(1 + graphs_[0].degree(u));
@@ -157,7 +177,6 @@ class Matcher {
       }
     }
     Statistic sorted = quality_;
-    const double share = pass % 2 == 0 ? 0.8 : 0.5;
     float* cut = sorted.begin() + static_cast<int>(share * static_cast<double>(sorted.size()));
     std::nth_element(sorted.begin(), cut, sorted.end());
     for (int u = 0; u < targets.size(); ++u) {
@@ -171,6 +190,7 @@ class Matcher {
   bool shaken_;
   Evidence evidence_;
   Growth growth_;
+  /// The targets that were free when this batch began, and their signatures.
   Array<int> free_;
   Array<Signature> signatures_;
   Array<std::int64_t> places_;

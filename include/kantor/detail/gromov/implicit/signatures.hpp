@@ -8,6 +8,7 @@
 #include <cmath>
 #include <cstdint>
 #include <numbers>
+#include <utility>
 
 #include "kantor/detail/base/digest.hpp"
 #include "kantor/detail/gromov/implicit/neighbours.hpp"
@@ -22,6 +23,7 @@ inline constexpr int harmonics = 5;
 inline constexpr int spreads = 4;
 /// The share of its variance that a statistic is taken to owe to noise, at the least.
 inline constexpr double least_noise = 0.003;
+/// The rounds of colour refinement.
 inline constexpr int most_refinements = 32;
 
 /// One number for each node.
@@ -65,7 +67,7 @@ inline std::array<Statistic, 3> count_cycles(const Graph& graph) {
   return counts;
 }
 
-/// Standardised statistics of each node and its surroundings. Those that do not apply are 0.
+/// Standardised statistics of each node and its surroundings. Those of the entries come last.
 inline Array<Statistic> describe(const Graph& graph) {
   Array<Statistic> all;
   Pace pace;
@@ -100,12 +102,13 @@ inline Array<Statistic> describe(const Graph& graph) {
 
   add(of_nodes([&](int u) { return std::sqrt(graph.degree(u)); }), spreads);
   add(of_nodes([&](int u) { return graph.loop(u); }), 1);
-  auto [triangles, squares, reach] = count_cycles(graph);
+  const std::array<Statistic, 3> cycles = count_cycles(graph);
+  const Statistic &triangles = cycles[0], &squares = cycles[1], &reach = cycles[2];
   add(of_nodes([&](int u) { return triangles[u] / static_cast<float>(graph.degree(u) + 1); }),
       spreads);
-  add(std::move(triangles), 1);
-  add(std::move(squares), 2);
-  add(std::move(reach), 2);
+  add(triangles, 1);
+  add(squares, 2);
+  add(reach, 2);
 
   // The degree profile: the distribution of the neighbours' degrees, and of their neighbours'.
   const Statistic level = of_nodes([&](int u) { return std::log(graph.degree(u) + 1); });
@@ -123,12 +126,13 @@ inline Array<Statistic> describe(const Graph& graph) {
       most = std::max(most, link.out);
     }
   }
+  if (least >= most) return all;
   for (int k = 0; k <= harmonics; ++k) {
     for (const auto way : {&Link::out, &Link::in}) {
       const auto term = [&](const Link& link) {
         return link.*way == absent ? 0 : wave(k, link.*way);
       };
-      if (least < most) add(of_links(term), k <= 1 ? 2 : 0);
+      add(of_links(term), k <= 1 ? 2 : 0);
     }
   }
   return all;
