@@ -126,8 +126,9 @@ class CloudRows final : public CostRows {
   }
 
   [[nodiscard]] const PairFinder* finder() const override {
-    const bool pays = dimension() <= ClusterBounds::most_dimensions &&
-                      std::min(rows(), cols()) > (pairs_per_search() << dimension());
+    const int spanned = geometry_.surface > 0 ? geometry_.surface : dimension();
+    const bool pays = spanned <= ClusterBounds::most_dimensions &&
+                      std::min(rows(), cols()) > (pairs_per_search() << spanned);
     return pays ? &index() : nullptr;
   }
 

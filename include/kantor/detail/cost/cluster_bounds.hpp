@@ -35,6 +35,9 @@ class ClusterBounds {
  public:
   /// In more dimensions a tree rules out too little to pay.
   static constexpr int most_dimensions = 6;
+  /// Points near a surface may have this many coordinates. Prices get a slope only in the first
+  /// few.
+  static constexpr int most_coordinates = 64;
 
   /// A point whose price is -inf takes no part.
   void fit(const ClusterTree& tree, const Geometry& geometry, const double* prices, int threads) {
@@ -104,9 +107,9 @@ class ClusterBounds {
   }
 
  private:
-  using Coordinates = std::array<double, most_dimensions>;
-  struct Model {
-    Coordinates centre{}, half{}, slope{};
+  using Coordinates = std::array<double, most_coordinates>;
+  struct Model {  // NOLINT(*-member-init): only the cloud's dimensions are set
+    Coordinates centre, half, slope;
     double bend = 0;
   };
 
@@ -152,8 +155,9 @@ class ClusterBounds {
     Model model;
     Coordinates low;
     Coordinates high;
-    low.fill(infinity);
-    high.fill(-infinity);
+    std::fill_n(low.begin(), dimension, infinity);
+    std::fill_n(high.begin(), dimension, -infinity);
+    std::fill_n(model.slope.begin(), dimension, 0.0);
     std::int64_t count = 0;
     double highest = -infinity;
     each_point(begin, end, 1, [&](const double* y, double price) {
@@ -200,15 +204,19 @@ class ClusterBounds {
   void fit_shape(std::int64_t begin, std::int64_t end, std::int64_t step, double highest,
                  Model& model) const {
     constexpr std::size_t most = most_dimensions + 2;
-    const auto dimension = static_cast<std::size_t>(tree_->dimension());
+    const auto dimension = static_cast<std::size_t>(std::min(tree_->dimension(), most_dimensions));
     // Unknowns: the level, the slopes, and for squares the bend.
     const std::size_t unknowns = dimension + (own_bend() > 0 ? 2 : 1);
-    const double radius = *std::max_element(model.half.begin(), model.half.end());
+    const double radius = *std::max_element(model.half.begin(), model.half.begin() + dimension);
     const double per_radius = 1 / radius;
     std::array<double, most * most> gram{};
     std::array<double, most> fitted{};
     each_point(begin, end, step, [&](const double* y, double price) {
       std::array<double, most> terms{1};
+      for (auto d = dimension; d < static_cast<std::size_t>(tree_->dimension()); ++d) {
+        const double t = (y[d] - model.centre[d]) * per_radius;
+        terms[dimension + 1] += t * t;
+      }
       for (std::size_t d = 0; d < dimension; ++d) {
         terms[d + 1] = (y[d] - model.centre[d]) * per_radius;
         terms[dimension + 1] += terms[d + 1] * terms[d + 1];

@@ -155,6 +155,8 @@ class CostRows {
   [[nodiscard]] virtual std::int64_t entries_before(int i) const { return std::int64_t{i} * cols_; }
   [[nodiscard]] std::int64_t entries() const { return entries_before(rows_); }
   [[nodiscard]] bool sparse() const { return entries() < std::int64_t{rows_} * cols_; }
+  /// Whether a row's cheap pairs are so few and so scattered that a sample would miss them.
+  [[nodiscard]] virtual bool defies_sampling() const { return false; }
   /// Whether the costs are in memory, so that a back end may take as much again.
   [[nodiscard]] virtual bool resident() const { return false; }
   /// Set if, by construction, every cost is finite and at least this.
@@ -170,6 +172,16 @@ class CostRows {
       fill(first + r, values);
       out[r] = {.values = values, .size = cols_};
     }
+  }
+
+  /// Implements `gather` for a cost whose entries are much slower to compute alone than in a row.
+  void gather_from_row(int i, const Array<int>& columns, double* out) const {
+    constexpr int slower = 32;
+    if (slower * columns.size() < cols_) return CostRows::gather(i, columns, out);
+    Array<double> buffer;
+    Row row;
+    read(i, 1, &row, buffer);
+    for (const int j : columns) *out++ = row.at(j);
   }
 
  private:

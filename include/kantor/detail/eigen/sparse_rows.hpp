@@ -1,12 +1,10 @@
 #pragma once
 
 #include <Eigen/SparseCore>
-#include <cstdint>
 #include <type_traits>
 
 #include "kantor/detail/base/reject.hpp"
-#include "kantor/detail/base/watch.hpp"
-#include "kantor/detail/cost/rows.hpp"
+#include "kantor/detail/cost/listed.hpp"
 
 namespace kantor::detail {
 
@@ -51,47 +49,5 @@ void check_indices(const Matrix& matrix) {
     check_indices(matrix.rhs());
   }
 }
-
-/// The stored entries of a sparse matrix, one outer vector to a row. The others are forbidden.
-class SparseRows final : public CostRows {
- public:
-  /// `matrix` must have passed `check_indices`.
-  template <class Matrix>
-  explicit SparseRows(const Matrix& matrix)
-      : CostRows(static_cast<int>(matrix.outerSize()), static_cast<int>(matrix.innerSize())) {
-    starts_.reserve(matrix.outerSize() + 1);
-    columns_.reserve(matrix.nonZeros() + 1);  // never null, which would mean a full row
-    values_.reserve(matrix.nonZeros());
-    for (Eigen::Index i = 0; i < matrix.outerSize(); ++i) {
-      checkpoint();
-      starts_.push_back(values_.size());
-      for (typename Matrix::InnerIterator entry(matrix, i); entry; ++entry) {
-        columns_.push_back(static_cast<int>(entry.index()));
-        values_.push_back(static_cast<double>(entry.value()));
-      }
-    }
-    starts_.push_back(values_.size());
-  }
-
-  void read(int first, int count, Row* out, Array<double>& /*buffer*/) const override {
-    for (int r = 0; r < count; ++r) out[r] = row(first + r);
-  }
-
-  [[nodiscard]] double at(int i, int j) const override { return row(i).at(j); }
-
-  [[nodiscard]] std::int64_t entries_before(int i) const override { return starts_[i]; }
-  [[nodiscard]] bool resident() const override { return true; }
-
-  [[nodiscard]] Row row(int i) const {
-    return {.values = values_.data() + starts_[i],
-            .columns = columns_.data() + starts_[i],
-            .size = static_cast<int>(starts_[i + 1] - starts_[i])};
-  }
-
- private:
-  Array<std::int64_t> starts_;
-  Array<int> columns_;
-  Array<double> values_;
-};
 
 }  // namespace kantor::detail

@@ -28,7 +28,8 @@ struct GromovSettings {
 
 /// A caller's square matrix, whether it is stored or not.
 struct StructureLines {
-  /// The rows of a `sparse` one lack its zeros, and those of `points` are a `CloudRows`.
+  /// The lines of a `sparse` one are `SparseRows`, which lack its zeros, and those of `points` are
+  /// a `CloudRows`.
   enum class Kind { dense, sparse, points, paths };
 
   /// One object for points, and for the paths of an undirected graph.

@@ -87,17 +87,24 @@ class Descents {
     if (suspended_) finish_best();
   }
 
+  /// For a start to write its guess at the tensor product in.
+  [[nodiscard]] auto& guess() {
+    at_best_ = false;
+    return steps().product();
+  }
+
   /// Descends from the answer to the guess at the tensor product that `write_guess` writes, unless
   /// there is no point. Returns `Beginning::linear_optimum`.
   double try_guess(const auto& write_guess) {
     if (!may_improve()) return -infinity;
-    write_guess(steps().product());
+    write_guess(guess());
     const Beginning beginning = descent_.begin();
     descend_and_keep_best(beginning);
     return beginning.linear_optimum;
   }
 
   void descend_and_keep_best(const Beginning& beginning) {
+    at_best_ = false;
     if (beginning.status != Status::converged) return note_failure(beginning.status);
     descent_.progress.start = static_cast<int>(memory_.reached.size());
     const bool on_trial = most_steps_ < options_->max_iterations;
@@ -110,6 +117,7 @@ class Descents {
     keep(standing);
     suspended_ = on_trial && standing.status == Status::iteration_limit;
     if (suspended_) steps().save();
+    at_best_ = most_steps_ == 0;
   }
 
   void raise_bound(double bound) {
@@ -137,7 +145,7 @@ class Descents {
   }
 
   void finish_best() {
-    descent_.resume(best_);
+    if (!at_best_) descent_.resume(best_);
     descent_.progress.start = best_start_;
     const Standing standing = descent_.descend(most_steps_);
     note_reached(standing);
@@ -172,6 +180,9 @@ class Descents {
   int best_start_ = 0;
   /// Whether the best plan's descent was cut short, and has been saved.
   bool suspended_ = false;
+  /// Whether that descent has only just begun, and no other since, so that the back end is still
+  /// warm.
+  bool at_best_ = false;
   /// Whether further starts are of no use.
   bool settled_ = false;
   /// No plan has a lower objective.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <tuple>
 #include <utility>
@@ -83,7 +84,7 @@ class FrankWolfeSteps<NetworkSimplex, Model> {
   /// Starts at the answer to `product()`.
   Beginning begin() {
     memory_.engine.reset();
-    Linearisation linearisation = find_vertex(0);
+    Linearisation linearisation = find_vertex(running_.gradient(), 0);
     if (linearisation.status == Status::infeasible) return {linearisation.status};
     const double guessed = product().inner(vertex_.entries);
     begin_at_vertex();
@@ -129,10 +130,38 @@ class FrankWolfeSteps<NetworkSimplex, Model> {
 
   /// Calls the oracle on the gradient at the plan, and measures the Frank-Wolfe gap.
   Linearisation linearise() {
+    update_product();
+    return linearise_on(running_.gradient());
+  }
+
+  void step(const Linearisation& linearisation) {
+    move(linearisation);
+    if constexpr (requires { running_.wants_shortlist(); }) {
+      if (linearisation.unaltered && running_.wants_shortlist()) step_on_shortlists();
+    }
+  }
+
+  /// Writes the plan in the caller's numbering.
+  void write(SparseOutput& plan) {
+    memory_.written = plan_;
+    for (PlanEntry& entry : memory_.written)
+      std::tie(entry.source, entry.target) = model_.numbering.entry(entry.source, entry.target);
+    const bool swapped = model_.numbering.swapped;
+    memory_.writer.write(memory_.written, swapped ? model_.m() : model_.n(),
+                         swapped ? model_.n() : model_.m(), Orientation::given, plan);
+  }
+
+  static void write_nothing(const Problem& /*problem*/, SparseOutput& plan) { plan.make_room(0); }
+
+ private:
+  void update_product() {
     constexpr double harmless_share = 1e-4;
     running_.move_to(plan_, memory_.marginals,
                      harmless_share * model_.tolerance * model_.size(terms_));
-    Linearisation linearisation = find_vertex(memory_.marginals.mass());
+  }
+
+  Linearisation linearise_on(const CostRows& gradient) {
+    Linearisation linearisation = find_vertex(gradient, memory_.marginals.mass());
     if (linearisation.status != Status::converged) return linearisation;
     measure_vertex();
     const double overlap = dot(memory_.overlaps, active_set_.weights);
@@ -152,7 +181,7 @@ class FrankWolfeSteps<NetworkSimplex, Model> {
   }
 
   /// Moves towards the last answer by an exact line search, and then corrects all the weights.
-  void step(const Linearisation& linearisation) {
+  void move(const Linearisation& linearisation) {
     // The corrective step charges each atom its own TV penalty. What that overcharges now could
     // come back as a rise in the objective, unless the step is sure to gain more.
     const double overcharge =
@@ -171,19 +200,28 @@ class FrankWolfeSteps<NetworkSimplex, Model> {
     read_active_set();
   }
 
-  /// Writes the plan in the caller's numbering.
-  void write(SparseOutput& plan) {
-    memory_.written = plan_;
-    for (PlanEntry& entry : memory_.written)
-      std::tie(entry.source, entry.target) = model_.numbering.entry(entry.source, entry.target);
-    const bool swapped = model_.numbering.swapped;
-    memory_.writer.write(memory_.written, swapped ? model_.m() : model_.n(),
-                         swapped ? model_.n() : model_.m(), Orientation::given, plan);
+  /// Takes further steps with an oracle that sees only a few pairs for each source. One pass renews
+  /// those whenever the gap among them has mostly closed, until that opens it no more.
+  void step_on_shortlists() {
+    constexpr int most_renewals = 8;
+    constexpr int most_steps = 24;
+    constexpr double mostly = 8;
+    for (int renewal = 0; renewal < most_renewals; ++renewal) {
+      running_.shortlist(memory_.engine.solution().potentials, plan_);
+      double widest = 0;
+      for (int steps = 0; steps < most_steps; ++steps) {
+        update_product();
+        const Linearisation listed = linearise_on(running_.shortlisted_gradient());
+        if (listed.status != Status::converged || !listed.unaltered) return;
+        const bool closed = listed.gap <= listed.gap_tolerance;
+        if (closed && steps == 0) return;
+        if (closed || listed.gap <= widest / mostly) break;
+        widest = std::max(widest, listed.gap);
+        move(listed);
+      }
+    }
   }
 
-  static void write_nothing(const Problem& /*problem*/, SparseOutput& plan) { plan.make_room(0); }
-
- private:
   void begin_at_vertex() {
     active_set_.clear();
     measure_vertex();
@@ -198,8 +236,8 @@ class FrankWolfeSteps<NetworkSimplex, Model> {
     memory_.marginals.read(plan_, model_.n(), model_.m());
   }
 
-  Linearisation find_vertex(double plan_mass) {
-    Gradient gradient(model_, running_.gradient(), 0);
+  Linearisation find_vertex(const CostRows& values, double plan_mass) {
+    Gradient gradient(model_, values, 0);
     gradient.clip(memory_.rays);
     Linearisation linearisation;
     linearisation.unaltered = gradient.solve_lifted(plan_mass, [&] {

@@ -91,6 +91,9 @@ struct Geometry {
   int dimension = 0;
   double scale = 1;
   double offset = 0;
+  /// If positive, both clouds lie near one surface of this dimension, along their first
+  /// coordinates.
+  int surface = 0;
 
   /// Whether arithmetic, rather than memory or `exp`, is most of what an entry costs.
   [[nodiscard]] bool many_dimensions() const { return dimension > 16; }

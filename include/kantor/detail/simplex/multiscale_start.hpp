@@ -21,7 +21,8 @@ class MultiscaleStart {
   /// Null if the problem is too small to gain from a guess. Valid until the next call.
   const Guess* make(const CostRows& cost, const Problem& problem, int threads) {
     if (std::min(cost.rows(), cost.cols()) < tuning::fewest_points_for_multiscale()) return nullptr;
-    if (tuning::sparsest_sampled * cost.entries() < std::int64_t{cost.rows()} * cost.cols())
+    if (tuning::sparsest_sampled * cost.entries() < std::int64_t{cost.rows()} * cost.cols() ||
+        cost.defies_sampling())
       return nullptr;
     // The entropic warm start on all pairs needs no guess, but it cannot find the price of mass.
     if (!Pricing::uses_shortlists(cost) && !problem.mass && !problem.smooth()) return nullptr;

@@ -51,12 +51,26 @@ class AxisStarts {
 
   /// Pairs all axes, each with the sign under which the third moments agree. These are the same in
   /// a copy, even where they are mere accidents of the sample.
-  [[nodiscard]] Projection by_skewness() const {
+  struct BySkewness {
+    Projection plan;
+    /// Whether they agree so well that the sides are congruent in this way, and in no other.
+    bool sure = true;
+  };
+  [[nodiscard]] BySkewness by_skewness() const {
+    constexpr double least_cosine = 0.99;
     const ThinMatrix x = source_.third_moments();
     const ThinMatrix y = target_.third_moments();
-    return couple({axes(), axes(), [&](int d, int e) {
-                     return d != e ? 0 : dot(x.row(d), y.row(d), axes()) < 0 ? -1 : 1;
-                   }});
+    ThinMatrix signs(axes(), axes());
+    bool sure = axes() > 1;
+    for (int d = 0; d < axes(); ++d) {
+      const double agreement = dot(x.row(d), y.row(d), axes());
+      const double larger =
+          std::max(dot(x.row(d), x.row(d), axes()), dot(y.row(d), y.row(d), axes()));
+      signs(d, d) = agreement < 0 ? -1 : 1;
+      // The moments of an exactly symmetric shape are rounding.
+      sure = sure && std::abs(agreement) > least_cosine * larger && larger > machine_epsilon;
+    }
+    return {couple(signs), sure};
   }
 
  private:

@@ -56,7 +56,7 @@ class Distortion {
     const double mass = sum_of(sums);
     if ((!c1_->embedded() && !c2_->embedded()) || mass == 0) return {found};
     const int count = sample_size(most_samples);
-    Random random;
+    Random random(1);  // not the sequence that draws the sources
     PlanEntries drawn;
     Array<double> row;
     row.resize(plan.cost->cols());

@@ -20,6 +20,14 @@ inline Array<double> shares_of(const MarginalConstraint& side) {
   return shares;
 }
 
+/// The same with a part for every point that may carry mass.
+inline Array<double> shares_of_carriers(const MarginalConstraint& side) {
+  Array<double> shares = shares_of(side);
+  if (!side.creates_mass()) return shares;
+  for (double& share : shares) share = (share + 1.0 / side.size()) / 2;
+  return shares;
+}
+
 /// `scale` times the squared distances, exactly: |x|^2 + |y|^2 - 2 x . y in the principal axes.
 inline LowRankStructure factorise_squares(const PointTable& points, double scale,
                                           const Array<double>& shares) {
@@ -30,7 +38,7 @@ inline LowRankStructure factorise_squares(const PointTable& points, double scale
   const double reach = x.largest() > 0 ? x.largest() : 1;
   x.blend(0, 1 / reach, x);
   const Eigenpairs covariance(moments_of(x, &shares, x));
-  const double variance = std::max(sum_of(covariance.values), least_factor);
+  const double variance = std::max(sum_of(covariance.values), machine_epsilon);
   x = x * covariance.vectors;
   x.blend(0, std::sqrt(2 / variance), x);
   Array<double> signs;

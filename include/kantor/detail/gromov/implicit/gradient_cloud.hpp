@@ -4,7 +4,7 @@
 #include <cmath>
 #include <memory>
 
-#include "kantor/detail/cost/cloud_rows.hpp"
+#include "kantor/detail/cost/intrinsic_dimension.hpp"
 #include "kantor/detail/gromov/implicit/embedding.hpp"
 
 namespace kantor::detail {
@@ -61,6 +61,7 @@ class GradientCloud {
     };
     PointTable x = write(source_, &CloudRows::source, shared);
     const PointTable y = write(target_, &CloudRows::target, columns - 1);
+    geometry.surface = surface_of(x.rows() > y.rows() ? x : y);
     return std::make_shared<const CloudRows>(std::move(x), y, geometry);
   }
 
@@ -75,10 +76,7 @@ class GradientCloud {
     double magnitude = 0;
 
     explicit Cloud(Half half) : Half(std::move(half)) {
-      Array<double> shares = shares_of(constraint);
-      if (constraint.creates_mass()) {
-        for (double& share : shares) share = (share + 1.0 / size()) / 2;
-      }
+      const Array<double> shares = shares_of_carriers(constraint);
       mean = factor.weighted_sum(shares);
       unit = std::max(factor.largest(), nearly_zero);
       if (!(unit < infinity)) reject_overflow();
@@ -103,6 +101,17 @@ class GradientCloud {
       for (int i = 0; i < size(); ++i) terms[i] -= dot(points.row(i), points.row(i), points.cols());
     }
   };
+
+  /// An embedded mesh or solid has many coordinates, and yet a tree can search it.
+  static int surface_of(const PointTable& points) {
+    constexpr int most_dimensions = 4;
+    const auto columns = static_cast<int>(points.cols());
+    if (columns <= ClusterBounds::most_dimensions || columns > ClusterBounds::most_coordinates)
+      return 0;
+    const double dimension = std::round(intrinsic_dimension(
+        static_cast<int>(points.rows()), columns, [&](int i, int d) { return points.row(i)[d]; }));
+    return dimension <= most_dimensions ? std::max(static_cast<int>(dimension), 1) : 0;
+  }
 
   [[nodiscard]] int rank() const { return source_.factor.cols(); }
 

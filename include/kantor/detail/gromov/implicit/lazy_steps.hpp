@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "kantor/detail/cost/callable.hpp"
+#include "kantor/detail/cost/stored.hpp"
 #include "kantor/detail/gibbs/cloud_operator.hpp"
 #include "kantor/detail/gromov/entropic_oracle.hpp"
 #include "kantor/detail/gromov/gradient.hpp"
@@ -64,22 +65,9 @@ class FrankWolfeSteps<Sinkhorn, ImplicitModel> : public EntropicOracle {
   }
 
   void step(const Linearisation& linearisation) {
-    constexpr int most_halvings = 8;
     const double gap = linearisation.gap;
     const double curvature = model_->curvature(here_.terms, answer_.terms, overlap_);
-    if (gap <= 0 || best_step(gap, curvature) == 1) return take_answer();
-    // The best step if the convex part were quadratic, and so curved by the gap.
-    double step = gap / (gap + curvature);
-    const double lift = answer_.lift;
-    for (int halvings = 0; halvings < most_halvings; ++halvings, step /= 2) {
-      Projection cause = here_.cause;
-      cause.move_towards(here_.projection, step);
-      ImplicitProduct mixed(*model_);
-      mixed.assign(std::move(cause));
-      const Status status = find_answer(mixed, 0, mix(here_.lift, lift, step)).status;
-      if (status != Status::converged) continue;
-      if (model_->objective(answer_.terms) < model_->objective(here_.terms)) return take_answer();
-    }
+    gap <= 0 || best_step(gap, curvature) == 1 ? take_answer() : search_line(gap, curvature);
   }
 
   void write(LazyOutput& output) const { output.take(GibbsPlan(here_.plan)); }
@@ -109,6 +97,40 @@ class FrankWolfeSteps<Sinkhorn, ImplicitModel> : public EntropicOracle {
     std::swap(product_, answer_product_);
   }
 
+  /// The plan may stay put while its cause moves, and then leap. So this bisects: a step is too
+  /// long if it gains much less than the linearised objective does (Armijo's test), and otherwise
+  /// too short unless it gains a fair share of what mixing the plans would.
+  void search_line(double gap, double curvature) {
+    constexpr int most_attempts = 24;
+    constexpr double fair_share = 0.1;
+    const double wanted = fair_share * best_step(gap, curvature) * gap;
+    const double noise = here_.rounding + unavoidable_shift();
+    const double lift = answer_.lift;
+    const auto answers_at = [&](double step) {
+      Projection cause = here_.cause;
+      cause.move_towards(here_.projection, step);
+      ImplicitProduct mixed(*model_);
+      mixed.assign(std::move(cause));
+      return find_answer(mixed, 0, mix(here_.lift, lift, step)).status == Status::converged;
+    };
+    double shorter = 0;
+    double longer = 1;
+    // The best step if the convex part were quadratic, and so curved by the gap.
+    double step = gap / (gap + curvature);
+    for (int attempt = 0; attempt < most_attempts; ++attempt, step = (shorter + longer) / 2) {
+      const bool answered = answers_at(step);
+      const double gain = model_->objective(here_.terms) - model_->objective(answer_.terms);
+      if (answered && gain >= wanted) return take_answer();
+      const double foretold =
+          model_->gap(here_.terms, answer_.terms, product_.inner(answer_.projection));
+      const bool too_long = !answered || gain < foretold / 2 - std::max(noise, fair_share * wanted);
+      (too_long ? longer : shorter) = step;
+    }
+    if (shorter > 0 && answers_at(shorter) &&
+        model_->objective(answer_.terms) <= model_->objective(here_.terms) + noise)
+      take_answer();
+  }
+
   /// Without a `lift`, the `Gradient` chooses one.
   Linearisation find_answer(const ImplicitProduct& cause, double plan_mass,
                             std::optional<double> lift) {
@@ -131,7 +153,7 @@ class FrankWolfeSteps<Sinkhorn, ImplicitModel> : public EntropicOracle {
                     solution().factors};
     answer_.plan.factors.threads = options().threads;
     answer_.cause = cause.projection();
-    answer_.lift = gradient.lift();
+    answer_.lift = gradient.lift() + model_->alpha * cause.raised_by();
     measure_answer(summary);
     return {.status = summary.status,
             .unaltered = gradient.lift() == 0,

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <memory>
+#include <optional>
 #include <utility>
 
 #include "kantor/detail/cost/passes.hpp"
@@ -9,6 +10,14 @@
 #include "kantor/detail/gromov/model.hpp"
 
 namespace kantor::detail {
+
+inline double least_cost(const CostRows& cost, int threads) {
+  Array<double> zeros;
+  zeros.resize(cost.cols());
+  Array<double> minima;
+  RowPasses(cost, threads).row_minima(zeros, minima);
+  return *std::min_element(minima.begin(), minima.end());
+}
 
 /// The feature cost M of a fused problem, read where it lies. The members mean what those of
 /// `FeatureCost` do.
@@ -18,13 +27,8 @@ class ImplicitFeatures {
   /// `rows` may be null.
   ImplicitFeatures(std::shared_ptr<const CostRows> rows, int threads) : rows_(std::move(rows)) {
     if (!present()) return;
-    least_ = rows_->known_floor().value_or(infinity);
-    if (least_ < infinity) return;
-    Array<double> zeros;
-    zeros.resize(rows_->cols());
-    Array<double> minima;
-    RowPasses(*rows_, threads).row_minima(zeros, minima);
-    for (const double minimum : minima) least_ = std::min(least_, minimum);
+    const std::optional<double> floor = rows_->known_floor();
+    least_ = floor ? *floor : least_cost(*rows_, threads);
   }
 
   [[nodiscard]] bool present() const { return rows_ != nullptr; }
@@ -52,6 +56,11 @@ struct ImplicitModel : GromovObjective {
 
   [[nodiscard]] bool sources_thin() const { return thin == &first; }
   [[nodiscard]] const StructureOperator& wide() const { return sources_thin() ? second : first; }
+
+  /// For a model without a thin side.
+  [[nodiscard]] const StoredStructure& graph(Side side) const {
+    return static_cast<const StoredStructure&>(side == Side::sources ? first : second);
+  }
 
   /// As in `StructurePair`.
   [[nodiscard]] int directions() const { return first.symmetric() && second.symmetric() ? 1 : 2; }

@@ -10,6 +10,7 @@
 #include "kantor/detail/gromov/implicit/held_plans.hpp"
 #include "kantor/detail/gromov/implicit/lazy_steps.hpp"
 #include "kantor/detail/gromov/implicit/levels.hpp"
+#include "kantor/detail/gromov/implicit/running_product.hpp"
 #include "kantor/detail/gromov/search/multistart.hpp"
 
 namespace kantor::detail {
@@ -112,7 +113,7 @@ class Multiscale {
   /// If the back end fails, the runner keeps its plan and comes last.
   void descend(ImplicitModel& model, Runner& runner) {
     FrankWolfe<Method, ImplicitModel> descent(model, options_, silence_, memory_.descent);
-    descent.steps.product().assign(runner.plan);
+    descent.steps.product().guess(runner.plan);
     runner.objective = infinity;
     if (descent.begin().status != Status::converged) return;
     runner.objective = descent.descend(tuning::coarse_steps).objective;

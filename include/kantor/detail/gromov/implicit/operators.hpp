@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "kantor/detail/cost/listed.hpp"
 #include "kantor/detail/gromov/call.hpp"
 #include "kantor/detail/gromov/implicit/thin_matrix.hpp"
 #include "kantor/detail/gromov/structure.hpp"
@@ -102,6 +103,10 @@ class StoredStructure final : public StructureOperator {
   /// Direction 0 has the rows for lines, and direction 1 the columns.
   [[nodiscard]] const CostRows& lines(int direction) const {
     return direction == 0 ? *rows_ : *columns_;
+  }
+  /// Of a sparse structure, in place.
+  [[nodiscard]] Row line(int direction, int k) const {
+    return static_cast<const SparseRows&>(lines(direction)).row(k);
   }
   [[nodiscard]] int size() const { return rows_->rows(); }
   [[nodiscard]] bool symmetric() const override { return rows_ == columns_; }

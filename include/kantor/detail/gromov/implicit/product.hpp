@@ -5,11 +5,10 @@
 #include <optional>
 #include <utility>
 
-#include "kantor/detail/cost/stored.hpp"
-#include "kantor/detail/gromov/active_set.hpp"
+#include "kantor/detail/gromov/implicit/fused_rows.hpp"
 #include "kantor/detail/gromov/implicit/gradient_cloud.hpp"
-#include "kantor/detail/gromov/implicit/gradient_rows.hpp"
-#include "kantor/detail/simplex/engine.hpp"
+#include "kantor/detail/gromov/implicit/model.hpp"
+#include "kantor/detail/gromov/implicit/sparse_gradient.hpp"
 
 namespace kantor::detail {
 
@@ -25,7 +24,7 @@ class ImplicitProduct {
     if (model_->thin != nullptr) return assign(Projection(*model_, plan));
     projection_.marginals.read(plan, model_->n(), model_->m());
     find_terms();
-    sparse_.emplace(*model_, plan);
+    sparse_.emplace(model_->graph(Side::sources), model_->graph(Side::targets), plan);
   }
 
   /// The same for a model with a thin side.
@@ -38,13 +37,24 @@ class ImplicitProduct {
     wide_.blend(-2, -2, model_->wide().times(1, half));
   }
 
+  /// The same for what need not be the projection of any plan, so that entries could be negative. A
+  /// rule that creates mass would create it there without end, so then all are raised to prevent
+  /// that.
+  void guess(Projection plan) {
+    assign(std::move(plan));
+    if (!creates_mass()) return;
+    raised_by_ = std::max(-least_cost(*cloud(terms_).rows(1, nullptr, 0), 1), 0.0);
+    for (double& term : terms_.source) term += raised_by_;
+  }
+
   [[nodiscard]] const Projection& projection() const { return projection_; }
+  [[nodiscard]] double raised_by() const { return raised_by_; }
 
   /// No loss is negative, so a negative sum is rounding.
   [[nodiscard]] double at(int i, int j) const {
     double entry = terms_.source[i] + terms_.target[j];
     if (sparse_) {
-      sparse_->add_entry(i, j, 1, entry);
+      entry = sparse_->add_entry(i, j, 1, entry);
     } else {
       entry += dot(source_factor().row(i), target_factor().row(j), wide_.cols());
     }
@@ -72,11 +82,9 @@ class ImplicitProduct {
     return std::max(sum.value(), 0.0);
   }
 
-  /// As in `TensorProduct`. The moments of a low rank are sums over all points, and add their
-  /// errors.
+  /// As in `TensorProduct`.
   [[nodiscard]] double rounding(const Marginals& plan) const {
-    constexpr double of_moments = 16;
-    return (sparse_ ? 1 : of_moments) * sum_rounding * dot(plan, terms_);
+    return error_share() * dot(plan, terms_);
   }
 
   /// The values of the `Gradient`, but for terms that change no plan. With a thin side they own
@@ -84,24 +92,43 @@ class ImplicitProduct {
   [[nodiscard]] std::shared_ptr<const CostRows> gradient() const {
     const double alpha = model_->alpha;
     const std::shared_ptr<const CostRows>& features = model_->features.rows();
-    const CloudRows* cloud = features ? features->cloud() : nullptr;
-    const bool matter = features && (alpha < 1 || cloud == nullptr);
-    const bool join_cloud =
-        matter && !sparse_ && cloud != nullptr && cloud->geometry().form == Geometry::Form::squares;
-    std::shared_ptr<const CostRows> rows;
-    if (sparse_) {
-      rows = std::make_shared<const SparseGradient>(*sparse_, terms_, alpha);
-    } else {
-      rows = GradientCloud({source_factor(), terms_.source, model_->problem.source},
-                           {target_factor(), terms_.target, model_->problem.target})
-                 .rows(alpha, join_cloud ? cloud : nullptr, 1 - alpha);
-    }
+    const CloudRows* points = features ? features->cloud() : nullptr;
+    const bool matter = features && (alpha < 1 || points == nullptr);
+    const bool join_cloud = matter && !sparse_ && points != nullptr &&
+                            points->geometry().form == Geometry::Form::squares;
+    Marginals terms = terms_;
+    // Where mass is free to create, not even rounding may make a cost negative.
+    const double margin =
+        creates_mass() ? error_share() * (largest(terms.source) + largest(terms.target)) : 0;
+    for (double& term : terms.source) term += margin;
+    std::shared_ptr<const CostRows> rows =
+        sparse_ ? std::make_shared<const SparseGradient>(*sparse_, std::move(terms), alpha)
+                : cloud(terms).rows(alpha, join_cloud ? points : nullptr, 1 - alpha);
     if (!matter || join_cloud) return rows;
     return std::make_shared<const FusedRows>(std::move(rows), features, 1 - alpha);
   }
 
  private:
+  /// The error of an entry, as a share of its two terms. The moments of a low rank are sums over
+  /// all points, and add their own errors.
+  [[nodiscard]] double error_share() const {
+    constexpr double of_moments = 16;
+    return (sparse_ ? 1 : of_moments) * sum_rounding;
+  }
+  [[nodiscard]] bool creates_mass() const {
+    return model_->problem.source.tau + model_->problem.target.tau < infinity;
+  }
+  static double largest(const Array<double>& terms) {
+    return *std::max_element(terms.begin(), terms.end());
+  }
+
+  [[nodiscard]] GradientCloud cloud(const Marginals& terms) const {
+    return {{source_factor(), terms.source, model_->problem.source},
+            {target_factor(), terms.target, model_->problem.target}};
+  }
+
   void find_terms() {
+    raised_by_ = 0;
     terms_.clear(model_->n(), model_->m());
     model_->first.add_squares(projection_.marginals.source, terms_.source);
     model_->second.add_squares(projection_.marginals.target, terms_.target);
@@ -118,49 +145,10 @@ class ImplicitProduct {
   const ImplicitModel* model_;
   Projection projection_;
   Marginals terms_;
+  double raised_by_ = 0;
   /// The joint term is one of these: itself, or its factor on the wide side.
   std::optional<SparseJoint> sparse_;
   ThinMatrix wide_;
-};
-
-/// An implicit product takes less time than one pass over its gradient, so it is made anew.
-template <>
-class RunningProduct<ImplicitModel> {
- public:
-  using Memory = CostStore;
-
-  RunningProduct(const ImplicitModel& model, int threads, Memory& memory)
-      : model_(&model), threads_(threads), store_(&memory), product_(model) {}
-
-  [[nodiscard]] ImplicitProduct& product() { return product_; }
-  void forget() {}
-  void move_to(const PlanEntries& plan, const Marginals& /*marginals*/, double /*harmless*/) {
-    product_.assign(plan);
-  }
-
-  const CostRows& gradient() {
-    rows_ = product_.gradient();
-    const bool points =
-        rows_->cloud() != nullptr && SimplexEngine::prefers_points(*rows_, model_->problem);
-    if (points || rows_->sparse() || !worth_storing(*rows_, rows_->dimension())) return *rows_;
-    return stored_.emplace(*rows_, threads_, *store_);
-  }
-
-  double measure(const PlanEntries& vertex, const ActiveSet& plan, Array<double>& overlaps) const {
-    ImplicitProduct own(*model_);
-    own.assign(vertex);
-    overlaps.resize(plan.size());
-    for (int k = 0; k < plan.size(); ++k) overlaps[k] = own.inner(plan.atom(k).entries);
-    return own.inner(vertex) / 2;
-  }
-
- private:
-  const ImplicitModel* model_;
-  int threads_;
-  CostStore* store_;
-  ImplicitProduct product_;
-  std::shared_ptr<const CostRows> rows_;
-  std::optional<StoredRows> stored_;
 };
 
 }  // namespace kantor::detail

@@ -47,9 +47,10 @@ class ImplicitSearch {
       runs_.descend_and_keep_best(runs_.descent().begin_at_entries(entries_of(options_->start)));
     } else {
       runs_.put_on_trial(0);
-      if (worth_searching()) model_->thin != nullptr ? search_shapes() : try_percolation(0);
-      const bool fused = model_->features.present() && options_->search == Search::thorough;
-      if (fused || !runs_.found()) try_features();
+      if (model_->features.present() && options_->search == Search::thorough) try_features();
+      if (worth_searching() && runs_.may_improve())
+        model_->thin != nullptr ? search_shapes() : try_percolation(0);
+      if (!runs_.found()) try_features();
       runs_.finish_trials();
     }
     Random random(options_->seed);
@@ -74,26 +75,32 @@ class ImplicitSearch {
     return entries;
   }
 
-  double try_plan(const auto& plan) {
-    return runs_.try_guess([&](ImplicitProduct& guess) { guess.assign(plan); });
+  double try_plan(const PlanEntries& plan) {
+    return runs_.try_guess([&](ImplicitProduct& product) { product.assign(plan); });
+  }
+  void try_plan(const Projection& plan) {
+    runs_.try_guess([&](ImplicitProduct& product) { product.guess(plan); });
   }
 
   /// The gradient at the empty plan is the feature cost, whose optimum bounds the objective.
   void try_features() { runs_.raise_bound(try_plan(PlanEntries())); }
 
   /// The representatives of a copy are not the same points, so coarse levels cannot see what only
-  /// the accidents of its sample decide. A plan far below their objective has found such a copy.
+  /// the accidents of its sample decide. The axes of all the points can.
   void search_shapes() {
+    const AxisStarts axes(*model_, outline_(Side::sources).frame, outline_(Side::targets).frame,
+                          runs_.expected_mass());
+    if (axes.alike()) {
+      const auto [plan, sure] = axes.by_skewness();
+      if (sure || options_->search == Search::thorough) try_plan(plan);
+      if (sure && model_->problem.balanced() && !model_->features.present()) return;
+    }
+    if (!runs_.may_improve()) return;
+    // Representatives alone add to the objective, but seldom this much.
     constexpr double far_below = 0.25;
     const auto coarse = multiscale().best(options_->search);
-    if (options_->search == Search::thorough) {
-      const AxisStarts axes(*model_, outline_(Side::sources).frame, outline_(Side::targets).frame,
-                            runs_.expected_mass());
-      if (axes.alike()) try_plan(axes.by_skewness());
-    }
-    const bool copy = runs_.found() && runs_.best().objective >= 0 &&
-                      runs_.best().objective < far_below * coarse.objective;
-    if (!copy) try_plan(coarse.plan);
+    const double found = runs_.best().objective;
+    if (!(found >= 0 && found < far_below * coarse.objective)) try_plan(coarse.plan);
   }
 
   Multiscale<Method>& multiscale() {
@@ -103,13 +110,13 @@ class ImplicitSearch {
   }
 
   void try_percolation(std::uint64_t seed) {
-    const auto side = [](const StructureOperator& structure, const MarginalConstraint& constraint) {
-      const auto& graph = dynamic_cast<const StoredStructure&>(structure);
+    const auto side = [&](Side which, const MarginalConstraint& constraint) {
+      const StoredStructure& graph = model_->graph(which);
       return GraphSide{graph.lines(0), graph.lines(1), constraint.weights};
     };
     const auto& [source, target] = std::tie(model_->problem.source, model_->problem.target);
     const Array<int> partners =
-        match_by_percolation(side(model_->first, source), side(model_->second, target),
+        match_by_percolation(side(Side::sources, source), side(Side::targets, target),
                              model_->features.rows().get(), seed);
     PlanEntries entries;
     for (int i = 0; i < partners.size(); ++i) {

@@ -16,7 +16,7 @@ class ImplicitSide {
   /// Checks the entries, but leaves the work to `prepare`. `name` is the argument's, and the other
   /// arguments must outlive this.
   ImplicitSide(const char* name, const StructureLines& lines, const MarginalConstraint& side)
-      : name_(name), lines_(&lines), whole_(lines), shares_(shares_of(side)) {
+      : name_(name), lines_(&lines), whole_(lines), shares_(shares_of_carriers(side)) {
     if (lines.kind == Kind::dense || lines.kind == Kind::sparse) stored_.emplace(name, lines);
   }
 

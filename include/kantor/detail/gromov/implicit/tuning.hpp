@@ -3,6 +3,8 @@
 // The settings of Gromov problems without matrices. They were chosen on the benchmarks' large
 // Gromov inputs (bench/README.md).
 
+#include <cstdint>
+
 #include "kantor/detail/base/threshold.hpp"
 
 namespace kantor::detail::tuning {
@@ -13,6 +15,9 @@ inline constexpr Threshold<int> most_stored_points{1200};
 /// coordinates.
 inline constexpr Threshold<int> most_exact_axes{256};
 
+/// From this size on, most steps of the simplex see only a shortlist of the pairs.
+inline constexpr Threshold<std::int64_t> fewest_pairs_to_shortlist{1 << 21};
+
 // ---- Embeddings
 
 inline constexpr Threshold<int> landmarks{384};
@@ -20,7 +25,7 @@ inline constexpr Threshold<int> landmarks{384};
 inline constexpr double least_eigenvalue = 2e-3;
 inline constexpr int most_axes = 46;
 /// About the nanoseconds that the true structure cost may take, before a sample stands in for it.
-inline constexpr Threshold<double> work_of_measuring{2.5e10};
+inline constexpr Threshold<double> work_of_measuring{6e9};
 
 // ---- The search from coarse to fine
 

@@ -122,7 +122,7 @@ class Multistart {
     if (!runs_.may_improve()) return;
     memory_.race.run(*model_, {runs_.expected_mass(), runs_.steps().epsilon(), threads_, search});
     for (int k = 0; k < memory_.race.finalists() && runs_.may_improve(); ++k) {
-      if (memory_.race.write_guess(k, runs_.steps().product()))
+      if (memory_.race.write_guess(k, runs_.guess()))
         runs_.descend_and_keep_best(runs_.descent().begin());
     }
   }
