@@ -43,8 +43,8 @@ target_link_libraries(kantor-adapt PRIVATE kantor_adaptation)
 # Its own loops run over every pixel.
 kantor_add_program(kantor-colour "" colour/main.cpp colour/transfer.cpp)
 kantor_add_program(kantor-demo -Og demo/main.cpp)
-kantor_add_program(kantor-gallery -Og gallery/flow.cpp gallery/graphs.cpp gallery/main.cpp
-                   gallery/shapes.cpp)
+kantor_add_program(kantor-gallery -O1 gallery/flow.cpp gallery/geodesics.cpp gallery/graphs.cpp
+                   gallery/main.cpp gallery/shapes.cpp gallery/starfish.cpp)
 kantor_add_program(kantor-mutag -O1 worked/mutag.cpp)
 kantor_add_program(kantor-snareseq -O1 worked/snareseq.cpp)
 kantor_add_program(kantor-register -O1 worked/register.cpp)

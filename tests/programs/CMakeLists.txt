@@ -54,7 +54,7 @@ expect_output(
 
 # Each picture of the gallery, under its own name.
 function(expect_gallery example pattern)
-  add_test(NAME "kantor-gallery ${example}" COMMAND kantor-gallery ${example} ${example}.png)
+  add_test(NAME "kantor-gallery ${example}" COMMAND kantor-gallery ${example} ${example}.png ${ARGN})
   set_tests_properties("kantor-gallery ${example}" PROPERTIES PASS_REGULAR_EXPRESSION
                                                               "${pattern}\nDrawn in")
 endfunction()
@@ -62,3 +62,5 @@ expect_gallery(flow "step 0: 0.[1-9].*step 40: 0.0000[0-9]*")
 expect_gallery(shapes "25 of 25 barycenters converged")
 # The chords and the noise average out, and leave a ring.
 expect_gallery(graphs "converged: the mean has 14 nodes and 14 edges")
+# So many vertices are just too many for the structures to be stored.
+expect_gallery(geodesics "converged: [^\n]* mean error of 0[.][0-9] edges" --vertices 1500)

@@ -13,6 +13,8 @@ Canvas gradient_flow();
 /// Between four image files or, given none, four built-in shapes.
 Canvas shape_grid(const std::vector<std::string>& files);
 Canvas mean_graph();
+/// Of a mesh with about that many vertices.
+Canvas matched_poses(int vertices);
 
 /// Uniform on [0, 1]. The standard fixes what its engines return, but not its distributions.
 inline double draw_unit(std::mt19937& random) {
