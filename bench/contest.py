@@ -14,6 +14,9 @@ BUILD = ROOT / "build"
 KANTOR, POT, RELEASE = "kantor", "POT", "1.0"
 SHRUNK_DRAWS = 3
 
+Status = Literal[
+    "solved", "inaccurate", "cut off", "skipped", "no form", "out of memory", "failed", "wrong"
+]
 Figures = Mapping[str, Any]  # What is stored of one solver on one case.
 Record = Mapping[str, Figures]  # By solver.
 Records = Mapping[str, Record]  # By case.
@@ -55,7 +58,7 @@ class Outcome:
 
     seconds: float = math.nan
     figures: Mapping[str, float] = field(default_factory=dict)  # Are stored beside the time.
-    status: Literal["solved", "inaccurate", "cut off", "skipped", "failed", "wrong"] = "solved"
+    status: Status = "solved"
     note: str = ""
     slowest: float = math.nan  # The seconds of the hardest draw.
     answer: Any = None  # Of kantor: what the peers' answers are held against.

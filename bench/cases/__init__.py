@@ -13,6 +13,7 @@ from cases import (
     means,
     ranks,
     repeated,
+    structures,
     tools,
     variants,
 )
@@ -26,6 +27,7 @@ SUBJECTS = (
     families,
     gromov,
     matchings,
+    structures,
     tools,
     loops,
     variants,

@@ -7,15 +7,12 @@ from pathlib import Path
 
 import numpy as np
 from numpy.random import Generator
-from numpy.typing import NDArray
 from scipy.sparse import coo_array, csr_array
 from scipy.sparse.csgraph import shortest_path
 from scipy.spatial.distance import cdist
 
 from problems.gromov import Pair
-from problems.linear import Array
-
-Indices = NDArray[np.int64]
+from problems.linear import Array, Indices
 
 GRAPHS = ("sparse", "dense", "attached", "regular", "tree", "binary tree", "ring", "path", "grid")
 CLOUDS = ("normal", "stretched", "cube", "clusters", "curve")
@@ -156,13 +153,19 @@ def partial_overlap(seed: int, sizes: tuple[int, int]) -> Planted:
     return planted(cdist(x, x), cdist(y, y), random, shared)
 
 
-def geodesics(data: Path, animal: str, pose: str, samples: Indices) -> Array:
-    """Path lengths along the mesh's edges, between the sampled vertices."""
+def mesh_of(data: Path, animal: str, pose: str) -> csr_array:
+    """The lengths of the edges, as a symmetric matrix."""
     vertices = np.load(data / "shapes" / f"{animal}_{pose}.npy").astype(float)
     faces = np.load(data / "shapes" / f"{animal}_faces.npy")
     tails, heads = np.unique(np.c_[faces.ravel(), np.roll(faces, 1, axis=1).ravel()], axis=0).T
     lengths = np.linalg.norm(vertices[tails] - vertices[heads], axis=1)
     mesh = csr_array(coo_array((lengths, (tails, heads)), shape=(len(vertices),) * 2))
+    return csr_array(mesh.maximum(mesh.T))
+
+
+def geodesics(data: Path, animal: str, pose: str, samples: Indices) -> Array:
+    """Path lengths along the mesh's edges, between the sampled vertices."""
+    mesh = mesh_of(data, animal, pose)
     paths: Array = shortest_path(mesh, directed=False, indices=samples)[:, samples]
     return np.ascontiguousarray(np.minimum(paths, paths.T))
 

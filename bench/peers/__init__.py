@@ -9,15 +9,18 @@ from typing import Any
 import numpy as np
 
 from contest import BUILD, POT, RELEASE, Solver, UnavailableError
-from peers import assignment, online, pot, pot_others, release
+from peers import assignment, online, pot, pot_others, pot_structures, release
 from peers.lemon import Lemon
 from problems.adaptation import Adaptation
 from problems.assignments import Assignments
 from problems.gromov import Batch
 from problems.large import LargeProblem
 from problems.linear import Problem, Rule
+from problems.structures import Structures
 from problems.tools import DropIn, Task
 from timing import Solve
+
+POT_LOW_RANK, POT_QUANTIZED, OTT_LOW_RANK = "POT low-rank", "POT quantized", "OTT-JAX low-rank"
 
 
 @dataclass(frozen=True)
@@ -90,6 +93,8 @@ def every_peer(threads: int) -> list[Peer]:
         Solver(POT, LargeProblem, pot_others.large_exact, _is_transport),
         _online(POT, online.pot),
         Solver(POT, Batch, pot_others.gromov, lambda batch: batch.loss == "squared"),
+        Solver(POT_LOW_RANK, Structures, pot_structures.low_rank),
+        Solver(POT_QUANTIZED, Structures, pot_structures.quantized),
         Solver(POT, Task, pot_others.tool),
         Solver(POT, DropIn, pot_others.drop_in),
     ]
@@ -97,6 +102,7 @@ def every_peer(threads: int) -> list[Peer]:
         _raced("OTT-JAX Anderson", _late("ott_jax", "anderson"), _is_entropic_or_kl),
         _raced("OTT-JAX momentum", _late("ott_jax", "momentum"), _is_entropic_or_kl),
         _online("OTT-JAX", online.ott_jax),
+        Solver(OTT_LOW_RANK, Structures, _late("ott_structures", pot_structures.RANK)),
     ]
     of_regot = [
         _raced("RegOT L-BFGS", _late("reg_ot", "lbfgs_dual"), _is_entropic),

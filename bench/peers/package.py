@@ -9,7 +9,8 @@ import numpy as np
 from contest import WrongAnswerError
 from problems.gromov import Batch, Pair, Plans
 from problems.large import LARGE_TOLERANCE, LargeProblem, LargeSolution
-from problems.linear import TOLERANCE, Potentials, Problem, Rule, Solution
+from problems.linear import ROUNDING, TOLERANCE, Potentials, Problem, Rule, Solution
+from problems.structures import BestTargets, Clouds, Graphs, Structures
 from timing import timed
 
 
@@ -17,6 +18,12 @@ def converged(result: Any) -> Any:
     if result.status != kantor.Status.converged:
         raise WrongAnswerError(f"it ended as {result.status}")
     return result
+
+
+def check_uniform_marginals(plan: Any, tolerance: float) -> None:
+    error = sum(np.abs(sums - 1 / sums.size).sum() for sums in (plan.sum(0), plan.sum(1)))
+    if not error <= tolerance:
+        raise WrongAnswerError(f"its marginals are off by {error}")
 
 
 def potentials(result: kantor.Result) -> Potentials:
@@ -94,3 +101,27 @@ def gromov(batch: Batch, threads: int) -> tuple[float, Plans]:
         seconds, results = timed(lambda: list(each(one, batch.pairs)))
     plans = [np.asarray(converged(result).dense_plan()) for result in results]
     return seconds, Plans(plans, [result.objective for result in results])
+
+
+def _match(problem: Structures, method: kantor.Backend) -> Any:
+    if isinstance(problem, Clouds):
+        metric = "squared_euclidean" if problem.squared else "euclidean"
+        x, y = (kantor.Distances(points, metric) for points in (problem.x, problem.y))
+        return kantor.gromov_wasserstein(x, y, method=method)
+    assert isinstance(problem, Graphs)
+    c1, c2 = problem.first, problem.second
+    if problem.geodesic:
+        c1, c2 = kantor.Geodesics(c1), kantor.Geodesics(c2)
+    if problem.features is None:
+        return kantor.gromov_wasserstein(c1, c2, method=method)
+    cost = kantor.PointCloud(*problem.features, "cosine")
+    if problem.alpha == 0:
+        return kantor.solve(cost, method=method)
+    return kantor.fused_gromov_wasserstein(cost, c1, c2, alpha=problem.alpha, method=method)
+
+
+def structures(problem: Structures, threads: int) -> tuple[float, BestTargets]:
+    seconds, result = timed(_match, problem, back_end(0, threads))
+    plan = converged(result).plan
+    check_uniform_marginals(plan, ROUNDING)
+    return seconds, kantor.best_targets(plan).take

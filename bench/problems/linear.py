@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from scipy.special import kl_div, xlogy
 
 Array = NDArray[np.float64]
+Indices = NDArray[np.int64]
 
 TOLERANCE = 1e-6  # Of Sinkhorn's L1 marginal error.
 ROUNDING = 1e-9  # Of an exact solve's marginals and objective, relatively.

@@ -22,9 +22,7 @@ Score = Callable[[Planted, Callable[[Pair], Array]], float]  # It is given a fun
 
 def check(batch: Batch, answer: Plans) -> None:
     for plan in answer.plans:
-        error = sum(np.abs(sums - 1 / len(sums)).sum() for sums in (plan.sum(0), plan.sum(1)))
-        if not error <= (TOLERANCE if batch.epsilon > 0 else EXACT_ERROR):
-            raise WrongAnswerError(f"its marginals are off by {error}")
+        package.check_uniform_marginals(plan, TOLERANCE if batch.epsilon > 0 else EXACT_ERROR)
     if not np.allclose(batch.objectives(answer.plans), answer.objectives, AGREEMENT, EXACT_ERROR):
         raise WrongAnswerError("its objective is not that of its plan")
 

@@ -1,14 +1,12 @@
 """Large problems. Each is timed, with its memory, and judged from its potentials."""
 
-import ctypes
 import math
-import resource
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 
 from contest import KANTOR, Outcome, Solver, Trial, WrongAnswerError
+from memory import with_megabytes
 from peers import online, package
 from problems.large import (
     LARGE_TOLERANCE,
@@ -28,13 +26,6 @@ BRIEF = 1  # The first solve in a new process can take 0.1 s longer, so one this
 
 def _settled(solve: Solve, seconds: float) -> float:
     return typical_seconds([solve], [seconds], least_rounds=3) if seconds < BRIEF else seconds
-
-
-def _forget_peak() -> int:
-    """Returns the resident bytes, which become the peak."""
-    ctypes.CDLL(None).malloc_trim(0)  # Or memory that NumPy has freed would be used unseen.
-    Path("/proc/self/clear_refs").write_text("5")
-    return int(Path("/proc/self/statm").read_text().split()[1]) * resource.getpagesize()
 
 
 def _worth(problem: LargeProblem, weights: Array, u: Array) -> float:
@@ -72,13 +63,11 @@ class LargeTrial(Trial):
         self.must_agree = problem.epsilon == 0
 
     def ours(self) -> dict[str, Outcome]:
-        before = _forget_peak()
         solve = partial(package.large, self.problem, self.threads)
-        seconds, solution = solve()
-        peak = 1024 * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+        seconds, solution, megabytes = with_megabytes(solve)
         if wrong := fault(self.problem, solution):
             raise WrongAnswerError(wrong)
-        figures = {"megabytes": round((peak - before) / 1e6), "steps": solution.iterations}
+        figures = {"megabytes": megabytes, "steps": solution.iterations}
         return {KANTOR: Outcome(_settled(solve, seconds), figures, answer=solution.objective)}
 
     def theirs(self, solver: Solver, ours: Outcome) -> Outcome:
