@@ -124,4 +124,5 @@ def structures(problem: Structures, threads: int) -> tuple[float, BestTargets]:
     seconds, result = timed(_match, problem, back_end(0, threads))
     plan = converged(result).plan
     check_uniform_marginals(plan, ROUNDING)
-    return seconds, kantor.best_targets(plan).take
+    targets = kantor.best_targets(plan).astype(np.int64)
+    return seconds, lambda sources: targets[sources]
