@@ -21,6 +21,7 @@ jax.config.update("jax_platforms", "cpu")
 
 # By default it makes 10,000 iterations before it first tests for convergence.
 ITERATIONS: dict[str, Any] = {"min_iterations": 50, "inner_iterations": 10, "max_iterations": 1000}
+GAMMA = 10.0  # Its default step, which suits a gradient of about 1.
 COST_RANK = 20  # Of its own approximation of Euclidean distances.
 
 
@@ -59,14 +60,17 @@ def _sides(problem: Structures) -> list[Any]:
 
 def prepare(rank: int, problem: Structures) -> Solve:
     pose: Any
+    gamma = GAMMA
     if isinstance(problem, Clouds):
         pose, shapes = _between_clouds, (problem.x.shape, problem.y.shape)
     else:
         assert isinstance(problem, Graphs)
         pose, shapes = _between_graphs, (problem.first.shape, problem.second.shape)
+        if problem.features is not None:  # They dominate the gradient, and have this weight.
+            gamma *= 1 - problem.alpha
 
     def solve(*sides: Any) -> Any:
-        result = LRGromovWasserstein(rank, **ITERATIONS)(pose(problem, *sides))
+        result = LRGromovWasserstein(rank, gamma, **ITERATIONS)(pose(problem, *sides))
         return result.q, result.r, result.g
 
     arguments = [jax.ShapeDtypeStruct(shape, np.float32) for shape in shapes]
