@@ -1,4 +1,4 @@
-// Matchings that the search must find at sizes where no structure is stored.
+// Matchings that the search must find in graphs, and at sizes where no structure is stored.
 
 #include <Eigen/Geometry>
 #include <cmath>
@@ -69,6 +69,24 @@ TEST_CASE("a sparse graph is matched with a shuffled copy that lost edges", "[gr
 
   CHECK(result.status == Status::converged);
   CHECK(share_right(kantor::best_targets(result.plan), order) > 0.99);
+}
+
+TEST_CASE("the dense search matches a small-world graph with a copy that lost edges", "[gromov]") {
+  constexpr int nodes = 200;
+  Generator generator(4);
+  MatrixXd whole = MatrixXd::Zero(nodes, nodes);
+  MatrixXd kept = whole;
+  for (int k = 0; k < 3 * nodes; ++k) {
+    const int i = k / 3;
+    const int j = generator.chance(0.1) ? generator.integer(0, nodes - 1) : (i + 1 + k % 3) % nodes;
+    whole(i, j) = whole(j, i) = 1;
+    if (generator.chance(0.98)) kept(i, j) = kept(j, i) = 1;
+  }
+  const double planted = (whole - kept).array().square().mean();
+
+  const GromovAnswer answer = solve(with_second_shuffled(generator, whole, kept));
+
+  CHECK(answer.objective < 1.01 * planted);
 }
 
 TEST_CASE("geodesics match a flat sheet with another sample of it that is rolled up", "[gromov]") {

@@ -48,11 +48,7 @@ class DenseGromov final : public DenseGromovDriver<Method> {
     const Numbering as_given;
     GromovModel given(job.objective, as_given, features_, {first, second, loss}, threads, tensor_);
 
-    const bool fused = features_.present();
-    const DenseRows<double> cost(fused ? features_.row(0) : nullptr, given.n(), given.m(),
-                                 given.m(), 1);
-    if (!admits_a_plan<Steps>(job, fused ? &cost : nullptr, search_.runs.descent.steps))
-      return false;
+    if (!admits_a_plan<Steps>(job, features_.rows(), search_.runs.descent.steps)) return false;
 
     std::optional<CanonicalForm> canonical;
     if (call.settings.searches() && given.has_choice() && given.has_weight())

@@ -2,12 +2,13 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <optional>
 
 #include "kantor/detail/base/function_view.hpp"
 #include "kantor/detail/base/memory.hpp"
 #include "kantor/detail/base/pace.hpp"
 #include "kantor/detail/base/views.hpp"
-#include "kantor/detail/cost/rows.hpp"
+#include "kantor/detail/cost/dense.hpp"
 #include "kantor/detail/simd/kernels.hpp"
 
 namespace kantor::detail {
@@ -22,9 +23,8 @@ class FeatureCost {
 
   void read(const CostRows& cost, Orientation orientation) {
     const bool transposed = orientation == Orientation::transposed;
-    m_ = transposed ? cost.rows() : cost.cols();
     const std::int64_t entries = std::int64_t{cost.rows()} * cost.cols();
-    values_ = storage_.reserve(entries);
+    make_room(transposed ? cost.cols() : cost.rows(), transposed ? cost.rows() : cost.cols());
     if (cost.sparse()) paced_fill(values_, entries, infinity);
     least_ = infinity;
     for (std::int64_t r = 0; r < cost.rows(); ++r) {
@@ -40,8 +40,7 @@ class FeatureCost {
 
   /// `fill(i, values)` writes row i.
   void write(int n, int m, FunctionView<void(int, double*)> fill) {
-    m_ = m;
-    values_ = storage_.reserve(n * m_);
+    make_room(n, m);
     least_ = infinity;
     for (int i = 0; i < n; ++i) {
       checkpoint();
@@ -52,6 +51,8 @@ class FeatureCost {
 
   [[nodiscard]] bool present() const { return values_ != nullptr; }
   [[nodiscard]] double least() const { return least_; }
+  /// Null unless `present`.
+  [[nodiscard]] const CostRows* rows() const { return present() ? &*rows_ : nullptr; }
   /// Only if `present`.
   [[nodiscard]] const double* row(int i) const { return values_ + i * m_; }
   [[nodiscard]] double at(int i, int j) const { return present() ? row(i)[j] : 0; }
@@ -70,6 +71,13 @@ class FeatureCost {
   }
 
  private:
+  void make_room(int n, int m) {
+    m_ = m;
+    values_ = storage_.reserve(n * m_);
+    rows_.emplace(values_, n, m, m, 1);
+  }
+
+  std::optional<DenseRows<double>> rows_;
   Buffer storage_;
   Array<double> buffer_;
   double* values_ = nullptr;

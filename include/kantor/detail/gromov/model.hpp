@@ -4,7 +4,6 @@
 #include <cstdint>
 #include <utility>
 
-#include "kantor/detail/cost/dense.hpp"
 #include "kantor/detail/gromov/features.hpp"
 #include "kantor/detail/gromov/penalty.hpp"
 #include "kantor/detail/gromov/tensor.hpp"

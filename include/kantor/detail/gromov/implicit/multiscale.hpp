@@ -48,6 +48,7 @@ class Multiscale {
   /// A start for the whole problem.
   Runner best(Search search) {
     constexpr int flipped_axes = 3;
+    constexpr int trial_steps = 3;
     Array<Runner> runners;
     if (std::optional<Projection> found = search_coarsest(search))
       runners.push_back({std::move(*found)});
@@ -55,6 +56,10 @@ class Multiscale {
     // Starts from the axes reach each of the optima that a near symmetry of the shapes makes.
     for (int flips = 0; flips < 1 << count && (count > 0 || runners.empty()); ++flips)
       runners.push_back({axes_.by_flips(count, static_cast<unsigned>(flips))});
+    if (runners.size() > most_finalists) {
+      for (Runner& runner : runners) descend(levels_[0].model, trial_steps, runner);
+      select(most_finalists, runners);
+    }
     return race(std::move(runners));
   }
 
@@ -65,6 +70,8 @@ class Multiscale {
   }
 
  private:
+  static constexpr int most_finalists = 4;
+
   std::optional<Projection> search_coarsest(Search search) {
     const CoarseLevel& level = levels_[0];
     const CustomLoss no_loss;
@@ -102,8 +109,7 @@ class Multiscale {
 
   Runner race(Array<Runner> runners) {
     for (int level = 0; level < levels_.size(); ++level) {
-      for (Runner& runner : runners) descend(levels_[level].model, runner);
-      constexpr int most_finalists = 4;
+      for (Runner& runner : runners) descend(levels_[level].model, tuning::coarse_steps, runner);
       select(level + 1 < levels_.size() ? std::max(most_finalists >> level, 1) : 1, runners);
       for (Runner& runner : runners) runner.plan = levels_.refine(level, runner.plan);
     }
@@ -111,12 +117,12 @@ class Multiscale {
   }
 
   /// If the back end fails, the runner keeps its plan and comes last.
-  void descend(ImplicitModel& model, Runner& runner) {
+  void descend(ImplicitModel& model, int most_steps, Runner& runner) {
     FrankWolfe<Method, ImplicitModel> descent(model, options_, silence_, memory_.descent);
     descent.steps.product().guess(runner.plan);
     runner.objective = infinity;
     if (descent.begin().status != Status::converged) return;
-    runner.objective = descent.descend(tuning::coarse_steps).objective;
+    runner.objective = descent.descend(most_steps).objective;
     runner.plan = descent.steps.product().projection();
   }
 

@@ -5,7 +5,7 @@
 
 #include "kantor/detail/gromov/descents.hpp"
 #include "kantor/detail/gromov/implicit/multiscale.hpp"
-#include "kantor/detail/gromov/implicit/percolation.hpp"
+#include "kantor/detail/gromov/percolation/start.hpp"
 
 namespace kantor::detail {
 
@@ -114,16 +114,9 @@ class ImplicitSearch {
       const StoredStructure& graph = model_->graph(which);
       return GraphSide{graph.lines(0), graph.lines(1), constraint.weights};
     };
-    const auto& [source, target] = std::tie(model_->problem.source, model_->problem.target);
-    const Array<int> partners =
-        match_by_percolation(side(Side::sources, source), side(Side::targets, target),
-                             model_->features.rows().get(), seed);
-    PlanEntries entries;
-    for (int i = 0; i < partners.size(); ++i) {
-      const int j = partners[i];
-      if (j >= 0) entries.push_back({i, j, std::min(source.weights[i], target.weights[j])});
-    }
-    try_plan(entries);
+    try_plan(plan_by_percolation(side(Side::sources, model_->problem.source),
+                                 side(Side::targets, model_->problem.target),
+                                 model_->features.rows().get(), seed));
   }
 
   ImplicitModel* model_;

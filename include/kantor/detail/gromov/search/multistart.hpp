@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "kantor/detail/gromov/descents.hpp"
+#include "kantor/detail/gromov/percolation/start.hpp"
 #include "kantor/detail/gromov/search/congruent_sets.hpp"
 #include "kantor/detail/gromov/search/profiles.hpp"
 #include "kantor/detail/gromov/search/race.hpp"
@@ -69,6 +70,7 @@ class Multistart {
       runs_.try_guess([&](TensorProduct& guess) { starts().by_anchors(guess); });
     }
     if (!model_->problem.balanced()) try_congruent_sets();
+    try_percolation();
     try_finalists(Search::thorough);
     runs_.finish_trials();
   }
@@ -109,6 +111,16 @@ class Multistart {
       memory_.congruent.write(k, runs_.expected_mass(), memory_.entries);
       try_entries();
     }
+  }
+
+  void try_percolation() {
+    const StructurePair& pair = model_->structures;
+    if (!runs_.may_improve() || !DenseGraph::suits(pair.first) || !DenseGraph::suits(pair.second))
+      return;
+    memory_.entries = plan_by_percolation(
+        DenseGraph(pair.first).side(model_->problem.source.weights),
+        DenseGraph(pair.second).side(model_->problem.target.weights), model_->features.rows(), 0);
+    try_entries();
   }
 
   void try_entries() {
