@@ -70,6 +70,7 @@ def defaults_in_cpp(struct):
         ("GromovOptions", kantor.gromov_wasserstein, ""),
         ("GromovOptions", kantor.fused_gromov_wasserstein, ""),
         ("PathOptions", kantor.shortest_paths, ""),
+        ("GeodesicOptions", kantor.Geodesics, ""),
         ("SlicedOptions", kantor.sliced_wasserstein, ""),
         ("SlicedOptions", kantor.pairwise_sliced_wasserstein, ""),
         ("FreeSupportOptions", kantor.free_support_barycenter, ""),

@@ -39,6 +39,10 @@ def of_result(result):
     return [result.objective, result.status == "converged", *result.dense_plan().flat]
 
 
+def of_structure(structure):
+    return kantor.gromov_wasserstein(structure, kantor.Distances(Y)).objective
+
+
 def of_estimator(fitted):
     return [fitted.report_.steps, *fitted.predict(Y), *fitted.scores(Y).flat]
 
@@ -76,6 +80,15 @@ CASES = {
         lambda plan: plan @ X,
     ),
     "GromovResult": (lambda: kantor.gromov_wasserstein(*structures()), of_result),
+    "Distances": (lambda: kantor.Distances(X, "manhattan").normalised(), of_structure),
+    "Geodesics": (
+        lambda: kantor.Geodesics(kantor.neighbour_graph(X, 1), hops=True, unreachable=5),
+        of_structure,
+    ),
+    "lazy GromovResult": (
+        lambda: kantor.gromov_wasserstein(kantor.Distances(X), kantor.Distances(Y), ENTROPIC),
+        of_result,
+    ),
     "Distance": (
         lambda: kantor.wasserstein(X, Y),
         lambda distance: [distance.value, *distance.gradients().x.flat],
@@ -135,6 +148,12 @@ def test_the_stored_pickles_still_give_their_numbers(stored_format):
 
     for name, (value, expected) in stored.items():
         assert_allclose(CASES[name][1](value), expected, rtol=1e-4, atol=1e-6, err_msg=name)
+
+
+def test_a_gromov_result_that_was_stored_without_an_error_has_none():
+    stored = pickle.loads((SAVED / "format1.pickle").read_bytes())
+
+    assert stored["GromovResult"][0].structure_cost_error == 0
 
 
 def test_a_pickle_from_a_later_release_is_refused(monkeypatch):

@@ -82,7 +82,7 @@ def test_damaged_index_arrays_are_refused(call, layout, member, damaged):
 def test_a_sparse_array_is_refused_where_only_a_dense_one_will_do():
     sparse = scipy.sparse.csr_array(np.ones((2, 2)))
 
-    with pytest.raises(kantor.InvalidInput, match="c1 is sparse"):
-        kantor.gromov_wasserstein(sparse, np.ones((2, 2)))
+    with pytest.raises(kantor.InvalidInput, match="points is sparse"):
+        kantor.Distances(sparse)
     with pytest.raises(kantor.InvalidInput, match="a barycenter needs every cost"):
         kantor.barycenter(sparse, np.ones((2, 2)))

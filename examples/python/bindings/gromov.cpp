@@ -4,6 +4,7 @@
 
 #include "options.hpp"
 #include "plans.hpp"
+#include "structures.hpp"
 #include "subjects.hpp"
 
 namespace kantor::python {
@@ -30,6 +31,7 @@ nb::dict fields_of_gromov_summary(const GromovSummary& summary) {
   fields["iterations"] = summary.iterations;
   fields["lower_bound"] = summary.lower_bound;
   fields["start_objectives"] = summary.start_objectives;
+  fields["structure_cost_error"] = summary.structure_cost_error;
   return fields;
 }
 
@@ -50,37 +52,57 @@ GromovOptions read_gromov_options(const Options& given) {
 }
 
 /// Without a cost it is plain Gromov-Wasserstein, and with one it is fused.
-nb::dict match_structures(nb::handle given_cost, const MatrixArgument& c1, const MatrixArgument& c2,
-                          const WeightsArgument& source, const WeightsArgument& target,
-                          nb::handle given_rule, nb::handle given_method, const nb::dict& given) {
+template <class Structure>
+nb::dict match(nb::handle given_cost, const Structure& first, const Structure& second,
+               const WeightsArgument& source, const WeightsArgument& target, nb::handle given_rule,
+               nb::handle given_method, const nb::dict& given) {
   const auto cost = given_cost.is_none() ? std::nullopt : std::optional(GivenCost(given_cost));
-  const Weights a(source, extent(c1, 0));
-  const Weights b(target, extent(c2, 0));
+  const Weights a(source, first.rows());
+  const Weights b(target, second.rows());
   const GromovOptions options = read_gromov_options(Options(given));
   const auto alpha = Options(given).get<double>("alpha");
   const Calls of_cost = cost ? cost->calls() : Calls::no_python;
   const Calls calls = options.custom_loss ? Calls::python : of_cost;
   const AnyRule rule = read_rule(given_rule);
   const Method method(given_method, calls);
+  const auto search = [&](const auto& from, const auto& to) {
+    if (!cost) return gromov_wasserstein(first, second, from, to, options, rule, method.any());
+    return cost->visit([&](const auto& features) {
+      return fused_gromov_wasserstein(features, first, second, from, to, alpha, options, rule,
+                                      method.any());
+    });
+  };
+  auto result = computed([&] { return with_weights(a, b, search); }, calls);
+  nb::dict fields = fields_of_gromov_summary(result);
+  fields["_plan"] = python_plan(result.plan, of_cost);
+  return fields;
+}
+
+/// For two dense matrices in one precision.
+nb::dict match_matrices(nb::handle cost, const MatrixArgument& c1, const MatrixArgument& c2,
+                        const WeightsArgument& source, const WeightsArgument& target,
+                        nb::handle rule, nb::handle method, const nb::dict& given) {
   return with_precision(is_single(c1), [&]<class Real>(Real /*type*/) {
-    const auto first = matrix_map<Real>(c1);
-    const auto second = matrix_map<Real>(c2);
-    const auto search = [&](const auto& from, const auto& to) {
-      if (!cost) return gromov_wasserstein(first, second, from, to, options, rule, method.any());
-      return cost->visit([&](const auto& features) {
-        return fused_gromov_wasserstein(features, first, second, from, to, alpha, options, rule,
-                                        method.any());
-      });
-    };
-    auto result = computed([&] { return with_weights(a, b, search); }, calls);
-    nb::dict fields = fields_of_gromov_summary(result);
-    fields["_plan"] = python_plan(result.plan, calls);
-    return fields;
+    return match(cost, matrix_map<Real>(c1), matrix_map<Real>(c2), source, target, rule, method,
+                 given);
+  });
+}
+
+/// For any other pair. The option `single` says whether the plan holds `float`.
+nb::dict match_structures(nb::handle cost, nb::handle c1, nb::handle c2,
+                          const WeightsArgument& source, const WeightsArgument& target,
+                          nb::handle rule, nb::handle method, const nb::dict& given) {
+  return with_precision(Options(given).get<bool>("single"), [&]<class Real>(Real /*type*/) {
+    return match(cost, StructureIn<Real>("c1", c1), StructureIn<Real>("c2", c2), source, target,
+                 rule, method, given);
   });
 }
 
 }  // namespace
 
-void bind_gromov(nb::module_& module) { define(module, "gromov", match_structures); }
+void bind_gromov(nb::module_& module) {
+  define(module, "dense_gromov", match_matrices);
+  define(module, "gromov", match_structures);
+}
 
 }  // namespace kantor::python

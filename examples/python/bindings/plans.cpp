@@ -3,8 +3,11 @@
 #include <nanobind/stl/pair.h>
 
 #include <algorithm>
+#include <memory>
 #include <utility>
 
+#include "kantor/detail/cost/cloud_rows.hpp"
+#include "kantor/detail/cost/owned.hpp"
 #include "kantor/solve.hpp"
 #include "options.hpp"
 #include "subjects.hpp"
@@ -111,6 +114,15 @@ detail::PlanFactors read_factors(const nb::dict& stored, Calls calls) {
   return factors;
 }
 
+template <class C>
+detail::GibbsPlan plan_on(const C& cost, detail::PlanFactors factors) {
+  // A solve that stops at once leaves an empty plan, with all that the cost needs to be quick.
+  const auto empty = solve(cost, uniform(factors.row_sums.size()), uniform(factors.beta.size()),
+                           Sinkhorn{.epsilon = 1, .threads = 1, .time_limit = 0});
+  const detail::GibbsPlan& parts = empty.plan.parts();
+  return {parts.cost, parts.accelerator, std::move(factors)};
+}
+
 void restore_lazy_plan(HeldLazyPlan* self, nb::handle given, const nb::dict& stored) {
   const GivenCost cost(given);
   detail::PlanFactors factors = read_factors(stored, cost.calls());
@@ -118,15 +130,78 @@ void restore_lazy_plan(HeldLazyPlan* self, nb::handle given, const nb::dict& sto
     if constexpr (detail::MatrixCost<C>) {
       detail::reject("the stored LazyPlan is damaged: its cost is a matrix");
     } else {
-      // A solve that stops at once leaves an empty plan, with all that the cost needs to be quick.
-      const auto empty = solve(own, uniform(factors.row_sums.size()), uniform(factors.beta.size()),
-                               Sinkhorn{.epsilon = 1, .threads = 1, .time_limit = 0});
-      const detail::GibbsPlan& parts = empty.plan.parts();
-      return {LazyPlan<ScalarOf<C>>({parts.cost, parts.accelerator, std::move(factors)}),
-              cost.calls()};
+      return {LazyPlan<ScalarOf<C>>(plan_on(own, std::move(factors))), cost.calls()};
     }
   };
   new (self) HeldLazyPlan(computed([&] { return cost.visit(restore); }, cost.calls()));
+}
+
+/// Every cost, with +inf for a pair that is absent.
+detail::RowMajorMatrix matrix_of(const detail::CostRows& cost) {
+  detail::require_memory("a pickle of this LazyPlan", cost.rows(), cost.cols(), sizeof(double),
+                         "store what you need of it, such as its best_targets");
+  detail::RowMajorMatrix matrix(cost.rows(), cost.cols());
+  detail::Array<double> buffer;
+  for (int i = 0; i < cost.rows(); ++i) {
+    detail::checkpoint();
+    detail::Row row;
+    cost.read(i, 1, &row, buffer);
+    matrix.row(i).setConstant(detail::infinity);
+    for (int k = 0; k < row.size; ++k) matrix(i, row.column(k)) = row.values[k];
+  }
+  return matrix;
+}
+
+/// The cost of a Gromov plan, which the solver made: two clouds and an offset, or else a matrix.
+/// The names are stored in pickles.
+nb::dict stored_gradient(const HeldLazyPlan& held) {
+  const detail::CostRows& cost =
+      *std::visit([](const auto& plan) { return plan.parts().cost.get(); }, held.plan);
+  const detail::CloudRows* const cloud = cost.cloud();
+  nb::dict fields;
+  if (cloud == nullptr || cloud->geometry().form != detail::Geometry::Form::squares ||
+      cloud->geometry().scale != 1) {
+    fields["matrix"] = to_numpy(computed([&] { return matrix_of(cost); }, held.calls));
+    return fields;
+  }
+  detail::RowMajorMatrix x(cost.rows(), cost.dimension());
+  detail::RowMajorMatrix y(cost.cols(), cost.dimension());
+  for (int d = 0; d < cost.dimension(); ++d) {
+    for (int i = 0; i < cost.rows(); ++i) x(i, d) = cloud->source(i, d);
+    for (int j = 0; j < cost.cols(); ++j) y(j, d) = cloud->target(j, d);
+  }
+  fields["x"] = to_numpy(std::move(x));
+  fields["y"] = to_numpy(std::move(y));
+  fields["offset"] = cloud->geometry().offset;
+  return fields;
+}
+
+detail::GibbsPlan plan_on_matrix(const detail::RowMajorMatrix& matrix,
+                                 detail::PlanFactors factors) {
+  if (matrix.rows() != factors.row_sums.size() || matrix.cols() != factors.beta.size())
+    detail::reject("the stored LazyPlan is damaged: its arrays do not fit its cost");
+  const auto m = static_cast<int>(matrix.cols());
+  const detail::DenseRows<double> rows(matrix.data(), static_cast<int>(matrix.rows()), m, m, 1);
+  return {std::make_shared<const detail::OwnedRows>(rows, detail::Orientation::given,
+                                                    [](double cost) { return cost; }),
+          nullptr, std::move(factors)};
+}
+
+HeldLazyPlan restore_gradient_plan(const nb::dict& gradient, const nb::dict& stored, bool single) {
+  detail::PlanFactors factors = read_factors(stored, Calls::no_python);
+  const Options fields(gradient);
+  const bool dense = gradient.contains("matrix");
+  const auto matrix = fields.get<detail::RowMajorMatrix>("matrix");
+  const auto x = fields.get<detail::RowMajorMatrix>("x");
+  const auto y = fields.get<detail::RowMajorMatrix>("y");
+  const auto offset = fields.get<double>("offset");
+  detail::GibbsPlan plan = computed([&] {
+    if (dense) return plan_on_matrix(matrix, std::move(factors));
+    return plan_on(PointCloud<double>(x, y, Metric::squared_euclidean, offset), std::move(factors));
+  });
+  return with_precision(single, [&]<class Real>(Real /*type*/) {
+    return HeldLazyPlan{LazyPlan<Real>(std::move(plan))};
+  });
 }
 
 nb::object best_targets_of_matrix(nb::handle given) {
@@ -153,6 +228,7 @@ void bind_plans(nb::module_& module) {
   lazy.def("__init__", restore_lazy_plan)
       .def_prop_ro("shape", plan_shape<HeldLazyPlan>)
       .def("factors", stored_factors)
+      .def("gradient", stored_gradient)
       .def("times", lazy_product)
       .def("row", lazy_row);
   const auto def_array = [&](const char* name, auto work) {
@@ -163,6 +239,7 @@ void bind_plans(nb::module_& module) {
   def_array("to_dense", [](const auto& plan) { return plan.to_dense(); });
   def_array("best_targets", [](const auto& plan) { return best_targets(plan); });
 
+  module.def("gradient_plan", restore_gradient_plan);
   module.def("best_targets", best_targets_of_matrix);
 }
 

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _arrays, _core
@@ -14,8 +15,9 @@ from ._sparse import Compressed
 from .backends import Backend
 from .costs import Cost, NativeCost, native_cost, native_matrix
 from .errors import InvalidInput
-from .plans import LazyPlan, Plan, WithPlan
+from .plans import GradientPlan, LazyPlan, Plan, WithPlan
 from .status import Callback, Status, listener
+from .structures import GromovStructure, native_structure
 
 
 class Loss(Choice):
@@ -70,6 +72,8 @@ class GromovResult(WithPlan):
         iterations: Linearisations, over all starts.
         lower_bound: No plan has a lower objective. It is -inf if no bound is known.
         start_objectives: What each start had reached when it ended or was given up.
+        structure_cost_error: 0 unless `structure_cost` had to be estimated from a sample, and then
+            three standard errors of it. It is infinite if a stop left no time for the sample.
     """
 
     status: Status
@@ -83,6 +87,7 @@ class GromovResult(WithPlan):
     lower_bound: float
     start_objectives: list[float]
     _plan: Any
+    structure_cost_error: float = 0.0
 
 
 def _dense_start(start: Plan | None) -> Reals | None:
@@ -94,25 +99,39 @@ def _dense_start(start: Plan | None) -> Reals | None:
 
 
 def _search(
-    cost: NativeCost | None, c1: ArrayLike, c2: ArrayLike, others: tuple[Any, ...], **options: Any
+    cost: NativeCost | None,
+    c1: GromovStructure,
+    c2: GromovStructure,
+    others: tuple[Any, ...],
+    **options: Any,
 ) -> GromovResult:
-    first, second = _arrays.in_one_precision(_arrays.matrix("c1", c1), _arrays.matrix("c2", c2))
+    first, first_type = native_structure("c1", c1)
+    second, second_type = native_structure("c2", c2)
+    n, m = first.shape[0], second.shape[0]
+    single = first_type == second_type == _arrays.SINGLE
     start = _dense_start(options["start"])
     # To C++ an empty start is none, which would hide the mistake.
-    if start is not None and start.size == 0 < first.size * second.size:
-        raise InvalidInput(f"start is empty, but must be {len(first)} x {len(second)}")
+    if start is not None and start.size == 0 < n * m:
+        raise InvalidInput(f"start is empty, but must be {n} x {m}")
     options.update(
         loss=chosen("loss", options["loss"], Loss),
         search=chosen("search", options["search"], Search),
         start=start,
         on_progress=listener(options["on_progress"], GromovProgress),
+        single=single,
     )
-    return GromovResult(**_core.gromov(cost, first, second, *arranged(*others), options))
+    if isinstance(first, np.ndarray) and isinstance(second, np.ndarray):
+        first, second = _arrays.in_one_precision(first, second)
+        return GromovResult(**_core.dense_gromov(cost, first, second, *arranged(*others), options))
+    result = GromovResult(**_core.gromov(cost, first, second, *arranged(*others), options))
+    if isinstance(result._plan, _core.LazyPlan):
+        result._plan = GradientPlan(result._plan, cost if callable(cost) else None, single)
+    return result
 
 
 def gromov_wasserstein(
-    c1: ArrayLike,
-    c2: ArrayLike,
+    c1: GromovStructure,
+    c2: GromovStructure,
     source: WeightsOrChoice = None,
     target: WeightsOrChoice = None,
     rule: RuleOrBackend = None,
@@ -135,7 +154,8 @@ def gromov_wasserstein(
 
     Args:
         c1, c2: An n x n matrix that relates the sources to each other, such as their distances,
-            and an m x m one for the targets. They need not be symmetric.
+            and an m x m one for the targets. They need not be symmetric. Each may be dense, sparse,
+            `Distances` or `Geodesics`; the last three serve problems too large for matrices.
         source, target, rule, method: As for `solve`. The back end solves each linear step.
         loss: L, which is "squared", "absolute" or "kl".
         restarts: Descents from random starts, after the search. The best plan is kept.
@@ -152,6 +172,7 @@ def gromov_wasserstein(
     Raises:
         InvalidInput: For an entry that is not finite or is outside the loss's domain, and for all
             that `solve` refuses.
+        OutOfMemory: If the problem must be dense, and that would not fit in memory.
     """
     return _search(
         None,
@@ -173,8 +194,8 @@ def gromov_wasserstein(
 
 def fused_gromov_wasserstein(
     cost: Cost,
-    c1: ArrayLike,
-    c2: ArrayLike,
+    c1: GromovStructure,
+    c2: GromovStructure,
     source: ArrayLike | None = None,
     target: ArrayLike | None = None,
     alpha: float = 0.5,

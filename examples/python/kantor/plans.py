@@ -87,6 +87,30 @@ class LazyPlan(Stored):
         self._native = _core.LazyPlan(native_cost(self._cost), fields["factors"])
 
 
+class GradientPlan(LazyPlan):
+    """Sinkhorn's plan between structures that are not both dense. Its cost is a gradient that the
+    solver made, which may go on reading the feature cost."""
+
+    def __init__(self, native: _core.LazyPlan, function: object, single: bool) -> None:
+        self._native = native
+        # The extension module only borrows a feature cost that is a function.
+        self._function = function
+        self._single = single
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return _arrays.SINGLE if self._single else _arrays.DOUBLE
+
+    def _fields(self) -> dict[str, Any]:
+        native = self._native
+        return {"gradient": native.gradient(), "factors": native.factors(), "single": self._single}
+
+    def _restore(self, fields: dict[str, Any]) -> None:
+        self._function = None
+        self._single = fields["single"]
+        self._native = _core.gradient_plan(fields["gradient"], fields["factors"], self._single)
+
+
 class Transpose:
     """The transpose of a `LazyPlan`, for products."""
 
@@ -116,7 +140,8 @@ class WithPlan(Record):
         """Entry (i, j) is the mass that goes from source i to target j.
 
         It is a `scipy.sparse.csr_array` from the simplex. From Sinkhorn it is a NumPy array for a
-        dense cost, a `csr_array` for a sparse one, and otherwise a `LazyPlan`.
+        dense cost, a `csr_array` for a sparse one, and otherwise a `LazyPlan`. In a Gromov problem
+        it is an array if both structures are, and otherwise a `LazyPlan`.
         """
         plan = self._plan
         if isinstance(plan, _core.SparsePlan):

@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 
 import kantor
+from kantor._arrays import is_sparse
+from kantor.structures import sparse_structure
 
 from .._arguments import Array, Log, Reals, balanced, check_keywords, choice, reals, shaped, weights
 from .._control import Control, is_set
@@ -30,12 +32,19 @@ _COSTS = ("C1", "C2", "Ca", "Cb", "M", "alpha")
 _STEP_RANGE = {"alpha_min": 0, "alpha_max": 1}
 
 
-def structure(name: str, value: Array) -> Reals:
-    """A square matrix."""
-    matrix = reals(name, value, 2)
+def structure(name: str, value: Array, sparse: bool = False) -> Any:
+    """A square matrix. If `sparse`, it may be one of SciPy's, and then becomes a sparse array."""
+    if sparse and is_sparse(value):
+        matrix = sparse_structure(name, value).to_scipy().astype(np.float64, copy=False)
+    else:
+        matrix = reals(name, value, 2)
     if matrix.shape[0] != matrix.shape[1]:
         raise MismatchError(f"{name} has the shape {matrix.shape}, but must be square")
     return matrix
+
+
+def _dense(matrix: Any) -> Any:
+    return matrix.toarray() if is_sparse(matrix) else matrix
 
 
 def check_descent_keywords(keywords: Mapping[str, object], *others: str) -> None:
@@ -53,10 +62,10 @@ class Problem:
         self, M: Array, C1: Array, C2: Array, p: Array, q: Array, loss_fun: str, alpha: float = 1.0
     ) -> None:
         self.loss = LOSSES[choice("loss_fun", loss_fun, LOSSES)]
-        self.C1, self.C2 = structure("C1", C1), structure("C2", C2)
+        self.C1, self.C2 = structure("C1", C1, sparse=True), structure("C2", C2, sparse=True)
         if self.loss == "kl":
-            self.C2 = self.C2 + KL_FLOOR
-        self.shape = len(self.C1), len(self.C2)
+            self.C1, self.C2 = _dense(self.C1), _dense(self.C2) + KL_FLOOR
+        self.shape = self.C1.shape[0], self.C2.shape[0]
         self.p, self.q = weights("p", p, self.shape[0]), weights("q", q, self.shape[1])
         self.M = None if M is None else shaped("M", M, self.shape)
         self.alpha = 1.0 if M is None else float(reals("alpha", alpha).item())
@@ -169,7 +178,7 @@ class Solution:
 
     def _gradients(self) -> dict[str, Any]:
         problem, plan = self.problem, self.plan.value
-        x, y, alpha = problem.C1, problem.C2, problem.alpha
+        x, y, alpha = _dense(problem.C1), _dense(problem.C2), problem.alpha
         sources, targets = (np.outer(side, side) for side in (plan.sum(1), plan.sum(0)))
         if problem.loss == "kl":
             in_x = np.log(x + KL_FLOOR) * sources - plan @ np.log(y) @ plan.T
