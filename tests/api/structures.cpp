@@ -9,12 +9,15 @@
 #include <utility>
 #include <vector>
 
+#include "kantor/detail/cost/cloud_rows.hpp"
 #include "support/checks.hpp"
 #include "support/stops.hpp"
+#include "support/thresholds.hpp"
 
 namespace testing {
 namespace {
 
+using kantor::Metric;
 using kantor::neighbour_graph;
 using kantor::pairwise_distances;
 using kantor::shortest_paths;
@@ -101,6 +104,44 @@ TEST_CASE("parts that no path joins are twice the longest path apart", "[distanc
   CHECK(shortest_paths(MatrixXd::Zero(2, 2)) == MatrixXd{{0, 1}, {1, 0}});
   CHECK(shortest_paths(MatrixXd::Zero(2, 2), {.unreachable = inf})(0, 1) == inf);
   CHECK(shortest_paths(MatrixXd()).size() == 0);
+}
+
+TEST_CASE("ties between neighbours go to the lower index, by tree or by rows", "[distances]") {
+  const Lowered by_tree(kantor::detail::pairs_per_search, GENERATE(0, 1000));
+  const auto metric = GENERATE(Metric::euclidean, Metric::manhattan, Metric::cosine);
+  const int dimension = GENERATE(1, 3, 20);
+  const int neighbours = GENERATE(1, 7, 100);
+  CAPTURE(metric, dimension, neighbours);
+  // On so coarse a lattice, many distances tie and many points coincide.
+  constexpr int n = 400;
+  const MatrixXd points = 0.1 * (1 + 6 * Generator(3).matrix(n, dimension).array()).floor();
+  const MatrixXd distances = kantor::PointCloud(points, points, metric).to_dense();
+  MatrixXd expected = MatrixXd::Constant(n, n, -1);
+  for (int i = 0; i < n; ++i) {
+    std::vector<std::pair<double, int>> others;
+    for (int k = 0; k < n; ++k) {
+      if (k != i) others.emplace_back(distances(i, k), k);
+    }
+    std::ranges::sort(others);
+    others.resize(static_cast<std::size_t>(neighbours));
+    for (const auto& [length, k] : others) expected(i, k) = expected(k, i) = length;
+  }
+
+  for (const auto& graph : {neighbour_graph(points, neighbours, metric),
+                            kantor::neighbour_graph_of_distances(distances, neighbours)}) {
+    MatrixXd found = MatrixXd::Constant(n, n, -1);
+    for (int k = 0; k < n; ++k) {
+      for (Eigen::SparseMatrix<double>::InnerIterator edge(graph, k); edge; ++edge)
+        found(edge.row(), k) = edge.value();
+    }
+    CHECK((found.array() != expected.array()).count() == 0);
+  }
+}
+
+TEST_CASE("a point that is infinitely far from the others still has neighbours", "[distances]") {
+  const auto graph = kantor::neighbour_graph_of_distances(MatrixXd::Constant(99, 99, inf), 1);
+  CHECK(graph.nonZeros() == 2 * 98);
+  CHECK(graph.col(0).nonZeros() == 98);
 }
 
 TEST_CASE("a neighbour graph joins points if either is near the other", "[distances]") {

@@ -1,6 +1,6 @@
 #pragma once
 
-// Neighbour graphs, and shortest paths by breadth-first search or by Dijkstra's method.
+// Shortest paths by breadth-first search or by Dijkstra's method.
 
 #include <algorithm>
 #include <atomic>
@@ -13,6 +13,7 @@
 #include "kantor/detail/eigen/given_cost.hpp"
 #include "kantor/detail/graph/diameter.hpp"
 #include "kantor/detail/graph/edge_lists.hpp"
+#include "kantor/detail/graph/nearest.hpp"
 
 namespace kantor::detail {
 
@@ -21,47 +22,6 @@ void check_square(const char* name, const Matrix& matrix) {
   if (matrix.rows() != matrix.cols()) {
     reject(name, " is ", matrix.rows(), " x ", matrix.cols(), ", but must be square");
   }
-}
-
-/// A template, so that it is compiled only where it is used.
-template <class Graph = Eigen::SparseMatrix<double>>
-Graph neighbour_graph(const CostRows& distances, int neighbours) {
-  if (neighbours < 1) reject("neighbours is ", neighbours, ", but must be at least 1");
-  const int n = distances.rows();
-  const int count = std::clamp(n - 1, 0, neighbours);
-  Array<Array<int>> joined;
-  joined.resize(n);
-  Array<double> buffer;
-  Array<std::pair<double, int>> others;
-  for (int i = 0; i < n; ++i) {
-    heartbeat();
-    Row row;
-    distances.read(i, 1, &row, buffer);
-    others.clear();
-    for (int k = 0; k < n; ++k) {
-      if (!(row.values[k] >= 0)) {
-        reject("distances(", i, ", ", k, ") is ", row.values[k],
-               ", but must not be negative or NaN");
-      }
-      if (k != i) others.push_back({row.values[k], k});
-    }
-    std::nth_element(others.begin(), others.begin() + count, others.end());
-    for (int k = 0; k < count; ++k) {
-      joined[i].push_back(others[k].second);
-      joined[others[k].second].push_back(i);
-    }
-  }
-  Graph graph(n, n);
-  graph.reserve(2 * Eigen::Index{n} * count);
-  for (int i = 0; i < n; ++i) {
-    Array<int>& ends = joined[i];
-    std::sort(ends.begin(), ends.end());
-    ends.resize(std::unique(ends.begin(), ends.end()) - ends.begin());
-    graph.startVec(i);
-    for (const int k : ends) graph.insertBack(k, i) = distances.at(k, i);
-  }
-  graph.finalize();
-  return graph;
 }
 
 /// Reads the edges backwards, so that a search from j fills column j. `columns` are the matrix's.
