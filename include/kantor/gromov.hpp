@@ -228,6 +228,8 @@ class GromovSolver {
 
   /// @private
   [[nodiscard]] std::optional<double>& deadline() { return caller_.deadline; }
+  /// @private
+  [[nodiscard]] std::optional<detail::SparseStart>& sparse_start() { return caller_.sparse_start; }
 
  private:
   template <class C, GromovStructure First, GromovStructure Second>

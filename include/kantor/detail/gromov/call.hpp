@@ -22,8 +22,12 @@ struct GromovSettings {
   MatrixView<const double> start;
   const std::function<bool(const GromovProgress&)>& on_progress;
   std::optional<double> time_limit;
+  /// Null, or a start that takes the place of `start`. Its rows lack their zeros.
+  const CostRows* sparse_start = nullptr;
 
-  [[nodiscard]] bool searches() const { return search == Search::thorough && start.size() == 0; }
+  [[nodiscard]] bool searches() const {
+    return search == Search::thorough && start.size() == 0 && sparse_start == nullptr;
+  }
 };
 
 /// A caller's square matrix, whether it is stored or not.

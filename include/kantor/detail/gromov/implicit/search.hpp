@@ -43,7 +43,9 @@ class ImplicitSearch {
   }
 
   void try_starts() {
-    if (options_->start.size() > 0) {
+    if (const CostRows* const start = options_->sparse_start) {
+      runs_.descend_and_keep_best(runs_.descent().begin_at_entries(entries_of(*start)));
+    } else if (options_->start.size() > 0) {
       runs_.descend_and_keep_best(runs_.descent().begin_at_entries(entries_of(options_->start)));
     } else {
       runs_.put_on_trial(0);
@@ -71,6 +73,20 @@ class ImplicitSearch {
       }
     }
     put_in_order(entries);
+    return entries;
+  }
+
+  static PlanEntries entries_of(const CostRows& plan) {
+    PlanEntries entries;
+    Array<double> unused;
+    for (int i = 0; i < plan.rows(); ++i) {
+      checkpoint();
+      Row row;
+      plan.read(i, 1, &row, unused);
+      for (int k = 0; k < row.size; ++k) {
+        if (row.values[k] > 0) entries.push_back({i, row.column(k), row.values[k]});
+      }
+    }
     return entries;
   }
 

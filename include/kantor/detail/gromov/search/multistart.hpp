@@ -46,6 +46,11 @@ class Multistart {
     const Problem& problem = model_->problem;
     if (options_->searches() && model_->has_choice() && model_->has_weight()) {
       search(alike);
+    } else if (const CostRows* const start = options_->sparse_start) {
+      runs_.descend_and_keep_best(runs_.descent().begin_at([&](int i, int j) {
+        const double mass = start->at(i, j);
+        return mass < infinity ? mass : 0;
+      }));
     } else if (options_->start.size() > 0) {
       runs_.descend_and_keep_best(runs_.descent().begin_at(options_->start));
     } else {
