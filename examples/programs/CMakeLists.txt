@@ -36,8 +36,8 @@ function(kantor_add_program name level)
 endfunction()
 
 kantor_add_program(kantor-transport -O1 transport/main.cpp transport/problem.cpp)
-kantor_add_program(kantor-align -O1 align/main.cpp align/problem.cpp align/structure.cpp
-                   align/transfer.cpp)
+kantor_add_program(kantor-align -O1 align/main.cpp align/picture.cpp align/problem.cpp
+                   align/structure.cpp align/transfer.cpp)
 kantor_add_program(kantor-adapt -O1 adapt/main.cpp)
 target_link_libraries(kantor-adapt PRIVATE kantor_adaptation)
 # Its own loops run over every pixel.

@@ -82,7 +82,10 @@ TEST_CASE("each option of kantor-align reaches the solver") {
       {"gap1.csv gap4.csv", "objective", 4.5},
       {"gap1.csv gap4.csv --loss Absolute --threads 2", "objective", 1.5},
       {"gap1.csv gap4.csv --loss kl --structure-offset 1", "objective", std::log(0.4) + 1.5},
+      {"gap1.csv gap4.csv --loss kl --structure-offset 1 --neighbours 1", "objective",
+       std::log(0.4) + 1.5},
       {"gap1.csv gap4.csv --normalise", "objective", 0},
+      {"gap1.csv gap4.csv --normalise --neighbours 1", "objective", 0},
       {"gap1.csv gap4.csv --neighbours 1 --hops", "objective", 0},
       {"near.csv gap4.csv --metric manhattan", "objective", 2},
       {"gap1.csv gap4.csv --metric squared-euclidean", "objective", 112.5},
@@ -242,6 +245,40 @@ TEST_CASE("kantor-align carries names, labels and coordinates through the plan")
   CHECK_THAT(space.get("foscttm", "a.csv b.csv --paired --by-position"), WithinAbs(0.75, 1e-12));
 }
 
+TEST_CASE("a lazy plan carries labels and coordinates as a stored one does") {
+  const AlignFolder space;
+  // There are more classes than one pass over a lazy plan counts.
+  constexpr int count = 40;
+  std::string labels;
+  for (int k = 0; k < count; ++k) labels += k == 3 ? "NA\n" : fmt::format("class{}\n", k % 37);
+  space.write("y.csv", "label\n" + labels);
+  std::string points;
+  std::string distances;
+  const auto place = [](int k) { return k * k; };
+  for (int i = 0; i < count; ++i) {
+    points += fmt::format("{}\n", place(i));
+    for (int k = 0; k < count; ++k)
+      distances += fmt::format("{}{}", std::abs(place(i) - place(k)), k + 1 < count ? ',' : '\n');
+  }
+  space.write("x.csv", points);
+  space.write("d.csv", distances);
+  const auto carried = [&](const std::string& problem) {
+    const std::string options =
+        " --normalise --epsilon 0.001 --source-labels y.csv --target-labels y.csv "
+        "--header=source-labels --header=target-labels --target-predictions t.csv "
+        "--source-predictions s.csv --plan p.npy";
+    REQUIRE(space.run(problem + options).status == 0);
+    return space.read("t.csv") + space.read("s.csv");
+  };
+
+  const std::string stored = carried("d.csv d.csv --distances");
+  CHECK(carried("x.csv x.csv --target-projection moved.npy") == stored);
+
+  CHECK_THAT(stored, ContainsSubstring("class9") && ContainsSubstring("class30"));
+  CHECK(space.table("moved.npy")
+            .isApprox(count * space.table("p.npy").transpose() * space.table("x.csv"), 1e-5));
+}
+
 TEST_CASE("kantor-align descends from a given plan") {
   const AlignFolder space;
   space.write("a.csv", ",x\nA,0\nB,1\n");
@@ -294,6 +331,8 @@ TEST_CASE("a graph's paths add lengths or count hops, and a doubtful list is ref
   space.write("short.csv", "0 1\n");
   CHECK(space.get("objective", "long.csv short.csv --graphs") == 4.5);
   CHECK(space.get("objective", "long.csv short.csv --graphs --hops") == 0.0);
+  CHECK(space.get("objective", "long.csv short.csv --graphs --adjacency --normalise") == 0.0);
+  CHECK(space.get("objective", "long.csv short.csv --graphs --adjacency --loss absolute") == 1.5);
   const auto messages_for = [&](const std::string& edges) {
     space.write("bad.csv", edges);
     return space.run("bad.csv short.csv --graphs").err;
@@ -301,6 +340,13 @@ TEST_CASE("a graph's paths add lengths or count hops, and a doubtful list is ref
   CHECK_THAT(messages_for("gene,partner\nA,B\nB,C\n"), ContainsSubstring("--header=source"));
   CHECK_THAT(messages_for("0,1,0\n0,0,1\n1,0,0\n"),
              ContainsSubstring("bad.csv: 3 nodes and 3 edges"));
+  CHECK_THAT(messages_for("0,1,0\n0,0,1\n0,0,0\n"), ContainsSubstring("in separate parts"));
+  const std::string banner = "%%MatrixMarket matrix coordinate real general\n";
+  CHECK_THAT(messages_for(banner + "3 3 3\n1 1 2\n1 2 1\n2 3 0\n"),
+             ContainsSubstring("bad.csv: 3 nodes and 2 edges"));
+  CHECK_THAT(messages_for(banner + "2 3 1\n1 2 -4\n"), ContainsSubstring("is 2 x 3, from -4 to 0"));
+  CHECK_THAT(messages_for(banner + "9000000000 9000000000 1\n1 1 5\n"),
+             ContainsSubstring("use a part of it"));
   CHECK_THAT(messages_for("0 1 {}\n1 2 {}\n"), ContainsSubstring("bad.csv: 3 nodes and 2 edges"));
   CHECK_THAT(messages_for("0,1\n#DIV/0!,2\n"), ContainsSubstring("failed cell"));
   CHECK_THAT(messages_for("A,B,1\nB,A,2\n"), ContainsSubstring("a second length"));

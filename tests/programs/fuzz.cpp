@@ -339,8 +339,9 @@ TEST_CASE("a mutated graph or matrix is refused, or gives a square of lengths", 
     const auto graph = fuzz::try_file("g", text, read_graph);
     if (!graph) continue;
     ++accepted;
-    CHECK((graph->values.rows() == graph->values.cols() && graph->values.allFinite() &&
-           graph->values.minCoeff() >= 0));
+    const auto lengths = graph->values.coeffs();
+    CHECK((graph->values.rows() == graph->values.cols() && lengths.allFinite() &&
+           (lengths > 0).all()));
   }
   CHECK(accepted > 0);
 }

@@ -129,6 +129,24 @@ TEST_CASE("embedding the distances of points in a plane recovers them") {
   }
 }
 
+TEST_CASE("the distances from a few landmarks recover points in a plane or on a line") {
+  constexpr int n = 30;
+  const double scale = GENERATE(1e-140, 1.0, 1e140);
+  const double height = GENERATE(0.0, 1.0);
+  Eigen::MatrixXd distances(n, n);
+  for (int i = 0; i < n; ++i) {
+    for (int k = 0; k < n; ++k)
+      distances(i, k) = scale * std::hypot(i - k, height * (i * i % 7 - k * k % 7));
+  }
+  const std::vector<Eigen::Index> landmarks = {3, 20, 7, 3, 29};
+
+  const Plane plane = embed_by_landmarks(distances(landmarks, Eigen::indexing::all), landmarks);
+
+  for (int i = 1; i < n; ++i) {
+    CHECK_THAT(distance_in(plane, i, i / 2), WithinRel(distances(i, i / 2), 1e-9));
+  }
+}
+
 TEST_CASE("coincident points can be embedded") {
   const int n = GENERATE(1, 2, 12);
   CHECK(embed(Eigen::MatrixXd::Zero(n, n)).points.isZero());

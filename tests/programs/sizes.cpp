@@ -59,11 +59,52 @@ TEST_CASE("an alignment that cannot fit in memory is refused, with an alternativ
   const ProgramFolder space(KANTOR_ALIGN);
   space.write("few.npy", random_points(10));
   space.write("many.npy", random_points(2000000));
+  const std::string loss = GENERATE(as<std::string>(), "absolute", "kl --structure-offset 1");
 
-  const Outcome outcome = space.run("few.npy many.npy --neighbours 3");
+  const Outcome outcome = space.run("few.npy many.npy --neighbours 3 --loss " + loss);
 
   CHECK(outcome.status == 2);
-  CHECK_THAT(outcome.err, ContainsSubstring("GB of memory") && ContainsSubstring("a sample"));
+  CHECK_THAT(outcome.err, ContainsSubstring("GB of memory") && ContainsSubstring("a sample") &&
+                              ContainsSubstring("--loss squared"));
+}
+
+TEST_CASE("large clouds are aligned, scored and drawn in little memory") {
+  const ProgramFolder space(KANTOR_ALIGN);
+  space.write("many.npy", random_points(20000));
+
+  CHECK(
+      space.get("foscttm",
+                "many.npy many.npy --metric squared-euclidean --normalise --paired --plan plan.csv "
+                "--picture plan.png --source-projection moved.npy") < 1e-6);
+
+  CHECK(space.get("objective",
+                  "many.npy many.npy --metric squared-euclidean --normalise --start plan.csv") <
+        1e-12);
+  CHECK(space.read("plan.png").starts_with("\x89PNG"));
+  CHECK(peak_gigabytes() < 2);  // One matrix of distances would take 3.2.
+}
+
+TEST_CASE("a large graph is read, aligned and drawn in little memory") {
+  const ProgramFolder space(KANTOR_ALIGN);
+  constexpr int nodes = 20000;
+  std::mt19937 random(1);
+  std::string edges;
+  for (int k = 2; k <= nodes; ++k)
+    edges += fmt::format("{} {}\n", k, 1 + random() % static_cast<unsigned>(k - 1));
+  space.write("tree.txt", edges);
+  space.write("tree.mtx",
+              fmt::format("%%MatrixMarket matrix coordinate pattern symmetric\n{} {} {}\n{}", nodes,
+                          nodes, nodes - 1, edges));
+
+  const Outcome outcome =
+      space.run("tree.txt tree.mtx --graphs --adjacency --json --picture plan.png");
+
+  REQUIRE(outcome.status == 0);
+  CHECK(nlohmann::json::parse(outcome.out).at("objective") < 1e-12);
+  CHECK_THAT(outcome.err, ContainsSubstring("tree.txt: 20000 nodes and 19999 edges") &&
+                              ContainsSubstring("tree.mtx: 20000 nodes and 19999 edges"));
+  CHECK(space.read("plan.png").starts_with("\x89PNG"));
+  CHECK(peak_gigabytes() < 2);
 }
 
 // A sanitizer cannot run under a limit on its addresses.

@@ -10,7 +10,7 @@
 
 namespace kantor::programs {
 
-/// How a file becomes a structure matrix. The steps come in this order.
+/// How a file becomes a structure. The steps come in this order.
 struct StructureOptions {
   bool distances = false;
   bool graphs = false;

@@ -6,62 +6,34 @@
 #include <iostream>
 #include <string>
 #include <utility>
+#include <variant>
 
+#include "align/picture.hpp"
 #include "align/problem.hpp"
 #include "align/transfer.hpp"
 #include "command/conclusion.hpp"
 #include "command/monitor.hpp"
-#include "io/text.hpp"
-#include "picture/canvas.hpp"
-#include "picture/matching.hpp"
-#include "picture/projection.hpp"
-#include "picture/style.hpp"
 
 namespace kantor::programs {
 namespace {
 
-FlatShape flatten(const Shape& shape, const char* side) {
-  FlatShape flat{
-      .plane = shape.points ? project(*shape.points, shape.columns) : embed(shape.structure),
-      .weights = shape.weights,
-      .caption = fmt::format("{}: {}", side, counted(shape.weights.size(), "point")),
-      .labels = shape.labels};
-  if (!shape.points) {
-    flat.caption += ", placed by their distances";
-  } else if (shape.points->cols() > 2) {
-    flat.caption += fmt::format(" in {} dimensions", shape.points->cols());
-  }
-  return flat;
-}
-
-/// The titled picture that `--picture` asks for: both shapes, coloured by their labels if they have
-/// any, and otherwise with matched points in one colour.
-Canvas draw_alignment(const AlignProblem& problem, const AnyRule& rule,
-                      const GromovSummary& summary, const PlanRows& plan) {
-  Canvas canvas(1400, 760);
-  const Box box = draw_heading(
-      canvas, canvas.bounds().inset(margin),
-      fmt::format("{} {}Gromov-Wasserstein", title_of(rule), problem.cost ? "fused " : ""),
-      fmt::format("mass {:.6g}, objective {:.6g}", summary.mass, summary.objective));
-  draw_matching(canvas, box, flatten(problem.source, "source"), flatten(problem.target, "target"),
-                plan);
-  return canvas;
-}
-
 constexpr const char* program = "kantor-align";
 
 std::vector<Figure> figures_of(const GromovSummary& summary, double seconds) {
-  return {{"status", to_string(summary.status)},
-          {"objective", summary.objective},
-          {"structure_cost", summary.structure_cost},
-          {"feature_cost", summary.feature_cost},
-          {"mass", summary.mass},
-          {"gap", summary.gap},
-          {"marginal_error", summary.marginal_error},
-          {"iterations", summary.iterations},
-          {"seconds", seconds},
-          {"lower_bound", summary.lower_bound},
-          {"start_objectives", summary.start_objectives}};
+  std::vector<Figure> figures{{"status", to_string(summary.status)},
+                              {"objective", summary.objective},
+                              {"structure_cost", summary.structure_cost},
+                              {"feature_cost", summary.feature_cost},
+                              {"mass", summary.mass},
+                              {"gap", summary.gap},
+                              {"marginal_error", summary.marginal_error},
+                              {"iterations", summary.iterations},
+                              {"seconds", seconds},
+                              {"lower_bound", summary.lower_bound},
+                              {"start_objectives", summary.start_objectives}};
+  if (summary.structure_cost_error != 0)
+    figures.push_back({"structure_cost_error", summary.structure_cost_error});
+  return figures;
 }
 
 std::string why_elastic_is_empty(const AlignProblem& problem, double offset) {
@@ -76,16 +48,24 @@ std::string why_elastic_is_empty(const AlignProblem& problem, double offset) {
   return reason + fmt::format("none is; give an --offset below {:g}", offset - least);
 }
 
-GromovResult<AnyPlan<>> align(const AlignProblem& problem, const GromovOptions& options,
-                              const AnyRule& rule, const AnyBackend& backend) {
-  const Shape& source = problem.source;
-  const Shape& target = problem.target;
-  if (!problem.cost) {
-    return gromov_wasserstein(source.structure, target.structure, source.weights, target.weights,
-                              options, rule, backend);
+/// Takes over the problem's start.
+GromovResult<AnyPlan<>> align(AlignProblem& problem, GromovOptions options, const AnyRule& rule,
+                              const AnyBackend& backend) {
+  GromovSolver<AnyBackend> solver(std::move(options), backend);
+  if (const auto* const listed = std::get_if<SparseMatrix>(&problem.start)) {
+    solver.sparse_start() = *listed;
+  } else {
+    solver.options().start = std::get<Matrix>(problem.start);
   }
-  return fused_gromov_wasserstein(*problem.cost, source.structure, target.structure, source.weights,
-                                  target.weights, problem.alpha, options, rule, backend);
+  problem.start = {};
+  const Eigen::VectorXd& a = problem.source.weights;
+  const Eigen::VectorXd& b = problem.target.weights;
+  const auto solve_from = [&]<class Kind>(const Kind& c1) -> GromovResult<AnyPlan<>> {
+    const Kind& c2 = std::get<Kind>(problem.target.structure);
+    return problem.cost ? solver.solve_fused(*problem.cost, c1, c2, a, b, problem.alpha, rule)
+                        : solver.solve(c1, c2, a, b, rule);
+  };
+  return std::visit(solve_from, problem.source.structure);
 }
 
 int run(const AlignArguments& arguments) {
@@ -102,12 +82,12 @@ int run(const AlignArguments& arguments) {
   problem = read_problem(arguments, rule, std::cerr);
   outputs.check_size({.rows = problem.source.weights.size(),
                       .cols = problem.target.weights.size(),
-                      .dense = options.epsilon.has_value()});
+                      .dense = options.epsilon.has_value(),
+                      .drawn_whole = false});
 
   catch_interrupts();
   Monitor monitor(std::cerr);
   build_structures(problem, arguments, monitor, std::cerr);
-  descent.start = std::move(problem.start);
   descent.on_progress = [&](const GromovProgress& progress) { return monitor.note(progress); };
   const auto within_step = [&](const Progress& progress) {
     return monitor.note_within_step(progress);
@@ -119,14 +99,17 @@ int run(const AlignArguments& arguments) {
   plan.target_names = names_in_plan(problem.target.rows, problem.source.rows);
   const GromovSummary& summary = result;
   std::vector<Figure> figures = figures_of(summary, monitor.seconds());
-  if (summary.status == Status::converged) add_scores(figures, arguments, problem, plan);
+  if (summary.status == Status::converged) add_scores(figures, arguments, problem, plan, monitor);
 
   const int exit_status = conclude(
       program,
       {.status = summary.status,
        .figures = figures,
        .plan = plan,
-       .draw = [&](const PlanRows& rows) { return draw_alignment(problem, rule, summary, rows); },
+       .draw =
+           [&](const PlanRows& rows) {
+             return draw_alignment(problem, arguments.structure, rule, summary, rows);
+           },
        .if_out_of_iterations = "raise --max-iterations or --tolerance, or for Sinkhorn --epsilon",
        .if_stalled = "raise --tolerance, or for Sinkhorn --epsilon"},
       outputs, options.json);

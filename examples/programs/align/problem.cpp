@@ -17,9 +17,7 @@
 namespace kantor::programs {
 namespace {
 
-Sheet read_side(const Input& input, const StructureOptions& options, std::ostream& messages) {
-  if (options.graphs) return read_graph(input, messages);
-  if (options.distances) return read_distances(input, messages);
+Sheet read_cloud(const Input& input, const StructureOptions& options, std::ostream& messages) {
   Sheet sheet = read_points(input, messages);
   if (resembles_distances(sheet.values))
     messages << input.path << ": read as points; if it holds distances, add --distances\n";
@@ -33,17 +31,32 @@ Sheet read_side(const Input& input, const StructureOptions& options, std::ostrea
   return sheet;
 }
 
-/// The system would often grant the matrices, and kill the process as they are filled.
-void check_memory(Eigen::Index sources, Eigen::Index targets) {
+/// A shape that still lacks its weights and labels.
+Shape read_side(const Input& input, const StructureOptions& options, std::ostream& messages) {
+  if (options.graphs) {
+    GraphFile graph = read_graph(input, messages);
+    return {.graph = graph.values, .rows = std::move(graph.nodes)};
+  }
+  if (options.distances) {
+    Sheet sheet = read_distances(input, messages);
+    return {.structure = Eigen::MatrixXd(sheet.values), .rows = std::move(sheet.rows)};
+  }
+  Sheet sheet = read_cloud(input, options, messages);
+  return {.points = std::move(sheet.values), .rows = sheet.rows, .columns = sheet.columns.shown};
+}
+
+/// Only the squared loss can do without matrices. The system would often grant them, and kill the
+/// process as they are filled.
+void check_room_for_matrices(Eigen::Index sources, Eigen::Index targets) {
   const auto n = static_cast<double>(sources);
   const auto m = static_cast<double>(targets);
   const double bytes = sizeof(double) * (n * n + m * m + n * m);
   const double limit = memory_limit();
   if (bytes <= limit) return;
   throw UserError(
-      "aligning {} points with {} needs at least {:.1f} GB of memory for the distances within each "
-      "set and the matching, but there are only {:.1f} GB; align a sample of the points, or use "
-      "kantor-transport if both sets lie in one space",
+      "aligning {} points with {} under this --loss needs at least {:.1f} GB of memory for the "
+      "distances within each set and the matching, but there are only {:.1f} GB; use --loss "
+      "squared, which stores no distances, or align a sample of the points",
       sources, targets, bytes / 1e9, limit / 1e9);
 }
 
@@ -54,22 +67,12 @@ Names read_classes(const Input& input, const Axis& rows, std::ostream& messages)
   return labels;
 }
 
-Shape shape_of(Sheet sheet, const std::string& side, const std::string& weights,
-               const std::string& labels, const AlignArguments& arguments, std::ostream& messages) {
-  const Formats& formats = arguments.common.formats;
-  Shape shape{
-      .weights = read_weights(formats.input(side + "-weights", weights), sheet.rows, messages),
-      .rows = sheet.rows};
+void weigh_and_label(Shape& shape, const std::string& side, const std::string& weights,
+                     const std::string& labels, const Formats& formats, std::ostream& messages) {
+  shape.weights = read_weights(formats.input(side + "-weights", weights), shape.rows, messages);
   if (!std::isfinite(shape.weights.sum())) throw UserError("{}: the total overflows", weights);
   if (!labels.empty())
-    shape.labels = read_classes(formats.input(side + "-labels", labels), sheet.rows, messages);
-  if (arguments.structure.distances || arguments.structure.graphs) {
-    shape.structure = sheet.values;
-  } else {
-    shape.points = std::move(sheet.values);
-    shape.columns = sheet.columns.shown;
-  }
-  return shape;
+    shape.labels = read_classes(formats.input(side + "-labels", labels), shape.rows, messages);
 }
 
 std::vector<Eigen::Index> partners_of(const AlignProblem& problem, const Input& target) {
@@ -103,16 +106,17 @@ AlignProblem read_problem(const AlignArguments& arguments, const AnyRule& rule,
   const CommonOptions& common = arguments.common;
   const Formats& formats = common.formats;
   const Input target_file = formats.input("target", arguments.target);
-  Sheet source =
-      read_side(formats.input("source", arguments.source), arguments.structure, messages);
-  Sheet target = read_side(target_file, arguments.structure, messages);
-  check_memory(source.rows.size, target.rows.size);
-  AlignProblem problem{.source = shape_of(std::move(source), "source", common.source_weights,
-                                          arguments.source_labels, arguments, messages),
-                       .target = shape_of(std::move(target), "target", common.target_weights,
-                                          arguments.target_labels, arguments, messages)};
+  AlignProblem problem{
+      .source = read_side(formats.input("source", arguments.source), arguments.structure, messages),
+      .target = read_side(target_file, arguments.structure, messages)};
   const Axis& sources = problem.source.rows;
   const Axis& targets = problem.target.rows;
+  if (arguments.loss.value_or(Loss::squared) != Loss::squared)
+    check_room_for_matrices(sources.size, targets.size);
+  weigh_and_label(problem.source, "source", common.source_weights, arguments.source_labels, formats,
+                  messages);
+  weigh_and_label(problem.target, "target", common.target_weights, arguments.target_labels, formats,
+                  messages);
   if (const Input file = formats.input("cost", arguments.cost); !file.path.empty()) {
     problem.cost =
         arranged(read_costs(file, arguments.offset, messages), sources, targets, file.format);

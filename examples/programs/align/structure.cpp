@@ -1,10 +1,12 @@
-// From points, distances or a graph to a structure matrix.
+// From points, distances or a graph to a structure.
 #include "align/problem.hpp"
 
 #include <kantor/structures.hpp>
 
+#include <functional>
 #include <limits>
 #include <ostream>
+#include <utility>
 
 #include "io/error.hpp"
 
@@ -12,7 +14,6 @@ namespace kantor::programs {
 namespace {
 
 using Eigen::Index;
-using Graph = Eigen::SparseMatrix<double>;
 
 /// The solver squares a structure's entries.
 constexpr double largest_entry = 1e150;
@@ -36,88 +37,114 @@ void check_points(const Matrix& points, Metric metric) {
           i, points(i, 0));
     }
   }
+  check_size(PointCloud<double>(points.topRows(1), points, metric).to_dense(1).maxCoeff());
+}
+
+/// Whether a path leads from node 0 to every other.
+bool reaches_all(const SparseMatrix& graph) {
+  constexpr double infinity = std::numeric_limits<double>::infinity();
+  return shortest_paths(graph, {0}, {.hops = true, .unreachable = infinity}).allFinite();
+}
+
+/// Lets Ctrl-C end the library's calls that take no callback.
+void run_interruptibly(const std::function<void()>& work) {
+  const std::function<bool(const Progress&)> go_on = [](const Progress&) { return !interrupted(); };
+  const detail::Watch<Progress> watch("time_limit", std::nullopt, go_on);
+  if (!detail::completes(work) || interrupted()) throw Interrupted();
 }
 
 /// Builds one side's structure.
 struct StructureBuilder {
   const StructureOptions& options;
+  /// Whether the structure must be a dense matrix.
+  bool dense;
   int threads;
   const std::string& path;
   Monitor& monitor;
   std::ostream& messages;
 
   void build(Shape& shape) const {
-    Eigen::MatrixXd& structure = shape.structure;
-    if (shape.points) structure = distances_between(*shape.points);
-    check_size(structure.cwiseAbs().maxCoeff());
-    if (options.neighbours) structure = path_lengths(graph_of_nearest(structure));
-    if (options.graphs && !options.adjacency) structure = path_lengths(structure.sparseView());
+    auto& given = std::get<Eigen::MatrixXd>(shape.structure);
+    if (shape.points) check_points(*shape.points, metric());
+    if (given.size() > 0) check_size(given.cwiseAbs().maxCoeff());
+    if (options.neighbours) shape.graph = graph_of_nearest(shape.points, given);
+    if (shape.graph.nonZeros() > 0) check_size(shape.graph.coeffs().maxCoeff());
+    if (options.adjacency) {
+      shape.structure = edges_of(shape.graph);
+    } else if (options.graphs || options.neighbours) {
+      shape.structure = paths_in(shape.graph);
+    } else if (shape.points) {
+      shape.structure = distances_between(*shape.points);
+    } else {
+      shape.structure = finished(std::move(given));
+    }
+  }
+
+  [[nodiscard]] Metric metric() const { return options.metric.value_or(Metric::euclidean); }
+
+  [[nodiscard]] Eigen::MatrixXd finished(Eigen::MatrixXd structure) const {
     const double largest = structure.cwiseAbs().maxCoeff();
     if (options.normalise && largest > 0) structure /= largest;
     structure.array() += options.offset;
     check_size(structure.cwiseAbs().maxCoeff());
+    return structure;
   }
 
-  /// As `pairwise_distances`, but by blocks of columns, with progress between them.
-  [[nodiscard]] Eigen::MatrixXd distances_between(const Matrix& points) const {
-    const Metric metric = options.metric.value_or(Metric::euclidean);
-    check_points(points, metric);
-    constexpr Index products_per_block = 2'000'000'000;
-    constexpr Index narrowest_block = 256;
-    const Index n = points.rows();
-    const Index width = std::max(products_per_block / points.size(), narrowest_block);
-    const std::string things = "points of " + path + " have their distances";
-    Eigen::MatrixXd distances(n, n);
-    for (Index first = 0; first < n; first += width) {
-      const Index count = std::min(width, n - first);
-      distances.block(first, first, n - first, count) =
-          PointCloud<double>(points.bottomRows(n - first), points.middleRows(first, count), metric)
-              .to_dense(threads);
-      if (!monitor.note(things, first + count, n)) throw Interrupted();
-    }
-    for (Index j = 0; j < n; ++j) {
-      distances(j, j) = 0;
-      for (Index i = 0; i < j; ++i) distances(i, j) = distances(j, i);
-    }
-    return distances;
+  [[nodiscard]] Structure distances_between(const Matrix& points) const {
+    if (dense) return finished(pairwise_distances(points, metric(), threads));
+    const Distances distances(points, metric());
+    return options.normalise ? distances.normalised() : distances;
   }
 
-  [[nodiscard]] Graph graph_of_nearest(const Eigen::MatrixXd& distances) const {
-    if (distances.minCoeff() < 0)
-      throw UserError("holds {}, but --neighbours needs distances of 0 or more",
-                      distances.minCoeff());
-    if (*options.neighbours >= distances.rows() - 1)
-      messages << fmt::format("{}: --neighbours {} joins every pair of its points\n", path,
-                              *options.neighbours);
-    return neighbour_graph_of_distances(distances, *options.neighbours);
+  [[nodiscard]] Structure edges_of(SparseMatrix graph) const {
+    if (dense) return finished(graph);
+    if (options.normalise && graph.nonZeros() > 0) graph /= graph.coeffs().maxCoeff();
+    return graph;
   }
 
-  [[nodiscard]] Eigen::MatrixXd path_lengths(const Graph& graph) const {
-    constexpr double infinity = std::numeric_limits<double>::infinity();
-    const std::string things = "nodes of " + path + " have their paths";
-    Eigen::MatrixXd lengths =
-        shortest_paths(graph, {.hops = options.hops,
-                               .unreachable = infinity,
-                               .threads = threads,
-                               .on_progress = [&](const Progress& progress) {
-                                 return monitor.note(things, progress.iterations, graph.rows());
-                               }});
-    if (lengths.size() == 0) throw Interrupted();
-    if (lengths.allFinite()) return lengths;
+  [[nodiscard]] Structure paths_in(const SparseMatrix& graph) const {
+    if (!reaches_all(graph) || !reaches_all(graph.transpose())) note_separate_parts();
+    if (dense) return finished(path_lengths(graph));
+    const Geodesics geodesics(graph, {.hops = options.hops});
+    return options.normalise ? geodesics.normalised() : geodesics;
+  }
+
+  void note_separate_parts() const {
+    if (interrupted()) throw Interrupted();
     messages << fmt::format(
         "{}: the graph{} is in separate parts, which are put twice the longest path apart{}\n",
         path, options.graphs ? "" : fmt::format(" of --neighbours {}", *options.neighbours),
         options.graphs ? "" : "; more neighbours would join them");
-    const auto joined = lengths.array().isFinite();
-    const double longest = joined.select(lengths, 0).maxCoeff();
-    lengths = joined.select(lengths, longest > 0 ? 2 * longest : 1);
+  }
+
+  [[nodiscard]] SparseMatrix graph_of_nearest(const std::optional<Matrix>& points,
+                                              const Eigen::MatrixXd& distances) const {
+    if (!points && distances.minCoeff() < 0)
+      throw UserError("holds {}, but --neighbours needs distances of 0 or more",
+                      distances.minCoeff());
+    const int neighbours = *options.neighbours;
+    if (neighbours >= (points ? points->rows() : distances.rows()) - 1)
+      messages << fmt::format("{}: --neighbours {} joins every pair of its points\n", path,
+                              neighbours);
+    return points ? neighbour_graph(*points, neighbours, metric())
+                  : neighbour_graph_of_distances(distances, neighbours);
+  }
+
+  [[nodiscard]] Eigen::MatrixXd path_lengths(const SparseMatrix& graph) const {
+    const std::string things = "nodes of " + path + " have their paths";
+    Eigen::MatrixXd lengths = shortest_paths(
+        graph,
+        {.hops = options.hops, .threads = threads, .on_progress = [&](const Progress& progress) {
+           return monitor.note(things, progress.iterations, graph.rows());
+         }});
+    if (lengths.size() == 0) throw Interrupted();
     return lengths;
   }
 };
 
 void check_kl_domain(const AlignProblem& problem, const AlignArguments& arguments) {
-  const double source = problem.source.structure.minCoeff();
-  const double target = problem.target.structure.minCoeff();
+  const double source = std::get<Eigen::MatrixXd>(problem.source.structure).minCoeff();
+  const double target = std::get<Eigen::MatrixXd>(problem.target.structure).minCoeff();
   if (source >= 0 && target > 0) return;
   throw UserError(
       "{}: --loss kl needs distances {}, even from a point to itself, but the least is {:g}; add a "
@@ -130,10 +157,12 @@ void check_kl_domain(const AlignProblem& problem, const AlignArguments& argument
 
 void build_structures(AlignProblem& problem, const AlignArguments& arguments, Monitor& monitor,
                       std::ostream& messages) {
+  // No other kind of structure can have a constant added.
+  const bool takes_offset = arguments.loss == Loss::kl;
   const auto build = [&](Shape& shape, const std::string& path) {
-    const StructureBuilder builder{arguments.structure, arguments.common.threads, path, monitor,
-                                   messages};
-    naming_file(path, [&] { builder.build(shape); });
+    const StructureBuilder builder{
+        arguments.structure, takes_offset, arguments.common.threads, path, monitor, messages};
+    naming_file(path, [&] { run_interruptibly([&] { builder.build(shape); }); });
   };
   build(problem.source, arguments.source);
   build(problem.target, arguments.target);

@@ -20,13 +20,8 @@ const Shape& other_side_of(const AlignProblem& problem, Receiver receiver) {
 /// The barycentric projection. A point that is matched to nothing has NaN.
 Matrix projection(const AlignProblem& problem, const PlanRows& plan, Receiver receiver) {
   const Matrix& points = other_side_of(problem, receiver).points.value();
-  Matrix sums = Matrix::Zero(side_of(problem, receiver).rows.size, points.cols());
-  Eigen::ArrayXd masses = Eigen::ArrayXd::Zero(sums.rows());
-  each_move(plan, receiver, [&](Eigen::Index to, Eigen::Index from, double mass) {
-    sums.row(to) += mass * points.row(from);
-    masses[to] += mass;
-  });
-  return sums.array().colwise() / masses;
+  const Matrix sums = weighted_sums(plan, receiver, points);
+  return sums.leftCols(points.cols()).array().colwise() / sums.col(points.cols()).array();
 }
 
 }  // namespace
@@ -49,7 +44,7 @@ void add_transfers(Outputs& outputs, const AlignArguments& arguments, const Alig
 }
 
 void add_scores(std::vector<Figure>& figures, const AlignArguments& arguments,
-                const AlignProblem& problem, const PlanRows& plan) {
+                const AlignProblem& problem, const PlanRows& plan, Monitor& monitor) {
   if (const Names& given = problem.target.labels;
       !given.empty() && !problem.source.labels.empty()) {
     const Names found = labels_by_vote(plan, Receiver::target, problem.source.labels);
@@ -65,7 +60,11 @@ void add_scores(std::vector<Figure>& figures, const AlignArguments& arguments,
   if (!arguments.paired) return;
   Matrix targets = problem.target.points.value();
   if (!problem.partners.empty()) targets = targets(problem.partners, Eigen::indexing::all).eval();
-  figures.push_back({"foscttm", foscttm(projection(problem, plan, Receiver::source), targets)});
+  const auto on_row = [&](Eigen::Index done) {
+    if (!monitor.note("points are scored for --paired", done, targets.rows())) throw Interrupted();
+  };
+  figures.push_back(
+      {"foscttm", foscttm(projection(problem, plan, Receiver::source), targets, on_row)});
 }
 
 }  // namespace kantor::programs

@@ -14,7 +14,9 @@ void add_transfers(Outputs& outputs, const AlignArguments& arguments, const Alig
                    const PlanRows& plan);
 
 /// `label_agreement` if both sides have labels, and `foscttm` with `--paired`.
+///
+/// @throws Interrupted after Ctrl-C.
 void add_scores(std::vector<Figure>& figures, const AlignArguments& arguments,
-                const AlignProblem& problem, const PlanRows& plan);
+                const AlignProblem& problem, const PlanRows& plan, Monitor& monitor);
 
 }  // namespace kantor::programs

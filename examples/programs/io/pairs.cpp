@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -16,6 +17,7 @@
 #include "io/contents.hpp"
 #include "io/error.hpp"
 #include "io/fields.hpp"
+#include "io/matrix_market.hpp"
 #include "io/text.hpp"
 
 namespace kantor::programs {
@@ -178,7 +180,33 @@ class Positions {
   std::unordered_map<std::string, Index> of_;
 };
 
-Table adjacency_of(std::vector<Pair> edges) {
+/// As a `Table`, without its zeros.
+struct SparseTable {
+  SparseMatrix values = {};
+  Names row_names = {};
+  Names column_names = {};
+  Names remarks = {};
+};
+
+SparseTable without_zeros(Table table) {
+  return {table.values.sparseView(), std::move(table.row_names), std::move(table.column_names),
+          std::move(table.remarks)};
+}
+
+using Entries = std::vector<Eigen::Triplet<double>>;
+
+void add_entry(Entries& entries, Index i, Index j, double value) {
+  entries.emplace_back(static_cast<int>(i), static_cast<int>(j), value);
+}
+
+/// Entries in one place add up.
+SparseMatrix matrix_of(Index rows, Index columns, const Entries& entries) {
+  SparseMatrix matrix(rows, columns);
+  matrix.setFromTriplets(entries.begin(), entries.end());
+  return matrix;
+}
+
+SparseTable adjacency_of(std::vector<Pair> edges) {
   Names nodes;
   std::unordered_set<std::string> seen;
   for (Pair& edge : edges) {
@@ -192,20 +220,24 @@ Table adjacency_of(std::vector<Pair> edges) {
   }
   if (are_integers(nodes)) std::ranges::stable_sort(nodes, {}, parse_integer);
   const auto n = static_cast<Index>(nodes.size());
-  require_room(sizeof(double) * static_cast<double>(n) * static_cast<double>(n));
-  Table table{.values = Matrix::Zero(n, n), .row_names = nodes, .remarks = {"a list of edges"}};
   const Positions position(nodes);
+  std::map<std::pair<Index, Index>, double> lengths;
+  Entries entries;
   for (const Pair& edge : edges) {
     const Index i = position(edge.from);
     const Index j = position(edge.to);
     const double length = edge.value.value_or(1);
-    if (length == 0 || (table.values(i, j) != 0 && table.values(i, j) != length)) {
+    const auto [known, is_new] = lengths.emplace(std::minmax(i, j), length);
+    if (length == 0 || known->second != length) {
       throw UserError("line {} gives the edge from {} to {} {}", edge.line, excerpt(edge.from),
                       excerpt(edge.to), length == 0 ? "a length of 0" : "a second length");
     }
-    table.values(i, j) = table.values(j, i) = length;
+    if (is_new) add_entry(entries, i, j, length);
+    if (is_new && i != j) add_entry(entries, j, i, length);
   }
-  return table;
+  return {.values = matrix_of(n, n, entries),
+          .row_names = std::move(nodes),
+          .remarks = {"a list of edges"}};
 }
 
 /// Whether a table of up to three columns is a matrix rather than a few edges, which have no length
@@ -217,29 +249,70 @@ bool is_small_matrix(const Table& table) {
           (are_words(table.row_names) && table.row_names == table.column_names));
 }
 
-Table graph_in_text(const std::string& text, Format format) {
+SparseTable graph_in_text(const std::string& text, Format format) {
   format.fits = std::equal_to<Index>();
   const PairList list(text, format);
-  if (list.width() > 3 && !list.names_its_ends()) return table_in({.text = text}, format);
+  if (list.width() > 3 && !list.names_its_ends())
+    return without_zeros(table_in({.text = text}, format));
   if (list.width() == 3 && list.size() <= 4) {
     try {
-      if (Table table = table_in({.text = text}, format); is_small_matrix(table)) return table;
+      if (Table table = table_in({.text = text}, format); is_small_matrix(table))
+        return without_zeros(std::move(table));
     } catch (const UserError&) {  // NOLINT(bugprone-empty-catch): as a list it may be sound.
     }
   }
   return adjacency_of(list.pairs());
 }
 
-Table graph_in(Contents contents, const Format& format) {
+SparseTable graph_in_matrix_market(std::string_view text, const Format& format) {
+  SparseTable table{.values = read_sparse_matrix_market(text), .remarks = {"Matrix Market"}};
+  if (format.transpose) {
+    table.values = SparseMatrix(table.values.transpose());
+    table.remarks.emplace_back("transposed");
+  }
+  return table;
+}
+
+SparseTable graph_in(Contents contents, const Format& format) {
   if (contents.is_delimited()) return graph_in_text(contents.text, format);
   const bool may_list = !!contents.array;
+  if (!may_list && format.columns.empty()) return graph_in_matrix_market(contents.text, format);
   Table table = table_in(std::move(contents), format);
   if (!may_list || table.values.cols() < 2 || table.values.cols() > 3 || is_small_matrix(table))
-    return table;
+    return without_zeros(std::move(table));
   std::string lines;
   for (const auto row : table.values.rowwise())
     lines += fmt::format("{}\n", fmt::join(row.data(), row.data() + row.size(), " "));
   return adjacency_of(PairList(lines, {.role = format.role, .header = false}).pairs());
+}
+
+void check_lengths(const SparseMatrix& lengths) {
+  const auto entries = lengths.coeffs();
+  if (lengths.rows() == lengths.cols() && entries.allFinite() && (entries >= 0).all()) return;
+  // A matrix that lacks an entry has a 0.
+  Eigen::ArrayXd values = Eigen::ArrayXd::Zero(std::min(entries.size() + 1, lengths.size()));
+  values.head(entries.size()) = entries;
+  throw UserError(
+      "is {} x {}, from {} to {}, but a graph is a list of edges, or a square matrix of finite "
+      "lengths with 0 for no edge",
+      lengths.rows(), lengths.cols(), values.minCoeff(), values.maxCoeff());
+}
+
+/// An edge counts once, whether it is given in one direction or in both.
+Index count_edges(const SparseMatrix& lengths) {
+  const SparseMatrix joined = lengths + SparseMatrix(lengths.transpose());
+  return (joined.nonZeros() + (lengths.diagonal().array() > 0).count()) / 2;
+}
+
+/// Column k of the result is column `order[k]`.
+SparseMatrix with_columns_in(const std::vector<Index>& order, const SparseMatrix& matrix) {
+  Entries entries;
+  for (Index k = 0; const Index column : order) {
+    for (SparseMatrix::InnerIterator entry(matrix, column); entry; ++entry)
+      add_entry(entries, entry.row(), k, entry.value());
+    ++k;
+  }
+  return matrix_of(matrix.rows(), matrix.cols(), entries);
 }
 
 /// As `--plan` calls them.
@@ -249,8 +322,8 @@ Positions positions_in(const Axis& axis, const Axis& other) {
   return Positions(names);
 }
 
-Matrix plan_of(const std::vector<Pair>& pairs, const Axis& sources, const Axis& targets) {
-  Matrix plan = Matrix::Zero(sources.size, targets.size);
+SparseMatrix plan_of(const std::vector<Pair>& pairs, const Axis& sources, const Axis& targets) {
+  Entries entries;
   const Positions source_of = positions_in(sources, targets);
   const Positions target_of = positions_in(targets, sources);
   for (const Pair& pair : pairs) {
@@ -262,65 +335,68 @@ Matrix plan_of(const std::vector<Pair>& pairs, const Axis& sources, const Axis& 
                       names_in_plan(axis, i < 0 ? targets : sources).empty() ? "count from 0"
                                                                              : "go by their names");
     }
-    plan(i, j) += pair.value.value_or(1 / static_cast<double>(pairs.size()));
+    add_entry(entries, i, j, pair.value.value_or(1 / static_cast<double>(pairs.size())));
   }
-  return plan;
+  return matrix_of(sources.size, targets.size, entries);
+}
+
+/// Checks the masses of a plan, and says what they are.
+void report_masses(const Input& input, const Eigen::Ref<const Eigen::ArrayXd>& masses,
+                   const Names& remarks, std::ostream& messages) {
+  if (!masses.allFinite() || (masses < 0).any())
+    throw UserError("masses must be finite and not negative");
+  say_read(messages, input.path,
+           fmt::format("a plan of {} with a mass of {:.7g}", counted((masses > 0).count(), "pair"),
+                       masses.sum()),
+           remarks);
 }
 
 }  // namespace
 
-Sheet read_graph(const Input& input, std::ostream& messages) {
+GraphFile read_graph(const Input& input, std::ostream& messages) {
   return naming_file(input.path, [&] {
-    Table table = graph_in(read_contents(input.path), input.format);
-    const Matrix& lengths = table.values;
-    if (lengths.rows() != lengths.cols() || !lengths.allFinite() || lengths.minCoeff() < 0) {
-      throw UserError(
-          "is {} x {}, from {} to {}, but a graph is a list of edges, or a square matrix of finite "
-          "lengths with 0 for no edge",
-          lengths.rows(), lengths.cols(), lengths.minCoeff(), lengths.maxCoeff());
-    }
-    const auto joined = lengths.array() > 0 || lengths.transpose().array() > 0;
-    const Index edges = (joined.count() + (lengths.diagonal().array() > 0).count()) / 2;
+    const SparseTable table = graph_in(read_contents(input.path), input.format);
+    const SparseMatrix& lengths = table.values;
+    check_lengths(lengths);
     say_read(messages, input.path,
-             counted(lengths.rows(), "node") + " and " + counted(edges, "edge"), table.remarks);
+             counted(lengths.rows(), "node") + " and " + counted(count_edges(lengths), "edge"),
+             table.remarks);
     const bool listed = table.column_names.empty();
     Axis nodes("nodes of " + input.path, lengths.rows(),
                table.row_names.empty() ? table.column_names : table.row_names);
     if (listed) nodes.shown = nodes.names;  // An edge list may count from 1.
     const auto order =
         match_names(table.column_names, nodes, Unrelated::pair_in_order, input.format);
-    if (!order.empty()) table.values = lengths(Eigen::indexing::all, order).eval();
-    return Sheet{input.path, std::move(table.values), nodes, nodes};
+    return GraphFile{order.empty() ? lengths : with_columns_in(order, lengths), std::move(nodes)};
   });
 }
 
-Matrix read_plan(const Input& input, const Axis& sources, const Axis& targets,
-                 std::ostream& messages) {
-  Sheet sheet = naming_file(input.path, [&] {
+PlanFile read_plan(const Input& input, const Axis& sources, const Axis& targets,
+                   std::ostream& messages) {
+  using Read = std::variant<Sheet, SparseMatrix>;
+  Read read = naming_file(input.path, [&]() -> Read {
     Contents contents = read_contents(input.path);
-    Table table;
     if (contents.is_delimited()) {
-      const PairList list(contents.text, input.format);
-      if (list.names_its_ends()) table.values = plan_of(list.pairs(), sources, targets);
+      if (const PairList list(contents.text, input.format); list.names_its_ends()) {
+        const SparseMatrix masses = plan_of(list.pairs(), sources, targets);
+        report_masses(input, masses.coeffs(), {}, messages);
+        return masses;
+      }
     }
     Format format = input.format;
     format.fits = [&](Index rows, Index columns) {
       return rows == sources.size && columns == targets.size;
     };
-    if (table.values.size() == 0) table = table_in(std::move(contents), format);
-    const Matrix& masses = table.values;
-    if (!masses.allFinite() || masses.minCoeff() < 0)
-      throw UserError("masses must be finite and not negative");
-    say_read(messages, input.path,
-             fmt::format("a plan of {} with a mass of {:.7g}",
-                         counted((masses.array() > 0).count(), "pair"), masses.sum()),
-             table.remarks);
-    return Sheet{input.path,
-                 masses,
-                 {"", masses.rows(), table.row_names},
-                 {"", masses.cols(), table.column_names}};
+    Table table = table_in(std::move(contents), format);
+    Matrix& masses = table.values;
+    report_masses(input, Eigen::ArrayXd::Map(masses.data(), masses.size()), table.remarks,
+                  messages);
+    Axis rows("", masses.rows(), table.row_names);
+    Axis columns("", masses.cols(), table.column_names);
+    return Sheet{input.path, std::move(masses), std::move(rows), std::move(columns)};
   });
-  return arranged(std::move(sheet), sources, targets, input.format);
+  if (const auto* const listed = std::get_if<SparseMatrix>(&read)) return *listed;
+  return arranged(std::get<Sheet>(std::move(read)), sources, targets, input.format);
 }
 
 }  // namespace kantor::programs

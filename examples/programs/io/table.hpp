@@ -1,6 +1,7 @@
 #pragma once
 
 #include <Eigen/Core>
+#include <Eigen/SparseCore>
 
 #include <cstddef>
 #include <cstdint>
@@ -15,6 +16,7 @@ namespace kantor::programs {
 using Names = std::vector<std::string>;
 
 using Matrix = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+using SparseMatrix = Eigen::SparseMatrix<double>;
 using Integers = Eigen::Matrix<std::int64_t, Eigen::Dynamic, 1>;
 
 /// From this magnitude on, a double may be an integer that was rounded.

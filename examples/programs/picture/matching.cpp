@@ -51,19 +51,17 @@ struct Dress {
   Eigen::VectorXd matched = {};
 };
 
-/// Dresses both sides by the places of the sources, in one pass over the plan.
+/// Dresses both sides by the places of the sources.
 std::array<Dress, 2> dress_by_place(const Eigen::MatrixX2d& sources, const PlanRows& plan) {
-  std::array<Colours, 2> colours = {colours_by_place(sources), Colours::Zero(3, plan.cols)};
-  std::array<Dress, 2> sides = {Dress{.matched = Eigen::VectorXd::Zero(plan.rows)},
-                                Dress{.matched = Eigen::VectorXd::Zero(plan.cols)}};
-  for (Index i = 0; i < plan.rows; ++i) {
-    for (const Move& move : plan.row(i)) {
-      sides[0].matched[i] += move.mass;
-      const double received = sides[1].matched[move.target] += move.mass;
-      auto mean = colours[1].col(move.target);
-      mean += move.mass / received * (colours[0].col(i) - mean);
-    }
-  }
+  constexpr double brightest = 255;  // Over this, no colour overflows when a mass multiplies it.
+  const Colours own = colours_by_place(sources);
+  const Matrix received = weighted_sums(plan, Receiver::target, own.transpose() / brightest);
+  const Colours mixed =
+      (received.leftCols<3>().array().colwise() / received.col(3).array()).transpose();
+  const std::array<Colours, 2> colours = {own, brightest * mixed};
+  std::array<Dress, 2> sides = {
+      Dress{.matched = weighted_sums(plan, Receiver::source, Matrix(plan.cols, 0))},
+      Dress{.matched = received.col(3)}};
   for (std::size_t side = 0; side < 2; ++side) {
     for (Index k = 0; k < colours[side].cols(); ++k) {
       sides[side].looks.push_back(

@@ -176,4 +176,22 @@ Plane embed(const MatrixXd& distances) {
   return plane;
 }
 
+Plane embed_by_landmarks(const MatrixXd& distances, const std::vector<Index>& landmarks) {
+  constexpr double flattest = 1e-6;  // Below this, an axis may be mere rounding.
+  const double largest = distances(Eigen::indexing::all, landmarks).maxCoeff();
+  Plane plane{.points = Eigen::MatrixX2d::Zero(distances.cols(), 2),
+              .exponent = safe_exponent(largest)};
+  if (largest == 0) return plane;
+  const Eigen::MatrixX2d axes = embed(distances(Eigen::indexing::all, landmarks) / largest).points;
+  MatrixXd squares = (distances / largest).cwiseAbs2();
+  squares.colwise() -= squares(Eigen::indexing::all, landmarks).rowwise().mean().eval();
+  for (Index axis = 0; axis < 2; ++axis) {
+    if (axes.col(axis).norm() <= flattest * axes.norm()) continue;
+    plane.points.col(axis) =
+        squares.transpose() * axes.col(axis) / (-2 * axes.col(axis).squaredNorm());
+  }
+  plane.points *= without_exponent(largest, plane.exponent);
+  return plane;
+}
+
 }  // namespace kantor::programs

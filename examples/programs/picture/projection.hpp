@@ -41,4 +41,9 @@ struct Plane {
 /// changes nothing.
 [[nodiscard]] Plane embed(const Eigen::MatrixXd& distances);
 
+/// The same where only some distances are known: row s has those from point `landmarks[s]` (de
+/// Silva and Tenenbaum, "Sparse multidimensional scaling using landmark points", 2004).
+[[nodiscard]] Plane embed_by_landmarks(const Eigen::MatrixXd& distances,
+                                       const std::vector<Eigen::Index>& landmarks);
+
 }  // namespace kantor::programs
