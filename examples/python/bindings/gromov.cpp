@@ -51,6 +51,16 @@ GromovOptions read_gromov_options(const Options& given) {
   return options;
 }
 
+detail::SparseStart read_sparse_start(const GivenCost& start) {
+  return start.visit([]<class Plan>(const Plan& plan) -> detail::SparseStart {
+    if constexpr (detail::SparseCost<Plan>) {
+      return plan.template cast<double>();
+    } else {
+      detail::reject("sparse_start must be sparse");
+    }
+  });
+}
+
 /// Without a cost it is plain Gromov-Wasserstein, and with one it is fused.
 template <class Structure>
 nb::dict match(nb::handle given_cost, const Structure& first, const Structure& second,
@@ -60,19 +70,22 @@ nb::dict match(nb::handle given_cost, const Structure& first, const Structure& s
   const Weights a(source, first.rows());
   const Weights b(target, second.rows());
   const GromovOptions options = read_gromov_options(Options(given));
-  const auto alpha = Options(given).get<double>("alpha");
+  const auto alpha = Options(given).get<double>("alpha", 1);
   const Calls of_cost = cost ? cost->calls() : Calls::no_python;
   const Calls calls = options.custom_loss ? Calls::python : of_cost;
   const AnyRule rule = read_rule(given_rule);
   const Method method(given_method, calls);
+  detail::GromovCaller<AnyBackend> caller;
+  if (const nb::object start = Options(given)["sparse_start"]; !start.is_none())
+    caller.sparse_start = read_sparse_start(GivenCost(start));
+  GromovResultOf<Structure, Structure, AnyBackend> result;
   const auto search = [&](const auto& from, const auto& to) {
-    if (!cost) return gromov_wasserstein(first, second, from, to, options, rule, method.any());
-    return cost->visit([&](const auto& features) {
-      return fused_gromov_wasserstein(features, first, second, from, to, alpha, options, rule,
-                                      method.any());
-    });
+    const auto solve_with = [&](const auto& features) {
+      caller.solve(features, first, second, from, to, alpha, options, rule, method.any(), result);
+    };
+    cost ? cost->visit(solve_with) : solve_with(detail::NoFeatures{});
   };
-  auto result = computed([&] { return with_weights(a, b, search); }, calls);
+  computed([&] { with_weights(a, b, search); }, calls);
   nb::dict fields = fields_of_gromov_summary(result);
   fields["_plan"] = python_plan(result.plan, of_cost);
   return fields;

@@ -90,12 +90,12 @@ class GromovResult(WithPlan):
     structure_cost_error: float = 0.0
 
 
-def _dense_start(start: Plan | None) -> Reals | None:
+def _starts(start: Plan | None) -> tuple[Reals | None, Compressed | None]:
+    """The start as a dense matrix, or else as a sparse one."""
     if start is None:
-        return None
+        return None, None
     plan = start.to_dense() if isinstance(start, LazyPlan) else native_matrix("start", start)
-    dense: Reals = plan.to_scipy().toarray() if isinstance(plan, Compressed) else plan
-    return dense
+    return (None, plan) if isinstance(plan, Compressed) else (plan, None)
 
 
 def _search(
@@ -109,7 +109,7 @@ def _search(
     second, second_type = native_structure("c2", c2)
     n, m = first.shape[0], second.shape[0]
     single = first_type == second_type == _arrays.SINGLE
-    start = _dense_start(options["start"])
+    start, sparse_start = _starts(options["start"])
     # To C++ an empty start is none, which would hide the mistake.
     if start is not None and start.size == 0 < n * m:
         raise InvalidInput(f"start is empty, but must be {n} x {m}")
@@ -118,6 +118,7 @@ def _search(
         search=chosen("search", options["search"], Search),
         start=start,
         on_progress=listener(options["on_progress"], GromovProgress),
+        sparse_start=sparse_start,
         single=single,
     )
     if isinstance(first, np.ndarray) and isinstance(second, np.ndarray):
