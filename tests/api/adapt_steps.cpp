@@ -8,6 +8,7 @@
 #include "kantor/adapt/joint_step.hpp"
 #include "support/allocations.hpp"
 #include "support/gromov.hpp"
+#include "support/thresholds.hpp"
 
 namespace testing {
 namespace {
@@ -170,6 +171,62 @@ TEST_CASE("the Gromov step's last plan serves other outputs for the same points"
   check_gradients(result, distorted, [&](const Batches& at) {
     return objective_of(problem_of(options, at), {}, plan);
   });
+}
+
+TEST_CASE("for one plan, a Gromov step without matrices has the dense loss and gradients",
+          "[adapt]") {
+  const GromovTransport options{.alpha = 0.4,
+                                .loss = Loss::squared,
+                                .rule = GENERATE(from_range(rules)),
+                                .offset = -1.5,
+                                .normalise = GENERATE(false, true)};
+  Batches batches = draw_batches(2, 30, 23, 20);
+  batches.target.embeddings.row(1) = batches.target.embeddings.row(0);
+  GromovStep step(options);
+  const StepResult dense = step(batches.source, batches.classes, batches.target);
+  REQUIRE(dense.mass > 0.1);
+  CHECK(dense.sparse_plan.size() == 0);
+
+  const Lowered large(kantor::detail::tuning::most_stored_points, 0);
+  const StepResult& streamed = step.with_last_plan(batches.source, batches.classes, batches.target);
+
+  CHECK_THAT(streamed.loss, WithinRel(dense.loss, 1e-12));
+  CHECK(streamed.source.embeddings.isApprox(dense.source.embeddings, 1e-12));
+  CHECK(streamed.target.embeddings.isApprox(dense.target.embeddings, 1e-12));
+  CHECK(streamed.target.probabilities == dense.target.probabilities);
+}
+
+TEST_CASE("a large Gromov step takes the dense one's steps, and may leave its plan sparse",
+          "[adapt]") {
+  const GromovTransport options{.alpha = 0.4,
+                                .loss = Loss::squared,
+                                .rule = GENERATE(from_range(rules)),
+                                .offset = -1.5,
+                                .normalise = GENERATE(false, true)};
+  const Batches batches = draw_batches(2, 9, 7, 2);
+  const Classes known{{2, -1, 0, -1, -1, -1, -1}};
+  GromovStep step(options);
+  const auto solve = [&] { return step(batches.source, batches.classes, batches.target, known); };
+  const StepResult dense = solve();
+  REQUIRE(dense.mass > 0.1);
+  {
+    const Lowered large(kantor::detail::tuning::most_stored_points, 0);
+    CHECK(solve().plan.isApprox(dense.plan, 1e-6));
+
+    const Lowered huge(kantor::detail::most_entries_of_a_dense_step, 0);
+    const StepResult result = solve();
+    CHECK(result.plan.size() == 0);
+    CHECK(Matrix(result.sparse_plan).isApprox(dense.plan, 1e-6));
+    check_gradients(result, batches, [&](const Batches& at) {
+      return objective_of(problem_of(options, at), {}, Matrix(result.sparse_plan));
+    });
+    CHECK(step.with_last_plan(batches.source, batches.classes, batches.target).loss == result.loss);
+    const Batches fewer = draw_batches(2, 8, 7, 2);
+    CHECK_REFUSED("the last plan is 9 x 7",
+                  step.with_last_plan(fewer.source, fewer.classes, fewer.target));
+  }
+  const StepResult again = solve();
+  CHECK((again.plan == dense.plan && again.sparse_plan.size() == 0));
 }
 
 TEST_CASE("known classes forbid pairs, and may leave no plan", "[adapt]") {

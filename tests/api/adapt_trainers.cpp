@@ -310,6 +310,31 @@ TEST_CASE("with no known label, the Gromov methods match clusters by their shape
   }
 }
 
+TEST_CASE("under the squared loss, the shallow methods match as well without matrices", "[adapt]") {
+  Clusters source = draw_clusters(1, 90, 0, 3);
+  for (int i = 0; i < 90; i += 3) source.points(i, 0) += 1;
+  Clusters target = source;
+  target.points = Matrix{source.points * Matrix{{0.6, 0, 0.8}, {0, 1, 0}}}.colwise().reverse();
+  target.labels.reverseInPlace();
+  // One known label only forbids pairs, and six guide the matching.
+  const int known = GENERATE(0, 1, 6);
+  const Matching options{.loss = Loss::squared, .offset = 0.5, .normalise = GENERATE(false, true)};
+  CAPTURE(known, options.normalise);
+  const Domains domains(source.points, source.labels, target.points, target.known(known));
+  const auto train = [&] {
+    return std::pair{train_gw_otda(domains, options), train_fgw_jdot(domains, options)};
+  };
+  const auto dense = train();
+
+  const Lowered large(kantor::detail::tuning::most_stored_points, 0);
+  const auto unstored = train();
+
+  CHECK(target.accuracy(unstored.first) == 1);
+  CHECK(target.accuracy(unstored.second) == 1);
+  CHECK(unstored.first.plan.isApprox(dense.first.plan, 1e-6));
+  CHECK(unstored.second.plan.isApprox(dense.second.plan, 1e-6));
+}
+
 TEST_CASE("FGW-JDOT keeps all of many classes", "[adapt]") {
   Generator generator(6);
   const Matrix centres = 10 * generator.matrix(80, 40).array() - 5;

@@ -94,6 +94,31 @@ def test_a_large_turned_copy_is_found(copies):
     assert_array_equal(kantor.best_targets(result.plan), order)
 
 
+@pytest.mark.parametrize("count", [20, MANY])
+def test_a_descent_begins_at_a_sparse_start(rng, count):
+    line, order = Distances(rng.random(count)), rng.permutation(count)
+    start = scipy.sparse.csc_array((np.full(count, 1 / count), (np.arange(count), order)))
+    result = gromov_wasserstein(line, line, start=start, max_iterations=0)
+
+    assert_array_equal(kantor.best_targets(result.plan), order)
+    with pytest.raises(kantor.InvalidInput, match="must be finite and not negative"):
+        gromov_wasserstein(line, line, start=-start)
+    with pytest.raises(kantor.InvalidInput, match=f"start is {count} x 5"):
+        gromov_wasserstein(line, line, start=start[:, :5])
+
+
+def test_a_large_step_of_adaptation_has_a_sparse_plan(rng):
+    count = 4100
+    classes = np.arange(count) % 50
+    outputs = kantor.adapt.Outputs(rng.random((count, 2)), rng.dirichlet(np.ones(50), count))
+    step = kantor.adapt.GromovStep(kantor.adapt.GromovTransport(loss="squared", steps=1))
+    result = step(outputs, classes, outputs)
+
+    assert scipy.sparse.issparse(result.plan)
+    assert result.plan.sum() == approx(0.7)
+    assert result.source.embeddings.any()
+
+
 @pytest.mark.parametrize("fused", [False, True])
 def test_a_large_lazy_plan_outlives_its_inputs_and_can_be_pickled(copies, fused):
     x, y, _ = copies

@@ -3,6 +3,7 @@
 #include "adapt.hpp"
 #include "kantor/adapt/gromov_step.hpp"
 #include "kantor/adapt/joint_step.hpp"
+#include "plans.hpp"
 #include "subjects.hpp"
 
 namespace kantor::python {
@@ -22,7 +23,12 @@ nb::dict fields_of_step(const adapt::StepResult& result) {
   };
   nb::dict fields;
   fields["status"] = python_status(result.status);
-  fields["plan"] = to_numpy(result.plan);
+  if (result.plan.size() > 0) {
+    fields["plan"] = to_numpy(result.plan);
+  } else {
+    Eigen::SparseMatrix<double> plan = result.sparse_plan;
+    fields["plan"] = python_plan(plan);
+  }
   fields["mass"] = result.mass;
   fields["loss"] = result.loss;
   fields["source"] = copy(result.source);

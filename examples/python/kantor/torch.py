@@ -238,6 +238,14 @@ class StepLoss:
     plan: Tensor
 
 
+def _plan_tensor(plan: Any) -> Tensor:
+    if isinstance(plan, np.ndarray):
+        return torch.from_numpy(plan)
+    entries = plan.tocoo()
+    where = torch.as_tensor(np.stack([entries.row, entries.col]))
+    return torch.sparse_coo_tensor(where, entries.data, plan.shape).coalesce()
+
+
 def step_loss(
     step: JointStep | GromovStep,
     source: Outputs,
@@ -255,6 +263,4 @@ def step_loss(
     sources, targets = Outputs(*map(_array, source)), Outputs(*map(_array, target))
     result = step(sources, _array(source_classes), targets, _array(known))
     value = _loss(result.loss, (*target, *source), lambda: (*result.target, *result.source))
-    return StepLoss(
-        result.status, result.mass, value, _like(target[0], torch.from_numpy(result.plan))
-    )
+    return StepLoss(result.status, result.mass, value, _like(target[0], _plan_tensor(result.plan)))

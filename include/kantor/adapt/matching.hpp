@@ -36,7 +36,8 @@ struct Matching {
   /// Frank-Wolfe steps in each matching. When unset, 3 if guided, since the structures alone then
   /// lead away from the labels, and otherwise 100.
   std::optional<int> steps = {};
-  /// A larger side is matched through a random sample of this size. Time grows with its cube.
+  /// A larger side is matched through a random sample of this size. Time grows with its cube,
+  /// unless the loss is squared and a sample has more than 1200 points: that stores no distances.
   int max_points = 1000;
   Scaling scaling = Scaling::automatic;
   /// Fixes the samples.

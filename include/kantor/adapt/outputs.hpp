@@ -2,6 +2,7 @@
 
 // What passes between a network and a mini-batch step.
 
+#include <Eigen/SparseCore>
 #include <cmath>
 
 #include "kantor/detail/adapt/points.hpp"
@@ -23,13 +24,17 @@ struct StepResult {
   /// `iteration_limit` or `stalled`, they belong to the plan that the solver had reached. A step
   /// has no time limit, and is never `stopped`.
   Status status = Status::converged;
-  /// Between weights of total 1 on each side, which are uniform unless others were given.
+  /// Between weights of total 1 on each side, which are uniform unless others were given. It is
+  /// empty if `sparse_plan` is set and the batches have more than 2^24 pairs.
   Matrix plan;
   double mass = 0;
   /// The cost of the plan, without the rule's penalties or the entropy term.
   double loss = 0;
   /// The gradients of `loss`, with the plan held constant.
   Outputs source, target;
+  /// The same plan, if a `GromovStep` found it without matrices: under the squared loss, with more
+  /// than 1200 points in a batch. Otherwise it is 0 x 0.
+  Eigen::SparseMatrix<double> sparse_plan = {};
 };
 
 /// The mean of -log probabilities(i, classes[i]) over the points whose class is known, or 0 if

@@ -8,8 +8,9 @@ from numpy.typing import ArrayLike
 
 from .. import _arrays, _core
 from .._arguments import required
-from .._arrays import Reals
+from .._arrays import Reals, Sparse
 from .._records import Record, Stored
+from ..plans import csr_array
 from ..status import Status
 from .transport import GromovTransport, JointTransport
 
@@ -35,14 +36,15 @@ class StepResult(Record):
 
     Attributes:
         status: The solver's. If `infeasible`, the plan, the loss and the gradients are all 0.
-        plan: Dense, between weights of total 1 on each side.
+        plan: Between weights of total 1 on each side. It is dense, but for a `csr_array` from a
+            `GromovStep` under the squared loss whose batches have more than 2^24 pairs.
         mass: The sum of the plan.
         loss: The cost of the plan, without the rule's penalties or the entropy term.
         source, target: The gradients of `loss`, with the plan held constant.
     """
 
     status: Status
-    plan: Reals
+    plan: Reals | Sparse
     mass: float
     loss: float
     source: Outputs
@@ -71,6 +73,8 @@ def _batches(
 
 def _result(fields: dict[str, Any]) -> StepResult:
     sides = {side: Outputs(*fields[side]) for side in ("source", "target")}
+    if isinstance(fields["plan"], _core.SparsePlan):
+        fields["plan"] = csr_array(fields["plan"])
     return StepResult(**{**fields, **sides})
 
 

@@ -3,11 +3,14 @@
 #include <Eigen/SparseCore>
 #include <algorithm>
 #include <cmath>
+#include <optional>
+#include <utility>
 #include <vector>
 
 #include "kantor/adapt/domains.hpp"
 #include "kantor/adapt/matching.hpp"
 #include "kantor/detail/adapt/batches.hpp"
+#include "kantor/detail/adapt/distance_lines.hpp"
 #include "kantor/detail/adapt/training_log.hpp"
 #include "kantor/gromov.hpp"
 #include "kantor/structures.hpp"
@@ -35,11 +38,17 @@ class Matcher {
     source_classes = domains.source_classes()(source_rows_);
     target_classes_ = domains.target_classes()(target_rows_);
     targets = target_scaler(domains.target()(target_rows_, Eigen::indexing::all));
-    c1_ = structure_of(adapt::Scaler(
-        domains.source(), options.scaling)(domains.source()(source_rows_, Eigen::indexing::all)));
-    c2_ = structure_of(targets);
-    a_ = uniform(c1_.rows());
-    b_ = uniform(c2_.rows());
+    const adapt::Matrix sources = adapt::Scaler(
+        domains.source(), options.scaling)(domains.source()(source_rows_, Eigen::indexing::all));
+    if (matches_without_matrices(options.loss, sources.rows(), targets.rows())) {
+      unstored_.emplace(DistanceLines(sources, options.normalise, threads()).structure(),
+                        DistanceLines(targets, options.normalise, threads()).structure());
+    } else {
+      c1_ = structure_of(sources);
+      c2_ = structure_of(targets);
+    }
+    a_ = uniform(sources.rows());
+    b_ = uniform(targets.rows());
     guided_ =
         options.learns_known_labels && ClassDeck(domains.target_classes(), classes()).size() >= 2;
     rule_ = options.rule.value_or(guided_ ? AnyRule(Partial{guided_mass}) : Balanced{});
@@ -49,16 +58,29 @@ class Matcher {
   [[nodiscard]] bool guided() const { return guided_; }
 
   /// Plain Gromov-Wasserstein, from the solver's own start.
-  void match(TrainingLog& log) { descend(forbidden_pairs(), 1, {}, log); }
+  void match(TrainingLog& log) {
+    if (!unstored_) return descend(forbidden_pairs(), c1_, c2_, 1, nullptr, log);
+    const auto& [c1, c2] = *unstored_;
+    if (!knows_targets()) return descend(NoFeatures{}, c1, c2, 1, nullptr, log);
+    descend(class_cost(adapt::Matrix::Zero(classes(), b_.size())), c1, c2, 1, nullptr, log);
+  }
 
   /// Fused Gromov-Wasserstein, where `scores` are the classifier's of `targets`. If guided it
   /// starts at the empty plan or, where the rule forbids that, at the plan of the label cost, which
   /// is the gradient there. Otherwise it starts at the last plan.
   void match_with(const adapt::Matrix& scores, TrainingLog& log) {
-    const adapt::Matrix cost = label_cost(scores);
-    descend(cost, options_->alpha,
-            guided_ ? Eigen::MatrixXd::Zero(a_.size(), b_.size()) : Eigen::MatrixXd(result.plan),
-            log);
+    if (guided_ && options_->estimates_proportions) weigh_classes(scores);
+    const SparseStart start =
+        guided_ ? SparseStart(a_.size(), b_.size()) : SparseStart(result.plan);
+    const double alpha = options_->alpha;
+    if (!unstored_) return descend(label_cost(scores), c1_, c2_, alpha, &start, log);
+    const auto& [c1, c2] = *unstored_;
+    if (knows_targets())
+      return descend(class_cost(cost_by_class(scores)), c1, c2, alpha, &start, log);
+    // As a cloud, the label cost joins the gradient's own, which the simplex searches faster.
+    const PointCloud<double> cloud(one_hot(source_classes, classes()), scores,
+                                   Metric::squared_euclidean, options_->offset);
+    descend(cloud, c1, c2, alpha, &start, log);
   }
 
   /// The plan between all the rows of the two sides.
@@ -94,6 +116,8 @@ class Matcher {
   }
 
   [[nodiscard]] int classes() const { return domains_->labels().size(); }
+  [[nodiscard]] int threads() const { return thread_count("Matching::threads", options_->threads); }
+  [[nodiscard]] bool knows_targets() const { return target_classes_.maxCoeff() >= 0; }
 
   /// Random rows, in order. They include every known class, and about `labelled` known points.
   [[nodiscard]] std::vector<int> sample(const adapt::Classes& of_rows, int labelled,
@@ -125,14 +149,18 @@ class Matcher {
     return cost;
   }
 
-  adapt::Matrix label_cost(const adapt::Matrix& scores) {
-    if (guided_ && options_->estimates_proportions) weigh_classes(scores);
-    adapt::Matrix cost = forbidden_pairs();
+  /// The label cost, with a row for each class.
+  [[nodiscard]] adapt::Matrix cost_by_class(const adapt::Matrix& scores) const {
     const Eigen::ArrayXd shared = scores.rowwise().squaredNorm().array() + (1 + options_->offset);
-    for (Eigen::Index i = 0; i < cost.rows(); ++i) {
-      cost.row(i).array() += (shared - 2 * scores.col(source_classes[i]).array()).transpose();
-    }
-    return cost;
+    return ((-2 * scores.array()).colwise() + shared).transpose();
+  }
+
+  [[nodiscard]] adapt::Matrix label_cost(const adapt::Matrix& scores) const {
+    return forbidden_pairs() + cost_by_class(scores)(source_classes, Eigen::indexing::all);
+  }
+
+  [[nodiscard]] ClassCost class_cost(adapt::Matrix by_class) const {
+    return {std::move(by_class), source_classes, target_classes_};
   }
 
   /// Among the sampled sources, which include every class.
@@ -170,21 +198,24 @@ class Matcher {
     spread_over_sources(shares);
   }
 
-  /// A stop waits for the first plan, since the classifier needs one to learn from.
-  void descend(const adapt::Matrix& cost, double alpha, const Eigen::MatrixXd& start,
-               TrainingLog& log) {
+  /// A stop waits for the first plan, since the classifier needs one to learn from. Without a
+  /// `start`, the solver searches.
+  template <class C, class Structure>
+  void descend(const C& cost, const Structure& c1, const Structure& c2, double alpha,
+               const SparseStart* start, TrainingLog& log) {
     GromovOptions descent{
         .loss = options_->loss,
-        .max_iterations = options_->steps.value_or(guided_ ? guided_steps : unguided_steps),
-        .start = start};
+        .max_iterations = options_->steps.value_or(guided_ ? guided_steps : unguided_steps)};
     if (options_->on_progress) {
       descent.on_progress = [&](const GromovProgress& progress) {
         log.remind();
         return !log.stopped() || progress.objective == infinity;
       };
     }
-    result = fused_gromov_wasserstein(cost, c1_, c2_, a_, b_, alpha, descent, rule_,
-                                      NetworkSimplex{.threads = options_->threads});
+    GromovCaller<NetworkSimplex> caller;
+    if (start != nullptr) caller.sparse_start = *start;
+    caller.solve(cost, c1, c2, a_, b_, alpha, descent, rule_, {.threads = options_->threads},
+                 result);
     require_plan(result.status);
   }
 
@@ -192,7 +223,9 @@ class Matcher {
   const adapt::Matching* options_;
   std::vector<int> source_rows_, target_rows_;
   adapt::Classes target_classes_;
+  /// The structures are stored in the first two, or else are the third.
   Eigen::MatrixXd c1_, c2_;
+  std::optional<std::pair<Distances<double>, Distances<double>>> unstored_;
   Eigen::VectorXd a_, b_;
   bool guided_ = false;
   AnyRule rule_;

@@ -4,6 +4,7 @@
 
 #include <Eigen/Core>
 #include <algorithm>
+#include <utility>
 #include <vector>
 
 #include "kantor/adapt/labels.hpp"
@@ -49,6 +50,25 @@ inline void forbid_other_classes(const adapt::Classes& source, const adapt::Clas
     }
   }
 }
+
+/// A feature cost that depends on a source only through its class.
+class ClassCost {
+ public:
+  /// `by_class` has a row for each class and a column for each target. `known` is as above, and
+  /// `source_classes` must outlive this.
+  ClassCost(adapt::Matrix by_class, const adapt::Classes& source_classes,
+            const adapt::Classes& known)
+      : by_class_(std::move(by_class)), source_classes_(&source_classes) {
+    const auto count = static_cast<int>(by_class_.rows());
+    forbid_other_classes(adapt::Classes::LinSpaced(count, 0, count - 1), known, by_class_);
+  }
+
+  double operator()(int i, int j) const { return by_class_((*source_classes_)[i], j); }
+
+ private:
+  adapt::Matrix by_class_;
+  const adapt::Classes* source_classes_;
+};
 
 /// Keeps a logarithm finite, and its derivative within the range of `float`.
 inline double floored(double probability) {

@@ -38,8 +38,8 @@ inline void check_batches(const adapt::Outputs& source, const adapt::Classes& so
   if (known.size() > 0) check_classes("known", known, m, -1, count);
 }
 
-inline void check_last_plan(const adapt::Matrix& plan, const adapt::Outputs& source,
-                            const adapt::Outputs& target) {
+template <class Plan>
+void check_last_plan(const Plan& plan, const adapt::Outputs& source, const adapt::Outputs& target) {
   if (plan.rows() == source.embeddings.rows() && plan.cols() == target.embeddings.rows()) return;
   reject("the last plan is ", plan.rows(), " x ", plan.cols(), ", but the batches have ",
          source.embeddings.rows(), " and ", target.embeddings.rows(), " points");
