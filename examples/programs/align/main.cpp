@@ -68,6 +68,17 @@ GromovResult<AnyPlan<>> align(AlignProblem& problem, GromovOptions options, cons
   return std::visit(solve_from, problem.source.structure);
 }
 
+/// A product with a large lazy plan may take minutes.
+PlanRows with_interruptible_product(PlanRows plan) {
+  if (!plan.product) return plan;
+  plan.product = [product = plan.product](Receiver receiver, const Matrix& values) {
+    Matrix sums;
+    run_interruptibly([&] { sums = product(receiver, values); });
+    return sums;
+  };
+  return plan;
+}
+
 int run(const AlignArguments& arguments) {
   const CommonOptions& options = arguments.common;
   const AnyRule rule = chosen_rule(options);
@@ -94,7 +105,7 @@ int run(const AlignArguments& arguments) {
   };
   // The limits are the descent's.
   auto result = align(problem, descent, rule, chosen_backend(options, {}, within_step));
-  plan = rows_of(std::move(result.plan));
+  plan = with_interruptible_product(rows_of(std::move(result.plan)));
   plan.source_names = names_in_plan(problem.source.rows, problem.target.rows);
   plan.target_names = names_in_plan(problem.target.rows, problem.source.rows);
   const GromovSummary& summary = result;

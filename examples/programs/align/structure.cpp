@@ -3,7 +3,6 @@
 
 #include <kantor/structures.hpp>
 
-#include <functional>
 #include <limits>
 #include <ostream>
 #include <utility>
@@ -44,13 +43,6 @@ void check_points(const Matrix& points, Metric metric) {
 bool reaches_all(const SparseMatrix& graph) {
   constexpr double infinity = std::numeric_limits<double>::infinity();
   return shortest_paths(graph, {0}, {.hops = true, .unreachable = infinity}).allFinite();
-}
-
-/// Lets Ctrl-C end the library's calls that take no callback.
-void run_interruptibly(const std::function<void()>& work) {
-  const std::function<bool(const Progress&)> go_on = [](const Progress&) { return !interrupted(); };
-  const detail::Watch<Progress> watch("time_limit", std::nullopt, go_on);
-  if (!detail::completes(work) || interrupted()) throw Interrupted();
 }
 
 /// Builds one side's structure.

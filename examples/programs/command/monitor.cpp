@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <kantor/adapt/trained.hpp>
+#include <kantor/detail/base/watch.hpp>
 
 #include <algorithm>
 #include <atomic>
@@ -34,6 +35,12 @@ void catch_interrupts() {
 }
 
 bool interrupted() { return signalled; }
+
+void run_interruptibly(const std::function<void()>& work) {
+  const std::function<bool(const Progress&)> go_on = [](const Progress&) { return !interrupted(); };
+  const detail::Watch<Progress> watch("time_limit", std::nullopt, go_on);
+  if (!detail::completes(work) || interrupted()) throw Interrupted();
+}
 
 std::function<double()> stopwatch() {
   return [start = std::chrono::steady_clock::now()] {

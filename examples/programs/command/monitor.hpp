@@ -27,6 +27,11 @@ struct Interrupted : std::runtime_error {
   Interrupted() : std::runtime_error("interrupted; no file was changed") {}
 };
 
+/// Lets Ctrl-C end those calls of the library in `work` that take no callback.
+///
+/// @throws Interrupted if it does.
+void run_interruptibly(const std::function<void()>& work);
+
 /// A function that gives the seconds since this call.
 [[nodiscard]] std::function<double()> stopwatch();
 

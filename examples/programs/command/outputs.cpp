@@ -113,12 +113,6 @@ void Outputs::write(const PlanRows& plan, const std::function<Canvas(const PlanR
     stop_if_interrupted();
     return plan.row(i);
   };
-  if (plan.product) {
-    watched.product = [&](Receiver receiver, const Matrix& values) {
-      stop_if_interrupted();
-      return plan.product(receiver, values);
-    };
-  }
   const auto write_plan = dense_plan_ ? write_plan_npy : write_plan_csv;
   if (plan_) plan_->write([&](std::ostream& stream) { write_plan(stream, watched); });
   if (picture_)

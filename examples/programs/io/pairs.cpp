@@ -378,7 +378,7 @@ PlanFile read_plan(const Input& input, const Axis& sources, const Axis& targets,
     Contents contents = read_contents(input.path);
     if (contents.is_delimited()) {
       if (const PairList list(contents.text, input.format); list.names_its_ends()) {
-        const SparseMatrix masses = plan_of(list.pairs(), sources, targets);
+        SparseMatrix masses = plan_of(list.pairs(), sources, targets);
         report_masses(input, masses.coeffs(), {}, messages);
         return masses;
       }
