@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "kantor/detail/gromov/descents.hpp"
+#include "kantor/detail/gromov/percolation/start.hpp"
 #include "kantor/detail/gromov/search/congruent_sets.hpp"
 #include "kantor/detail/gromov/search/profiles.hpp"
 #include "kantor/detail/gromov/search/race.hpp"
@@ -74,6 +75,7 @@ class Multistart {
       runs_.try_guess([&](TensorProduct& guess) { starts().by_anchors(guess); });
     }
     if (!model_->problem.balanced()) try_congruent_sets();
+    try_percolation();
     try_finalists(Search::thorough);
     runs_.finish_trials();
   }
@@ -116,6 +118,16 @@ class Multistart {
     }
   }
 
+  void try_percolation() {
+    const StructurePair& pair = model_->structures;
+    if (!runs_.may_improve() || !DenseGraph::suits(pair.first) || !DenseGraph::suits(pair.second))
+      return;
+    memory_.entries = plan_by_percolation(
+        DenseGraph(pair.first).side(model_->problem.source.weights),
+        DenseGraph(pair.second).side(model_->problem.target.weights), model_->features.rows(), 0);
+    try_entries();
+  }
+
   void try_entries() {
     runs_.try_guess([&](TensorProduct& guess) {
       guess.clear(model_->n(), model_->m());
@@ -127,7 +139,7 @@ class Multistart {
     if (!runs_.may_improve()) return;
     memory_.race.run(*model_, {runs_.expected_mass(), runs_.steps().epsilon(), threads_, search});
     for (int k = 0; k < memory_.race.finalists() && runs_.may_improve(); ++k) {
-      if (memory_.race.write_guess(k, runs_.steps().product()))
+      if (memory_.race.write_guess(k, runs_.guess()))
         runs_.descend_and_keep_best(runs_.descent().begin());
     }
   }
