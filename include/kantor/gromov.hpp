@@ -47,6 +47,8 @@ struct GromovOptions {
   std::optional<double> time_limit = {};
   /// How to find a start, unless `start` gives one.
   Search search = Search::thorough;
+  /// In place of `start`, for a problem that is too large for a dense matrix.
+  std::optional<Eigen::SparseMatrix<double>> sparse_start = {};
 };
 
 /// A plan, with its objective and how near it is to an optimum.
@@ -228,8 +230,6 @@ class GromovSolver {
 
   /// @private
   [[nodiscard]] std::optional<double>& deadline() { return caller_.deadline; }
-  /// @private
-  [[nodiscard]] std::optional<detail::SparseStart>& sparse_start() { return caller_.sparse_start; }
 
  private:
   template <class C, GromovStructure First, GromovStructure Second>

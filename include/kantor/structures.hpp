@@ -9,7 +9,6 @@
 #include <initializer_list>
 #include <memory>
 #include <optional>
-#include <utility>
 
 #include "kantor/detail/graph/path_rows.hpp"
 #include "kantor/detail/graph/paths.hpp"
@@ -55,14 +54,16 @@ template <class Points>
 
 /// Joins two rows of `points` if either is among the other's nearest `neighbours`, not counting
 /// itself. Ties go to the lower index. An entry is the edge's length, which may be a stored 0.
+/// `threads` is as for `pairwise_distances`.
 ///
 /// @throws InvalidInput as `PointCloud` does, and if `neighbours` is below 1.
 template <class Points>
 [[nodiscard]] Eigen::SparseMatrix<double> neighbour_graph(const Eigen::DenseBase<Points>& points,
                                                           int neighbours,
-                                                          Metric metric = Metric::euclidean) {
+                                                          Metric metric = Metric::euclidean,
+                                                          int threads = 0) {
   const PointCloud<double> cloud(points, points, metric);
-  return detail::neighbour_graph(*detail::CloudAccess::rows(cloud), neighbours);
+  return detail::neighbour_graph(*detail::CloudAccess::rows(cloud), neighbours, threads);
 }
 
 /// As `neighbour_graph`, where row i of a square matrix holds the distances from point i.
@@ -70,11 +71,12 @@ template <class Points>
 /// @throws InvalidInput for another shape, and for an entry that is negative or NaN.
 template <class Matrix>
 [[nodiscard]] Eigen::SparseMatrix<double> neighbour_graph_of_distances(
-    const Eigen::DenseBase<Matrix>& distances, int neighbours) {
+    const Eigen::DenseBase<Matrix>& distances, int neighbours, int threads = 0) {
   detail::check_square("distances", distances);
   const detail::RowMajorMatrix rows = distances.derived().template cast<double>();
   const auto n = static_cast<int>(rows.rows());
-  return detail::neighbour_graph(detail::DenseRows<double>(rows.data(), n, n, n, 1), neighbours);
+  return detail::neighbour_graph(detail::DenseRows<double>(rows.data(), n, n, n, 1), neighbours,
+                                 threads);
 }
 
 /// The length of the shortest path from each node to each other, where `graph(i, j)` is the length
@@ -202,12 +204,11 @@ class Geodesics : public detail::StructureBase {
     if (options.unreachable > detail::largest_factor)
       detail::reject("GeodesicOptions::unreachable is ", *options.unreachable,
                      ", but must be at most 1e150");
-    detail::EdgeLists backwards = detail::reversed_edges_of(graph, options.hops);
-    detail::EdgeLists forwards = backwards.reversed();
+    const detail::EdgeLists backwards = detail::reversed_edges_of(graph, options.hops);
+    const detail::EdgeLists forwards = backwards.reversed();
     const bool undirected = forwards.matches(backwards);
-    const auto paths = [&](detail::EdgeLists& edges) {
-      return std::make_shared<const detail::PathRows>(std::move(edges), undirected,
-                                                      options.unreachable);
+    const auto paths = [&](const detail::EdgeLists& edges) {
+      return std::make_shared<const detail::PathRows>(edges, undirected, options.unreachable);
     };
     rows_ = paths(forwards);
     columns_ = undirected ? rows_ : paths(backwards);

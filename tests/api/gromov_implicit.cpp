@@ -263,6 +263,22 @@ TEST_CASE("a mistake in an unstored structure is named", "[gromov]") {
   CHECK_REFUSED("graph(2, 1) is -inf", Geodesics(graph));
 }
 
+TEST_CASE("a sparse start is the same as a dense one", "[gromov]") {
+  std::optional<AsIfUnstored> unstored;
+  if (GENERATE(false, true)) unstored.emplace();
+  Generator generator(6);
+  const Case drawn(generator, generator.plain(9, 7, RuleKind::balanced), StructureKind::graph,
+                   StructureKind::directed_graph);
+  const MatrixXd start = solve(static_cast<const Instance&>(drawn.instance)).plan;
+  const Sparse listed = start.sparseView();
+
+  CHECK(drawn.solve({}, {.max_iterations = 0, .sparse_start = listed}).plan == start);
+  CHECK(drawn.solve({}, {.sparse_start = listed}).plan == drawn.solve({}, {.start = start}).plan);
+  CHECK_REFUSED("both set", drawn.solve({}, {.start = start, .sparse_start = listed}));
+  CHECK_REFUSED("sparse_start is 7 x 9", drawn.solve({}, {.sparse_start = Sparse(7, 9)}));
+  CHECK_REFUSED("not negative", drawn.solve({}, {.sparse_start = Sparse(-listed)}));
+}
+
 TEST_CASE("a solver takes dense and unstored structures in turn", "[gromov]") {
   const AsIfUnstored unstored;
   Generator generator(4);

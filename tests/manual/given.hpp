@@ -83,8 +83,7 @@ struct Given {
   MatrixXd c1 = pairwise_distances(x), c2 = pairwise_distances(y), f1 = x, f2 = y;
   std::vector<std::pair<Molecule, Molecule>> pairs{{{c1, a}, {c2, b}}, {{c2, b}, {c2, a}}};
   Eigen::SparseMatrix<double> mesh1 = neighbour_graph(x, 3), mesh2 = neighbour_graph(y, 3);
-  Eigen::VectorXi sample1{{0, 3, 5, 9}}, sample2{{1, 2, 8, 15}};
-  MatrixXd adjacency1 = MatrixXd(mesh1).cwiseSign(), adjacency2 = MatrixXd(mesh2).cwiseSign();
+  Eigen::SparseMatrix<double> adjacency1 = mesh1.cwiseSign(), adjacency2 = mesh2.cwiseSign();
   int count = 2;
   VectorXd distances = VectorXd::Zero(count);
 

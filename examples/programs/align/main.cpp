@@ -53,7 +53,7 @@ GromovResult<AnyPlan<>> align(AlignProblem& problem, GromovOptions options, cons
                               const AnyBackend& backend) {
   GromovSolver<AnyBackend> solver(std::move(options), backend);
   if (const auto* const listed = std::get_if<SparseMatrix>(&problem.start)) {
-    solver.sparse_start() = *listed;
+    solver.options().sparse_start = *listed;
   } else {
     solver.options().start = std::get<Matrix>(problem.start);
   }

@@ -118,8 +118,8 @@ struct StructureBuilder {
     if (neighbours >= (points ? points->rows() : distances.rows()) - 1)
       messages << fmt::format("{}: --neighbours {} joins every pair of its points\n", path,
                               neighbours);
-    return points ? neighbour_graph(*points, neighbours, metric())
-                  : neighbour_graph_of_distances(distances, neighbours);
+    return points ? neighbour_graph(*points, neighbours, metric(), threads)
+                  : neighbour_graph_of_distances(distances, neighbours, threads);
   }
 
   [[nodiscard]] Eigen::MatrixXd path_lengths(const SparseMatrix& graph) const {

@@ -35,6 +35,16 @@ nb::dict fields_of_gromov_summary(const GromovSummary& summary) {
   return fields;
 }
 
+Eigen::SparseMatrix<double> read_sparse_start(const GivenCost& start) {
+  return start.visit([]<class Plan>(const Plan& plan) -> Eigen::SparseMatrix<double> {
+    if constexpr (detail::SparseCost<Plan>) {
+      return plan.template cast<double>();
+    } else {
+      detail::reject("sparse_start must be sparse");
+    }
+  });
+}
+
 GromovOptions read_gromov_options(const Options& given) {
   GromovOptions options;
   given.read("loss", options.loss);
@@ -43,22 +53,14 @@ GromovOptions read_gromov_options(const Options& given) {
   given.read("tolerance", options.tolerance);
   given.read("max_iterations", options.max_iterations);
   given.read("start", options.start);
+  if (const nb::object start = given["sparse_start"]; start && !start.is_none())
+    options.sparse_start = read_sparse_start(GivenCost(start));
   given.read_callback(options.on_progress, fields_of_gromov_progress);
   given.read("time_limit", options.time_limit);
   given.read("search", options.search);
   if (const nb::object loss = given["custom_loss"]; loss && !loss.is_none())
     options.custom_loss = BinaryFunction{"custom_loss", loss};
   return options;
-}
-
-detail::SparseStart read_sparse_start(const GivenCost& start) {
-  return start.visit([]<class Plan>(const Plan& plan) -> detail::SparseStart {
-    if constexpr (detail::SparseCost<Plan>) {
-      return plan.template cast<double>();
-    } else {
-      detail::reject("sparse_start must be sparse");
-    }
-  });
 }
 
 /// Without a cost it is plain Gromov-Wasserstein, and with one it is fused.
@@ -76,8 +78,6 @@ nb::dict match(nb::handle given_cost, const Structure& first, const Structure& s
   const AnyRule rule = read_rule(given_rule);
   const Method method(given_method, calls);
   detail::GromovCaller<AnyBackend> caller;
-  if (const nb::object start = Options(given)["sparse_start"]; !start.is_none())
-    caller.sparse_start = read_sparse_start(GivenCost(start));
   GromovResultOf<Structure, Structure, AnyBackend> result;
   const auto search = [&](const auto& from, const auto& to) {
     const auto solve_with = [&](const auto& features) {

@@ -25,16 +25,18 @@ nb::object distances_between_rows(const MatrixArgument& points, const nb::dict& 
 nb::object graph_of_points(nb::handle rows, const nb::dict& given) {
   const auto points = copy_of<detail::RowMajorMatrix>(rows);
   const int neighbours = Options(given).get<int>("neighbours");
+  const int threads = Options(given).get<int>("threads");
   const auto metric = Options(given).get<Metric>("metric");
-  auto graph = computed([&] { return neighbour_graph(points, neighbours, metric); });
+  auto graph = computed([&] { return neighbour_graph(points, neighbours, metric, threads); });
   return python_plan(graph);
 }
 
 nb::object graph_of_distances(const MatrixArgument& distances, const nb::dict& given) {
   const int neighbours = Options(given).get<int>("neighbours");
+  const int threads = Options(given).get<int>("threads");
   auto graph = with_precision(is_single(distances), [&]<class Real>(Real /*type*/) {
     const auto table = matrix_map<Real>(distances);
-    return computed([&] { return neighbour_graph_of_distances(table, neighbours); });
+    return computed([&] { return neighbour_graph_of_distances(table, neighbours, threads); });
   });
   return python_plan(graph);
 }

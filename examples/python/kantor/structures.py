@@ -24,20 +24,21 @@ def pairwise_distances(
 
 
 def neighbour_graph(
-    points: ArrayLike, neighbours: int, metric: Metric | str = Metric.euclidean
+    points: ArrayLike, neighbours: int, metric: Metric | str = Metric.euclidean, threads: int = 0
 ) -> Sparse:
     """Joins two rows of `points` if either is among the other's nearest `neighbours`.
 
     The result is a `csr_array` of the edges' lengths, which may be a stored 0.
     """
-    options = {"neighbours": neighbours, "metric": chosen("metric", metric, Metric)}
+    options = {"neighbours": neighbours, "metric": chosen("metric", metric, Metric), "threads": threads}
     return csr_array(_core.neighbour_graph(_arrays.points("points", points), options))
 
 
-def neighbour_graph_of_distances(distances: ArrayLike, neighbours: int) -> Sparse:
+def neighbour_graph_of_distances(distances: ArrayLike, neighbours: int, threads: int = 0) -> Sparse:
     """As `neighbour_graph`, where row i of a square matrix holds the distances from point i."""
     table = _arrays.matrix("distances", distances)
-    return csr_array(_core.neighbour_graph_of_distances(table, {"neighbours": neighbours}))
+    options = {"neighbours": neighbours, "threads": threads}
+    return csr_array(_core.neighbour_graph_of_distances(table, options))
 
 
 def shortest_paths(

@@ -121,14 +121,15 @@ class GromovTerm {
 
   void find_small_plan() {
     solver_.options().start.setZero(cost_.rows(), cost_.cols());
-    solver_.sparse_start().reset();
+    solver_.options().sparse_start.reset();
     result_.plan = descend(cost_, first_.values, second_.values);
     if (result_.sparse_plan.size() > 0) result_.sparse_plan.resize(0, 0);
   }
 
   void find_large_plan(const ClassCost& cost, const Lines& lines) {
     solver_.options().start.resize(0, 0);
-    solver_.sparse_start().emplace(lines.first.points().rows(), lines.second.points().rows());
+    solver_.options().sparse_start.emplace(lines.first.points().rows(),
+                                           lines.second.points().rows());
     result_.sparse_plan = descend(cost, lines.first.structure(), lines.second.structure());
     const bool modest = result_.sparse_plan.size() <= most_entries_of_a_dense_step();
     result_.plan = modest ? Matrix(result_.sparse_plan) : Matrix();

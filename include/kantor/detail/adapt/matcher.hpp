@@ -70,8 +70,8 @@ class Matcher {
   /// is the gradient there. Otherwise it starts at the last plan.
   void match_with(const adapt::Matrix& scores, TrainingLog& log) {
     if (guided_ && options_->estimates_proportions) weigh_classes(scores);
-    const SparseStart start =
-        guided_ ? SparseStart(a_.size(), b_.size()) : SparseStart(result.plan);
+    const Eigen::SparseMatrix<double> start =
+        guided_ ? Eigen::SparseMatrix<double>(a_.size(), b_.size()) : result.plan;
     const double alpha = options_->alpha;
     if (!unstored_) return descend(label_cost(scores), c1_, c2_, alpha, &start, log);
     const auto& [c1, c2] = *unstored_;
@@ -202,7 +202,7 @@ class Matcher {
   /// `start`, the solver searches.
   template <class C, class Structure>
   void descend(const C& cost, const Structure& c1, const Structure& c2, double alpha,
-               const SparseStart* start, TrainingLog& log) {
+               const Eigen::SparseMatrix<double>* start, TrainingLog& log) {
     GromovOptions descent{
         .loss = options_->loss,
         .max_iterations = options_->steps.value_or(guided_ ? guided_steps : unguided_steps)};
@@ -212,10 +212,9 @@ class Matcher {
         return !log.stopped() || progress.objective == infinity;
       };
     }
-    GromovCaller<NetworkSimplex> caller;
-    if (start != nullptr) caller.sparse_start = *start;
-    caller.solve(cost, c1, c2, a_, b_, alpha, descent, rule_, {.threads = options_->threads},
-                 result);
+    if (start != nullptr) descent.sparse_start = *start;
+    GromovCaller<NetworkSimplex>().solve(cost, c1, c2, a_, b_, alpha, descent, rule_,
+                                         {.threads = options_->threads}, result);
     require_plan(result.status);
   }
 

@@ -33,30 +33,12 @@ using GromovPlanOf = std::conditional_t<
 /// Stands for the feature cost of a problem that has none.
 struct NoFeatures {};
 
-using SparseStart = Eigen::SparseMatrix<double, Eigen::RowMajor>;
-
-inline void check_start(const SparseStart& start, int n, int m) {
-  if (start.rows() != n || start.cols() != m) {
-    reject("GromovOptions::start is ", start.rows(), " x ", start.cols(), ", but the problem is ",
-           n, " x ", m);
-  }
-  for (int i = 0; i < n; ++i) {
-    for (SparseStart::InnerIterator entry(start, i); entry; ++entry) {
-      if (entry.value() >= 0 && entry.value() < infinity) continue;
-      reject("GromovOptions::start(", i, ", ", entry.col(), ") is ", entry.value(),
-             ", but must be finite and not negative");
-    }
-  }
-}
-
 /// Takes a caller's arguments to the Gromov driver of a back end, and its answer to a result.
 template <class Method>
 class GromovCaller {
  public:
   /// As in `GromovCall`.
   std::optional<double> deadline;
-  /// When set, it is the start, in place of that of the options.
-  std::optional<SparseStart> sparse_start;
 
   template <class C, class First, class Second, class Source, class Target, class Options,
             class Result>
@@ -90,9 +72,9 @@ class GromovCaller {
                     deadline,
                     result};
     std::optional<SparseRows> start;
-    if (sparse_start) {
-      check_start(*sparse_start, n, m);
-      call.settings.sparse_start = &start.emplace(*sparse_start);
+    if (options.sparse_start) {
+      check_indices(*options.sparse_start);
+      call.settings.sparse_start = &start.emplace(*options.sparse_start);
     }
     if constexpr (std::same_as<C, NoFeatures>) {
       run<both_dense<First, Second>>(call, method, result);

@@ -79,6 +79,32 @@ class EdgeLists {
     return turned;
   }
 
+  /// The same graph with its nodes in breadth-first order, in which a search misses the cache less
+  /// often. Node k becomes node `places[k]`.
+  [[nodiscard]] EdgeLists in_local_order(Array<int>& places) const {
+    EdgeLists ordered;
+    ordered.edges_.reserve(edges());
+    places.assign(nodes(), -1);
+    Array<int> order;
+    const auto place_of = [&](int node) {
+      if (places[node] < 0) {
+        places[node] = static_cast<int>(order.size());
+        order.push_back(node);
+      }
+      return places[node];
+    };
+    Pace pace;
+    for (int next = 0, root = 0; next < nodes(); ++next) {
+      while (next == order.size()) place_of(root++);
+      const int node = order[next];
+      pace.add(steps_at(node));
+      for (std::int64_t e = starts_[node]; e < starts_[node + 1]; ++e)
+        ordered.add_edge(place_of(edges_[e].head), edges_[e].length);
+      ordered.finish_node();
+    }
+    return ordered;
+  }
+
   /// The length of the shortest path from `origin` to each node; infinite where there is none. Each
   /// is the least of the paths' rounded sums, so the numbering of the nodes changes no bit of it.
   /// A stop throws `Interrupted`.

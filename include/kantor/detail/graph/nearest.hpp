@@ -56,9 +56,9 @@ inline void choose_nearest(int i, const Row& row, int count, const double* zeros
 /// A cloud in few dimensions is searched by tree. `threads` is 0 for OpenMP's maximum, and does not
 /// change the result. It is a template so that it is compiled only where it is used.
 template <class Graph = Eigen::SparseMatrix<double>>
-Graph neighbour_graph(const CostRows& distances, int neighbours, int threads = 0) {
+Graph neighbour_graph(const CostRows& distances, int neighbours, int threads) {
   if (neighbours < 1) reject("neighbours is ", neighbours, ", but must be at least 1");
-  threads = thread_count("threads", threads);
+  threads = thread_count("neighbour_graph: threads", threads);
   check_distances(distances);
   const int n = distances.rows();
   const int count = std::clamp(n - 1, 0, neighbours);

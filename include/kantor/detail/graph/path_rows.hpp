@@ -2,9 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
-#include <cmath>
 #include <optional>
-#include <utility>
 
 #include "kantor/detail/graph/diameter.hpp"
 #include "kantor/detail/graph/edge_lists.hpp"
@@ -15,16 +13,18 @@ namespace kantor::detail {
 class PathRows final : public CostRows {
  public:
   /// `unreachable` is as in `PathOptions`.
-  PathRows(EdgeLists edges, bool undirected, std::optional<double> unreachable)
+  PathRows(const EdgeLists& edges, bool undirected, std::optional<double> unreachable)
       : CostRows(edges.nodes(), edges.nodes()),
-        edges_(std::move(edges)),
+        edges_(edges.in_local_order(places_)),
         undirected_(undirected),
         unreachable_(unreachable.value_or(unknown)) {}
 
   void read(int first, int count, Row* out, Array<double>& buffer) const override {
     EdgeLists::Frontier frontier;
+    frontier.row.resize(cols());
     read_filled(first, count, out, buffer, [&](int i, double* lengths) {
-      edges_.measure_from(i, lengths, frontier);
+      edges_.measure_from(places_[i], frontier.row.data(), frontier);
+      for (int k = 0; k < cols(); ++k) lengths[k] = frontier.row[places_[k]];
       double* const missing = std::find(lengths, lengths + cols(), infinity);
       if (missing != lengths + cols())
         std::replace(missing, lengths + cols(), infinity, unreachable());
@@ -64,6 +64,8 @@ class PathRows final : public CostRows {
     return unreachable_;
   }
 
+  /// Of each node in `edges_`.
+  Array<int> places_;
   EdgeLists edges_;
   bool undirected_;
   mutable std::atomic<double> unreachable_;

@@ -22,11 +22,27 @@ struct GromovSettings {
   MatrixView<const double> start;
   const std::function<bool(const GromovProgress&)>& on_progress;
   std::optional<double> time_limit;
-  /// Null, or a start that takes the place of `start`. Its rows lack their zeros.
+  /// Null, or the columns of that option.
   const CostRows* sparse_start = nullptr;
 
-  [[nodiscard]] bool searches() const {
-    return search == Search::thorough && start.size() == 0 && sparse_start == nullptr;
+  [[nodiscard]] bool has_start() const { return start.size() > 0 || sparse_start != nullptr; }
+  [[nodiscard]] bool searches() const { return search == Search::thorough && !has_start(); }
+
+  /// Calls `visit(i, j, mass)` for the entries of the start that are not 0.
+  void each_of_start(FunctionView<void(int, int, double)> visit) const {
+    Array<double> unused;
+    for (int j = 0; j < (sparse_start != nullptr ? sparse_start->rows() : start.cols); ++j) {
+      heartbeat();
+      Row column{.size = static_cast<int>(start.rows)};
+      if (sparse_start != nullptr) {
+        sparse_start->read(j, 1, &column, unused);
+      } else {
+        column.values = start.column(j);
+      }
+      for (int k = 0; k < column.size; ++k) {
+        if (column.values[k] != 0) visit(column.column(k), j, column.values[k]);
+      }
+    }
   }
 };
 

@@ -13,6 +13,24 @@
 
 namespace kantor::detail {
 
+inline void check_start(const GromovSettings& options, int n, int m) {
+  const CostRows* const sparse = options.sparse_start;
+  if (sparse != nullptr && options.start.size() > 0)
+    reject(
+        "GromovOptions::start and GromovOptions::sparse_start are both set, but there is one "
+        "start");
+  const char* const name =
+      sparse != nullptr ? "GromovOptions::sparse_start" : "GromovOptions::start";
+  const std::int64_t rows = sparse != nullptr ? sparse->cols() : options.start.rows;
+  const std::int64_t cols = sparse != nullptr ? sparse->rows() : options.start.cols;
+  if (rows != n || cols != m)
+    reject(name, " is ", rows, " x ", cols, ", but the problem is ", n, " x ", m);
+  options.each_of_start([&](int i, int j, double mass) {
+    if (!(mass > 0 && mass < infinity))
+      reject(name, "(", i, ", ", j, ") is ", mass, ", but must be finite and not negative");
+  });
+}
+
 inline void check_options(const GromovSettings& options, int n, int m) {
   const double alpha = options.alpha;
   if (!(alpha >= 0 && alpha <= 1)) reject("alpha is ", alpha, ", but must be from 0 to 1");
@@ -36,17 +54,7 @@ inline void check_options(const GromovSettings& options, int n, int m) {
     reject("GromovOptions::max_iterations is ", options.max_iterations,
            ", but must not be negative");
   }
-  const MatrixView<const double>& start = options.start;
-  if (start.size() > 0 && (start.rows != n || start.cols != m)) {
-    reject("GromovOptions::start is ", start.rows, " x ", start.cols, ", but the problem is ", n,
-           " x ", m);
-  }
-  for (std::int64_t k = 0; k < start.size(); ++k) {
-    if (!(start.data[k] >= 0 && start.data[k] < infinity)) {
-      reject("GromovOptions::start(", k % n, ", ", k / n, ") is ", start.data[k],
-             ", but must be finite and not negative");
-    }
-  }
+  if (options.has_start()) check_start(options, n, m);
 }
 
 /// A call that has been checked, with its rule applied and its structures read.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <concepts>
+#include <cstdint>
 #include <memory>
 
 #include "kantor/detail/gromov/driver.hpp"
@@ -64,10 +65,9 @@ class ImplicitGromov final : public ImplicitGromovDriver<Method> {
       return "Sinkhorn between sparse structures has a dense gradient, so use NetworkSimplex, or "
              "pass Geodesics";
     constexpr int most_entries_per_point = 16;
-    const MatrixView<const double>& start = settings.start;
-    const auto entries =
-        std::count_if(start.data, start.data + start.size(), [](double x) { return x > 0; });
-    return entries > most_entries_per_point * (start.rows + start.cols)
+    std::int64_t entries = 0;
+    settings.each_of_start([&](int /*i*/, int /*j*/, double /*mass*/) { ++entries; });
+    return entries > most_entries_per_point * (std::int64_t{c1.size()} + c2.size())
                ? "a start with many entries has a dense gradient, so give one with few"
                : nullptr;
   }

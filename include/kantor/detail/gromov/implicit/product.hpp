@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <memory>
-#include <optional>
 #include <utility>
 
 #include "kantor/detail/gromov/implicit/fused_rows.hpp"
@@ -24,7 +23,8 @@ class ImplicitProduct {
     if (model_->thin != nullptr) return assign(Projection(*model_, plan));
     projection_.marginals.read(plan, model_->n(), model_->m());
     find_terms();
-    sparse_.emplace(model_->graph(Side::sources), model_->graph(Side::targets), plan);
+    sparse_ = std::make_shared<const SparseJoint>(model_->graph(Side::sources),
+                                                  model_->graph(Side::targets), plan);
   }
 
   /// The same for a model with a thin side.
@@ -87,8 +87,8 @@ class ImplicitProduct {
     return error_share() * dot(plan, terms_);
   }
 
-  /// The values of the `Gradient`, but for terms that change no plan. With a thin side they own
-  /// their data, and otherwise they last as long as this product.
+  /// The values of the `Gradient`, but for terms that change no plan. With a thin side they need
+  /// nothing of the structures, and so can be a lazy plan's cost.
   [[nodiscard]] std::shared_ptr<const CostRows> gradient() const {
     const double alpha = model_->alpha;
     const std::shared_ptr<const CostRows>& features = model_->features.rows();
@@ -102,7 +102,7 @@ class ImplicitProduct {
         creates_mass() ? error_share() * (largest(terms.source) + largest(terms.target)) : 0;
     for (double& term : terms.source) term += margin;
     std::shared_ptr<const CostRows> rows =
-        sparse_ ? std::make_shared<const SparseGradient>(*sparse_, std::move(terms), alpha)
+        sparse_ ? std::make_shared<const SparseGradient>(sparse_, std::move(terms), alpha)
                 : cloud(terms).rows(alpha, join_cloud ? points : nullptr, 1 - alpha);
     if (!matter || join_cloud) return rows;
     return std::make_shared<const FusedRows>(std::move(rows), features, 1 - alpha);
@@ -147,7 +147,7 @@ class ImplicitProduct {
   Marginals terms_;
   double raised_by_ = 0;
   /// The joint term is one of these: itself, or its factor on the wide side.
-  std::optional<SparseJoint> sparse_;
+  std::shared_ptr<const SparseJoint> sparse_;
   ThinMatrix wide_;
 };
 

@@ -43,10 +43,11 @@ class ImplicitSearch {
   }
 
   void try_starts() {
-    if (const CostRows* const start = options_->sparse_start) {
-      runs_.descend_and_keep_best(runs_.descent().begin_at_entries(entries_of(*start)));
-    } else if (options_->start.size() > 0) {
-      runs_.descend_and_keep_best(runs_.descent().begin_at_entries(entries_of(options_->start)));
+    if (options_->has_start()) {
+      PlanEntries start;
+      options_->each_of_start([&](int i, int j, double mass) { start.push_back({i, j, mass}); });
+      put_in_order(start);
+      runs_.descend_and_keep_best(runs_.descent().begin_at_entries(start));
     } else {
       runs_.put_on_trial(0);
       if (model_->features.present() && options_->search == Search::thorough) try_features();
@@ -63,32 +64,6 @@ class ImplicitSearch {
         try_percolation(random.next() | 1U);
       }
     }
-  }
-
-  static PlanEntries entries_of(const MatrixView<const double>& plan) {
-    PlanEntries entries;
-    for (int j = 0; j < plan.cols; ++j) {
-      checkpoint();
-      for (int i = 0; i < plan.rows; ++i) {
-        if (plan(i, j) > 0) entries.push_back({i, j, plan(i, j)});
-      }
-    }
-    put_in_order(entries);
-    return entries;
-  }
-
-  static PlanEntries entries_of(const CostRows& plan) {
-    PlanEntries entries;
-    Array<double> unused;
-    for (int i = 0; i < plan.rows(); ++i) {
-      checkpoint();
-      Row row;
-      plan.read(i, 1, &row, unused);
-      for (int k = 0; k < row.size; ++k) {
-        if (row.values[k] > 0) entries.push_back({i, row.column(k), row.values[k]});
-      }
-    }
-    return entries;
   }
 
   double try_plan(const PlanEntries& plan) {

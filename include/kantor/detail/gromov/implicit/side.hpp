@@ -20,6 +20,7 @@ class ImplicitSide {
     if (lines.kind == Kind::dense || lines.kind == Kind::sparse) stored_.emplace(name, lines);
   }
 
+  [[nodiscard]] int size() const { return lines_->size(); }
   [[nodiscard]] bool symmetric() const {
     return stored_ ? stored_->symmetric() : &lines_->rows == &lines_->columns;
   }

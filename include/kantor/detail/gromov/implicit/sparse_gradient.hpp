@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <span>
 #include <utility>
 
@@ -17,11 +18,10 @@ namespace kantor::detail {
 /// ranking.
 class SparseGradient final : public CostRows, PairFinder {
  public:
-  /// The joint term must outlive this.
-  SparseGradient(const SparseJoint& joint, Marginals terms, double weight)
+  SparseGradient(std::shared_ptr<const SparseJoint> joint, Marginals terms, double weight)
       : CostRows(static_cast<int>(terms.source.size()), static_cast<int>(terms.target.size())),
-        joint_(&joint),
-        transposed_(joint.transposed()),
+        joint_(std::move(joint)),
+        transposed_(joint_->transposed()),
         terms_(std::move(terms)),
         weight_(weight) {
     for (double& term : terms_.source) term *= weight;
@@ -162,7 +162,7 @@ class SparseGradient final : public CostRows, PairFinder {
     }
   };
 
-  const SparseJoint* joint_;
+  std::shared_ptr<const SparseJoint> joint_;
   SparseJoint transposed_;
   Marginals terms_;
   double weight_;

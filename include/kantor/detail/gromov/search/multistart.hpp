@@ -49,7 +49,7 @@ class Multistart {
       search(alike);
     } else if (const CostRows* const start = options_->sparse_start) {
       runs_.descend_and_keep_best(runs_.descent().begin_at([&](int i, int j) {
-        const double mass = start->at(i, j);
+        const double mass = start->at(j, i);
         return mass < infinity ? mass : 0;
       }));
     } else if (options_->start.size() > 0) {
