@@ -156,9 +156,11 @@ class Distances : public detail::StructureBase {
       for (int k = 0; k < row.size; ++k)
         lengths[k] = squares_ ? std::sqrt(row.values[k]) : row.values[k];
     };
-    const double longest = detail::find_diameter(rows_->rows(), true, measure).longest;
+    const double longest = detail::find_diameter(rows_->rows(), true, measure, [](int /*i*/) {
+                             return false;
+                           }).longest;
     Distances scaled = *this;
-    if (longest > 0) scaled.scale_ = 1 / (squares_ ? longest * longest : longest);
+    if (longest > 0) scaled.unit_ = squares_ ? longest * longest : longest;
     return scaled;
   }
 
@@ -167,14 +169,14 @@ class Distances : public detail::StructureBase {
     use({.rows = *rows_,
          .columns = *rows_,
          .kind = detail::StructureLines::Kind::points,
-         .scale = scale_});
+         .unit = unit_});
   }
 
  private:
   std::shared_ptr<const detail::CostRows> rows_;
   /// Whether it is the roots of the entries that obey the triangle inequality.
   bool squares_;
-  double scale_ = 1;
+  double unit_ = 1;
 };
 
 template <class Points, class... Options>
@@ -221,7 +223,7 @@ class Geodesics : public detail::StructureBase {
   /// The same divided by its largest entry, unless that is 0.
   [[nodiscard]] Geodesics normalised() const {
     Geodesics scaled = *this;
-    if (const double largest = rows_->largest(); largest > 0) scaled.scale_ = 1 / largest;
+    if (const double largest = rows_->largest(); largest > 0) scaled.unit_ = largest;
     return scaled;
   }
 
@@ -230,13 +232,13 @@ class Geodesics : public detail::StructureBase {
     use({.rows = *rows_,
          .columns = *columns_,
          .kind = detail::StructureLines::Kind::paths,
-         .scale = scale_,
+         .unit = unit_,
          .search_work = rows_->search_work()});
   }
 
  private:
   std::shared_ptr<const detail::PathRows> rows_, columns_;
-  double scale_ = 1;
+  double unit_ = 1;
 };
 
 }  // namespace kantor

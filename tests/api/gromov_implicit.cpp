@@ -263,6 +263,40 @@ TEST_CASE("a mistake in an unstored structure is named", "[gromov]") {
   CHECK_REFUSED("graph(2, 1) is -inf", Geodesics(graph));
 }
 
+TEST_CASE("features that gain without end are refused whether the structures are stored or not",
+          "[gromov]") {
+  std::optional<AsIfUnstored> unstored;
+  if (GENERATE(false, true)) unstored.emplace();
+  Generator generator(7);
+  const Distances c(generator.matrix(9, 2), GENERATE(Metric::squared_euclidean, Metric::euclidean));
+  MatrixXd cost = generator.matrix(9, 9);
+  cost(7, 5) = -3;
+  CHECK_REFUSED(
+      "unbounded: (1 - alpha) cost(7, 5)",
+      kantor::fused_gromov_wasserstein(cost, c, c, 0.5, {.search = kantor::Search::quick},
+                                       kantor::Unbalanced{0.1, 0.1, kantor::Divergence::tv}));
+}
+
+TEST_CASE("structures without any spread are matched at no cost", "[gromov]") {
+  const AsIfUnstored unstored;
+  const Lowered<int> axes(tuning::most_exact_axes, GENERATE(0, 256));
+  const auto check = [](const auto& c1, const auto& c2) {
+    const auto result = kantor::gromov_wasserstein(c1, c2);
+    CHECK(result.status == Status::converged);
+    CHECK(result.objective < 1e-20);
+    CHECK(result.marginal_error < 1e-12);
+  };
+  const Distances same(MatrixXd::Ones(8, 2), Metric::squared_euclidean);
+  const Sparse edgeless(7, 7);
+  check(same, same.normalised());
+  check(Distances(MatrixXd(5, 0)), edgeless);
+  check(edgeless, edgeless);
+  check(Geodesics(edgeless, {.unreachable = 0}).normalised(), Distances(MatrixXd::Ones(1, 3)));
+  const Distances tiny(1e-160 * MatrixXd::Identity(2, 2), Metric::squared_euclidean);
+  const Lowered<int> stored(tuning::most_stored_points, 2);
+  check(tiny.normalised(), MatrixXd(1 - MatrixXd::Identity(2, 2).array()));
+}
+
 TEST_CASE("a sparse start is the same as a dense one", "[gromov]") {
   std::optional<AsIfUnstored> unstored;
   if (GENERATE(false, true)) unstored.emplace();

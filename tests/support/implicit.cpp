@@ -1,5 +1,7 @@
 #include "support/implicit.hpp"
 
+#include <optional>
+
 namespace testing {
 namespace {
 
@@ -48,6 +50,10 @@ EitherStructure draw_structure_of(Generator& generator, StructureKind kind, int 
 GromovAnswer solve_between(const GromovInstance& instance, const EitherStructure& c1,
                            const EitherStructure& c2, const AnyBackend& method,
                            const GromovOptions& options, Form form) {
+  // Two small graphs would otherwise be factorised, and so would not take the path of large ones.
+  std::optional<Lowered<int>> as_graphs;
+  if (c1.is_sparse() && c2.is_sparse())
+    as_graphs.emplace(kantor::detail::tuning::most_exact_axes, 0);
   const auto answer = [](const auto& result) -> GromovAnswer {
     const kantor::detail::UnderWatch past_any_stop(nullptr);
     return {{result}, dense_of(result.plan)};

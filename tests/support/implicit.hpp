@@ -38,6 +38,9 @@ struct EitherStructure : kantor::detail::StructureBase {
 
   [[nodiscard]] Eigen::Index rows() const { return entries.rows(); }
   [[nodiscard]] Eigen::Index cols() const { return entries.cols(); }
+  [[nodiscard]] bool is_sparse() const {
+    return std::holds_alternative<Eigen::SparseMatrix<double>>(held);
+  }
   void read(kantor::detail::FunctionView<void(const kantor::detail::StructureLines&)> use) const {
     std::visit([&](const auto& form) { kantor::detail::read_structure("c", form, use); }, held);
   }
@@ -54,6 +57,7 @@ GromovAnswer solve_between(const GromovInstance& instance, const EitherStructure
 /// levels.
 struct AsIfUnstored {
   Lowered<int> stored{kantor::detail::tuning::most_stored_points, 0};
+  Lowered<double> filled{kantor::detail::tuning::most_filled, 1};
   Lowered<int> coarsest{kantor::detail::tuning::coarsest_level, 2};
   Lowered<std::int64_t> shortlist{kantor::detail::tuning::fewest_pairs_to_shortlist, 100};
 };

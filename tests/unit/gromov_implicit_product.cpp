@@ -71,8 +71,10 @@ TEST_CASE("each kind of structure gives the dense one's objective and gradient",
     detail::ImplicitSide c1("c1", first_lines, problem.source);
     detail::ImplicitSide c2("c2", second_lines, problem.target);
     const bool graphs = c1.sparse() && c2.sparse();
-    c1.prepare(!graphs);
-    c2.prepare(!graphs);
+    if (!graphs) {
+      c1.prepare();
+      c2.prepare();
+    }
     const detail::LowRankStructure* thin = c2.low_rank() != nullptr ? c2.low_rank() : c1.low_rank();
     // Two asymmetric structures have an implicit product only if both are sparse.
     if (thin == nullptr && !graphs) {

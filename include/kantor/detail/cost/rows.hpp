@@ -174,6 +174,14 @@ class CostRows {
     }
   }
 
+  /// Implements `at` for a cost whose entries can only be computed a row at a time.
+  [[nodiscard]] double at_from_row(int i, int j) const {
+    Array<double> buffer;
+    Row row;
+    read(i, 1, &row, buffer);
+    return row.at(j);
+  }
+
   /// Implements `gather` for a cost whose entries are much slower to compute alone than in a row.
   void gather_from_row(int i, const Array<int>& columns, double* out) const {
     constexpr int slower = 32;

@@ -16,18 +16,22 @@ struct Diameter {
 /// The distance between nodes that no path joins.
 inline double default_unreachable(double longest) { return longest > 0 ? 2 * longest : 1; }
 
-/// `measure(i, distances)` writes the distances from point i.
+/// `measure(i, distances)` writes the distances from point i, unless that `reaches_none`.
 ///
 /// In a metric, the farthest point from k is no farther than d(i, k) plus the farthest from i, so
 /// most points need no line of their own. It measures in turn the point that may be the most
 /// remote, and the one that may be the most central (Takes and Kosters, "Determining the diameter
 /// of small world networks", 2011).
-inline Diameter find_diameter(int size, bool is_metric, FunctionView<void(int, double*)> measure) {
+inline Diameter find_diameter(int size, bool is_metric, FunctionView<void(int, double*)> measure,
+                              FunctionView<bool(int)> reaches_none) {
   Diameter found;
-  Array<double> line, lower, upper;  // NOLINT(*-isolate-declaration)
+  Array<double> line, lower, upper;
   line.resize(size);
   lower.resize(size);
-  upper.assign(size, infinity);
+  for (int k = 0; k < size; ++k) {
+    upper.push_back(reaches_none(k) ? 0 : infinity);
+    found.connected = found.connected && (upper[k] > 0 || size == 1);
+  }
   for (bool remote = true;; remote = !remote) {
     checkpoint();
     int next = -1;

@@ -37,6 +37,7 @@ class EdgeLists {
 
   [[nodiscard]] int nodes() const { return static_cast<int>(starts_.size()) - 1; }
   [[nodiscard]] std::int64_t edges() const { return edges_.size(); }
+  [[nodiscard]] bool is_dead_end(int node) const { return starts_[node] == starts_[node + 1]; }
 
   /// About the nanoseconds that `measure_from` takes.
   [[nodiscard]] double search_work() const {

@@ -31,17 +31,12 @@ class PathRows final : public CostRows {
     });
   }
 
-  /// As slow as a whole row.
-  [[nodiscard]] double at(int i, int j) const override {
-    Array<double> buffer;
-    Row row;
-    read(i, 1, &row, buffer);
-    return row.values[j];
-  }
+  [[nodiscard]] double at(int i, int j) const override { return at_from_row(i, j); }
 
   /// The greatest entry.
   [[nodiscard]] double largest() const {
     const Diameter found = diameter();
+    if (unreachable_ == unknown) unreachable_ = default_unreachable(found.longest);
     return found.connected ? found.longest : std::max(found.longest, unreachable());
   }
 
@@ -52,9 +47,10 @@ class PathRows final : public CostRows {
 
   [[nodiscard]] Diameter diameter() const {
     EdgeLists::Frontier frontier;
-    return find_diameter(rows(), undirected_, [&](int i, double* lengths) {
-      edges_.measure_from(i, lengths, frontier);
-    });
+    return find_diameter(
+        rows(), undirected_,
+        [&](int i, double* lengths) { edges_.measure_from(i, lengths, frontier); },
+        [&](int i) { return edges_.is_dead_end(i); });
   }
 
   /// The default is found when it is first needed, which can be stopped. Threads that need it at

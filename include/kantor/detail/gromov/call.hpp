@@ -58,8 +58,8 @@ struct StructureLines {
   /// Which of the two is quicker to read.
   Orientation storage = Orientation::given;
   Kind kind = Kind::dense;
-  /// A factor on the entries of points and paths.
-  double scale = 1;
+  /// The entries of points and paths are divided by this.
+  double unit = 1;
   /// About the nanoseconds that a line of paths takes.
   double search_work = 0;
 

@@ -16,7 +16,7 @@ namespace kantor::detail {
 /// With the simplex as the oracle, plans are sparse, and each answer is a *vertex*. The plan is an
 /// `ActiveSet` of such vertices.
 ///
-/// A stop throws `Interrupted`, and leaves the plan, its terms and its marginals as they were.
+/// A stop throws `Interrupted`, and leaves a plan with its own terms and marginals.
 template <class Model>
 class FrankWolfeSteps<NetworkSimplex, Model> {
  public:

@@ -112,8 +112,8 @@ class FrankWolfe {
       const bool ends = taken_ >= most_steps || idle == patience;
       if (closed && (ends || !linearisation.leads_lower)) return standing(Status::converged);
       if (ends) return standing(idle == patience ? Status::stalled : Status::iteration_limit);
-      steps.step(linearisation);
       gap_ = infinity;
+      steps.step(linearisation);
       idle = objective() < progress.objective ? 0 : idle + 1;
     }
   }

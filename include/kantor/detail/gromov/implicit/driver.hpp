@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <concepts>
 #include <cstdint>
 #include <memory>
@@ -34,18 +35,25 @@ class ImplicitGromov final : public ImplicitGromovDriver<Method> {
   bool choose_and_search(const Job& job, Output& plan) {
     const int n = job.objective.n();
     const int m = job.objective.m();
-    if (std::max(n, m) <= tuning::most_stored_points() || std::min(n, m) == 0)
-      return search_densely(job, plan);
+    if (std::max(n, m) <= tuning::most_stored_points()) return search_densely(job, plan);
+    if (std::min(n, m) == 0) return search_densely_if_it_fits(job, "one side has no points", plan);
     ImplicitSide c1("c1", job.c1, problem_.source);
     ImplicitSide c2("c2", job.c2, problem_.target);
     const char* const obstacle = obstacle_to(job.call.settings, c1, c2);
-    if (obstacle == nullptr) return search_implicitly(job, c1, c2, plan);
-    // The search keeps a second copy of each structure.
-    const double squares = (1.0 * n * n + 1.0 * m * m) * (job.call.settings.searches() ? 2 : 1);
+    return obstacle == nullptr ? search_implicitly(job, c1, c2, plan)
+                               : search_densely_if_it_fits(job, obstacle, plan);
+  }
+
+  bool search_densely_if_it_fits(const Job& job, const char* obstacle, Output& plan) {
+    const double n = job.objective.n();
+    const double m = job.objective.m();
+    // The search keeps a second copy of each structure, and a lazy plan one of the dense plan.
+    const double copies =
+        (n * n + m * m) * (job.call.settings.searches() ? 2 : 1) + (lazy ? n * m : 0);
     const auto per_pair =
         static_cast<double>(DenseGromov<Method>::bytes_per_pair(job.call.settings));
-    require_bytes("a dense Gromov problem", n, m, squares * sizeof(double) + per_pair * n * m,
-                  obstacle);
+    require_bytes("a dense Gromov problem", job.objective.n(), job.objective.m(),
+                  copies * sizeof(double) + per_pair * n * m, obstacle);
     return search_densely(job, plan);
   }
 
@@ -64,6 +72,8 @@ class ImplicitGromov final : public ImplicitGromovDriver<Method> {
     if (lazy)
       return "Sinkhorn between sparse structures has a dense gradient, so use NetworkSimplex, or "
              "pass Geodesics";
+    if (std::sqrt(c1.filled() * c2.filled()) > tuning::most_filled())
+      return "sparse structures with so many entries have a dense gradient, so drop the small ones";
     constexpr int most_entries_per_point = 16;
     std::int64_t entries = 0;
     settings.each_of_start([&](int /*i*/, int /*j*/, double /*mass*/) { ++entries; });
@@ -86,14 +96,14 @@ class ImplicitGromov final : public ImplicitGromovDriver<Method> {
     bool found = false;
     with_features(job.call.features, [&](const std::shared_ptr<const CostRows>& features) {
       if (!admits_a_plan<Steps>(job, features.get(), search_.runs.descent.steps)) return;
-      const bool graphs = c1.sparse() && c2.sparse() && !lazy;
-      c1.prepare(!graphs);
-      c2.prepare(!graphs);
+      c1.prepare();
+      c2.prepare();
       ImplicitModel model{job.objective,
                           c1.structure(),
                           c2.structure(),
                           thinner(c1, c2),
-                          {features, job.options.threads}};
+                          {features, job.options.threads},
+                          {c1.diagonal(), c2.diagonal()}};
       HeldPlan<Output> held(model.n(), model.m());
       const auto outline = [&](Side side) { return (side == Side::sources ? c1 : c2).outline(); };
       found = ImplicitSearch<Method>(model, outline, job.call.settings, job.options, job.watch,

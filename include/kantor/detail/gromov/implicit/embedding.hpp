@@ -28,14 +28,14 @@ inline Array<double> shares_of_carriers(const MarginalConstraint& side) {
   return shares;
 }
 
-/// `scale` times the squared distances, exactly: |x|^2 + |y|^2 - 2 x . y in the principal axes.
-inline LowRankStructure factorise_squares(const PointTable& points, double scale,
+/// The squared distances over `unit`, exactly: |x|^2 + |y|^2 - 2 x . y in the principal axes.
+inline LowRankStructure factorise_squares(const PointTable& points, double unit,
                                           const Array<double>& shares) {
   const auto n = static_cast<int>(points.rows());
   const auto dimension = static_cast<int>(points.cols());
   ThinMatrix x(n, dimension, [&](int i, int d) { return points.row(i)[d]; });
   x = x.centred(x.weighted_sum(shares));
-  const double reach = x.largest() > 0 ? x.largest() : 1;
+  const double reach = std::max(x.largest(), nearly_zero);
   x.blend(0, 1 / reach, x);
   const Eigenpairs covariance(moments_of(x, &shares, x));
   const double variance = std::max(sum_of(covariance.values), machine_epsilon);
@@ -49,7 +49,7 @@ inline LowRankStructure factorise_squares(const PointTable& points, double scale
   };
   return {{n, LowRankStructure::first_axis + dimension, entry},
           signs,
-          scale * reach * reach * variance};
+          reach * (reach / unit) * variance};
 }
 
 /// Which of a structure's axes are kept.
@@ -96,7 +96,7 @@ inline LowRankStructure factorise_whole(const CostRows& lines) {
   ThinMatrix entries(n, n);
   Array<double> buffer;
   for (int i = 0; i < n; ++i) std::copy_n(line_of(lines, i, buffer), n, entries.row(i));
-  const double unit = entries.largest() > 0 ? entries.largest() : 1;
+  const double unit = std::max(entries.largest(), nearly_zero);
   entries.blend(0, 1 / unit, entries);
   Array<double> shares;
   shares.assign(n, 1.0 / n);
@@ -179,7 +179,7 @@ inline LowRankStructure sketch(const StoredStructure& structure, const Array<dou
   const auto apply = [&](const ThinMatrix& in) {
     ThinMatrix out = structure.times(0, in);
     if (!structure.symmetric()) out.blend(0.5, 0.5, structure.times(1, in));
-    unit = out.largest() > 0 ? out.largest() : 1;
+    unit = std::max(out.largest(), nearly_zero);
     out.blend(0, 1 / unit, out);
     return out;
   };

@@ -36,9 +36,11 @@ class FrankWolfeSteps<Sinkhorn, ImplicitModel> : public EntropicOracle {
 
   Beginning begin() {
     start_afresh();
-    const Status status = find_answer(product_, 0, std::nullopt).status;
+    Linearisation linearisation = find_answer(product_, 0, std::nullopt);
+    linearisation.oracle_gap += accepted_shift();
+    const double guessed = product_.inner(answer_.projection);
     take_answer();
-    return {status};
+    return model_->beginning(linearisation, here_.terms, guessed);
   }
 
   void save() { saved_ = here_; }

@@ -71,6 +71,8 @@ struct CoarseLevel {
     problem.source.merge_into(sources.weights);
     problem.target.merge_into(targets.weights);
     problem.rounding = whole.problem.allowance() / (sources.size() + targets.size());
+    for (const int i : sources.points) model.diagonals.source.push_back(whole.diagonals.source[i]);
+    for (const int j : targets.points) model.diagonals.target.push_back(whole.diagonals.target[j]);
     if (!whole.features.present() || whole.alpha == 1) return;
     const CostRows& features = *whole.features.rows();
     std::shared_ptr<const CostRows> rows = features.subset(sources.points, targets.points);

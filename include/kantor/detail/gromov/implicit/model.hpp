@@ -52,6 +52,8 @@ struct ImplicitModel : GromovObjective {
   /// One of those two, or null if both are `StoredStructure`s.
   const LowRankStructure* thin = nullptr;
   ImplicitFeatures features;
+  /// Those of the true structures, in which a 0 is exact.
+  Marginals diagonals = {};
   Numbering numbering = {};
 
   [[nodiscard]] bool sources_thin() const { return thin == &first; }
@@ -65,7 +67,7 @@ struct ImplicitModel : GromovObjective {
   /// As in `StructurePair`.
   [[nodiscard]] int directions() const { return first.symmetric() && second.symmetric() ? 1 : 2; }
   [[nodiscard]] double self_loss(int i, int j) const {
-    const double difference = first.at(i, i) - second.at(j, j);
+    const double difference = diagonals.source[i] - diagonals.target[j];
     return difference * difference;
   }
 };

@@ -42,7 +42,7 @@ class ImplicitProduct {
   /// that.
   void guess(Projection plan) {
     assign(std::move(plan));
-    if (!creates_mass()) return;
+    if (!bounds_no_marginal()) return;
     raised_by_ = std::max(-least_cost(*cloud(terms_).rows(1, nullptr, 0), 1), 0.0);
     for (double& term : terms_.source) term += raised_by_;
   }
@@ -99,7 +99,7 @@ class ImplicitProduct {
     Marginals terms = terms_;
     // Where mass is free to create, not even rounding may make a cost negative.
     const double margin =
-        creates_mass() ? error_share() * (largest(terms.source) + largest(terms.target)) : 0;
+        bounds_no_marginal() ? error_share() * (largest(terms.source) + largest(terms.target)) : 0;
     for (double& term : terms.source) term += margin;
     std::shared_ptr<const CostRows> rows =
         sparse_ ? std::make_shared<const SparseGradient>(sparse_, std::move(terms), alpha)
@@ -115,7 +115,7 @@ class ImplicitProduct {
     constexpr double of_moments = 16;
     return (sparse_ ? 1 : of_moments) * sum_rounding;
   }
-  [[nodiscard]] bool creates_mass() const {
+  [[nodiscard]] bool bounds_no_marginal() const {
     return model_->problem.source.tau + model_->problem.target.tau < infinity;
   }
   static double largest(const Array<double>& terms) {

@@ -50,7 +50,10 @@ class ImplicitSearch {
       runs_.descend_and_keep_best(runs_.descent().begin_at_entries(start));
     } else {
       runs_.put_on_trial(0);
-      if (model_->features.present() && options_->search == Search::thorough) try_features();
+      // Negative features may make the problem unbounded, which only the whole of it can tell.
+      if (model_->features.least() < 0 ||
+          (model_->features.present() && options_->search == Search::thorough))
+        try_features();
       if (worth_searching() && runs_.may_improve())
         model_->thin != nullptr ? search_shapes() : try_percolation(0);
       if (!runs_.found()) try_features();

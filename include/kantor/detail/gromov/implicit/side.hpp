@@ -29,9 +29,20 @@ class ImplicitSide {
   [[nodiscard]] bool sparse() const { return lines_->kind == Kind::sparse; }
   [[nodiscard]] bool directed_paths() const { return lines_->kind == Kind::paths && !symmetric(); }
 
-  /// Factorises it, if it is `thin` and that is `wanted` or it is not stored.
-  void prepare(bool wanted) {
-    if (stored_ && !(wanted && thin())) return;
+  /// The share of the entries that its lines hold.
+  [[nodiscard]] double filled() const {
+    return static_cast<double>(lines_->rows.entries()) / size() / size();
+  }
+  [[nodiscard]] Array<double> diagonal() const {
+    Array<double> entries;
+    entries.resize(size());
+    for (int i = 0; i < size() && stored_; ++i) entries[i] = stored_->at(i, i);
+    return entries;
+  }
+
+  /// Factorises it, if it is `thin`.
+  void prepare() {
+    if (!thin()) return;
     if (has_few_coordinates() && geometry().form == Geometry::Form::squares) {
       low_rank_.emplace(factorise_points());
     } else {
@@ -39,7 +50,7 @@ class ImplicitSide {
       low_rank_.emplace(embedded_ ? embed(whole_, shares_) : factorise_whole(whole_));
     }
     if (!(low_rank_->unit() <= largest_factor))
-      reject(name_, " has entries as large as ", low_rank_->unit(), ", but they ", entry_range);
+      reject(name_, " has entries of about ", low_rank_->unit(), ", but they ", entry_range);
   }
 
   // These are for a side that has been prepared.
@@ -71,7 +82,7 @@ class ImplicitSide {
   }
   [[nodiscard]] const Geometry& geometry() const { return lines_->rows.cloud()->geometry(); }
   [[nodiscard]] LowRankStructure factorise_points() const {
-    return factorise_squares(lines_->rows.cloud()->sources(), geometry().scale * lines_->scale,
+    return factorise_squares(lines_->rows.cloud()->sources(), lines_->unit / geometry().scale,
                              shares_);
   }
 

@@ -15,6 +15,8 @@ inline constexpr Threshold<int> most_stored_points{1200};
 /// coordinates.
 inline constexpr Threshold<int> most_exact_axes{256};
 
+/// Two sparse structures are made dense if more than this share of their entries is there.
+inline constexpr Threshold<double> most_filled{0.1};
 /// From this size on, most steps of the simplex see only a shortlist of the pairs.
 inline constexpr Threshold<std::int64_t> fewest_pairs_to_shortlist{1 << 21};
 

@@ -9,31 +9,25 @@
 
 namespace kantor::detail {
 
-/// The true rows of any structure, with their zeros and their scale. The lines must outlive this.
+/// The true rows of any structure, with their zeros and in their unit. The lines must outlive this.
 class WholeLines final : public CostRows {
  public:
   explicit WholeLines(const StructureLines& lines)
       : CostRows(lines.size(), lines.size()), lines_(&lines) {}
 
   void read(int first, int count, Row* out, Array<double>& buffer) const override {
-    if (lines_->kind != StructureLines::Kind::sparse && lines_->scale == 1)
+    if (lines_->kind != StructureLines::Kind::sparse && lines_->unit == 1)
       return lines_->rows.read(first, count, out, buffer);
     Array<double> own;
     read_filled(first, count, out, buffer, [&](int i, double* values) {
       Row row;
       lines_->rows.read(i, 1, &row, own);
       if (row.size < cols()) std::fill_n(values, cols(), 0.0);
-      for (int k = 0; k < row.size; ++k) values[row.column(k)] = lines_->scale * row.values[k];
+      for (int k = 0; k < row.size; ++k) values[row.column(k)] = row.values[k] / lines_->unit;
     });
   }
 
-  /// As slow as a whole row.
-  [[nodiscard]] double at(int i, int j) const override {
-    Array<double> buffer;
-    Row row;
-    read(i, 1, &row, buffer);
-    return row.values[j];
-  }
+  [[nodiscard]] double at(int i, int j) const override { return at_from_row(i, j); }
 
   /// About the nanoseconds that a row takes.
   [[nodiscard]] double work() const {
