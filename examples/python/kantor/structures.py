@@ -30,7 +30,11 @@ def neighbour_graph(
 
     The result is a `csr_array` of the edges' lengths, which may be a stored 0.
     """
-    options = {"neighbours": neighbours, "metric": chosen("metric", metric, Metric), "threads": threads}
+    options = {
+        "neighbours": neighbours,
+        "metric": chosen("metric", metric, Metric),
+        "threads": threads,
+    }
     return csr_array(_core.neighbour_graph(_arrays.points("points", points), options))
 
 
