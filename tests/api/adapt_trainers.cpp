@@ -13,6 +13,7 @@ namespace testing {
 namespace {
 
 using namespace kantor::adapt;
+using kantor::Loss;
 
 struct Clusters {
   Matrix points;
@@ -332,7 +333,12 @@ TEST_CASE("under the squared loss, the shallow methods match as well without mat
   CHECK(target.accuracy(unstored.first) == 1);
   CHECK(target.accuracy(unstored.second) == 1);
   CHECK(unstored.first.plan.isApprox(dense.first.plan, 1e-6));
-  CHECK(unstored.second.plan.isApprox(dense.second.plan, 1e-6));
+  // A guided round starts from the label cost, under which the sources of a class tie. Rounding
+  // decides among them, so only what each class sends is determined.
+  const Matrix members =
+      Matrix::NullaryExpr(3, 90, [](auto k, auto i) { return i % 3 == k ? 1.0 : 0.0; });
+  const Matrix sums = known == 6 ? members : Matrix::Identity(90, 90).eval();
+  CHECK((sums * unstored.second.plan).isApprox(sums * dense.second.plan, 1e-6));
 }
 
 TEST_CASE("FGW-JDOT keeps all of many classes", "[adapt]") {

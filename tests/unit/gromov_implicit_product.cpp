@@ -57,7 +57,8 @@ TEST_CASE("each kind of structure gives the dense one's objective and gradient",
   const int m = generator.integer(3, 20);
   const EitherStructure x = draw_structure_of(generator, first, n);
   const EitherStructure y = draw_structure_of(generator, second, m);
-  const MatrixXd plan = (generator.matrix(n, m).array() < 0.2).select(generator.matrix(n, m), 0);
+  MatrixXd plan = (generator.matrix(n, m).array() < 0.2).select(generator.matrix(n, m), 0);
+  plan(0, 1) = plan(1, 0) = 0.5;  // A single entry would have no structure cost.
   detail::PlanEntries entries;
   for (int k = 0; k < n * m; ++k) {
     if (plan(k / m, k % m) > 0) entries.push_back({k / m, k % m, plan(k / m, k % m)});
