@@ -56,7 +56,8 @@ GromovAnswer solve_between(const GromovInstance& instance, const EitherStructure
     as_graphs.emplace(kantor::detail::tuning::most_exact_axes, 0);
   const auto answer = [](const auto& result) -> GromovAnswer {
     const kantor::detail::UnderWatch past_any_stop(nullptr);
-    return {{result}, dense_of(result.plan)};
+    const kantor::GromovSummary& summary = result;
+    return {summary, dense_of(result.plan)};
   };
   const auto fused = [&](const auto& cost) {
     return answer(kantor::fused_gromov_wasserstein(cost, c1, c2, instance.a, instance.b,

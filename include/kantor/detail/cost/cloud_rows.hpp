@@ -250,7 +250,8 @@ class CloudRows final : public CostRows {
   }
 
   void store_targets(const PointTable& y) {
-    y_.assign(std::int64_t{panels_} * panel_width * y.cols(), 0);
+    // Even points without coordinates get an address.
+    y_.assign(std::max<std::int64_t>(panels_ * y.cols(), 1) * panel_width, 0);
     fill_panels(
         cols(), dimension(), [&](int j, int d) { return y.row(j)[d]; }, y_);
   }
