@@ -319,7 +319,10 @@ TEST_CASE("under the squared loss, the shallow methods match as well without mat
   target.labels.reverseInPlace();
   // One known label only forbids pairs, and six guide the matching.
   const int known = GENERATE(0, 1, 6);
-  const Matching options{.loss = Loss::squared, .offset = 0.5, .normalise = GENERATE(false, true)};
+  Matching options{.loss = Loss::squared, .offset = 0.5, .normalise = GENERATE(false, true)};
+  // A guided round starts from the label cost, under which the sources of a class tie. After the
+  // first round, the rounding errors of the last plan decide among them.
+  if (known == 6) options.rounds = 1;
   CAPTURE(known, options.normalise);
   const Domains domains(source.points, source.labels, target.points, target.known(known));
   const auto train = [&] {
@@ -333,12 +336,7 @@ TEST_CASE("under the squared loss, the shallow methods match as well without mat
   CHECK(target.accuracy(unstored.first) == 1);
   CHECK(target.accuracy(unstored.second) == 1);
   CHECK(unstored.first.plan.isApprox(dense.first.plan, 1e-6));
-  // A guided round starts from the label cost, under which the sources of a class tie. Rounding
-  // decides among them, so only what each class sends is determined.
-  const Matrix members =
-      Matrix::NullaryExpr(3, 90, [](auto k, auto i) { return i % 3 == k ? 1.0 : 0.0; });
-  const Matrix sums = known == 6 ? members : Matrix::Identity(90, 90).eval();
-  CHECK((sums * unstored.second.plan).isApprox(sums * dense.second.plan, 1e-6));
+  CHECK(unstored.second.plan.isApprox(dense.second.plan, 1e-6));
 }
 
 TEST_CASE("FGW-JDOT keeps all of many classes", "[adapt]") {
