@@ -207,7 +207,8 @@ class ClusterBounds {
     const auto dimension = static_cast<std::size_t>(std::min(tree_->dimension(), most_dimensions));
     // Unknowns: the level, the slopes, and for squares the bend.
     const std::size_t unknowns = dimension + (own_bend() > 0 ? 2 : 1);
-    const double radius = *std::max_element(model.half.begin(), model.half.begin() + dimension);
+    double radius = 0;
+    for (std::size_t d = 0; d < dimension; ++d) radius = std::max(radius, model.half[d]);
     const double per_radius = 1 / radius;
     std::array<double, most * most> gram{};
     std::array<double, most> fitted{};

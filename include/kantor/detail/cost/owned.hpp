@@ -17,17 +17,12 @@ class OwnedRows final : public ListedRows {
       : ListedRows(orientation == Orientation::given ? cost.rows() : cost.cols(),
                    orientation == Orientation::given ? cost.cols() : cost.rows()) {
     const auto each_entry = [&](const auto& visit) {
-      Array<double> buffer;
-      Pace pace;
-      for (int r = 0; r < cost.rows(); ++r) {
-        Row row;
-        cost.read(r, 1, &row, buffer);
-        pace.add(1 + row.size);
+      read_in_order(cost, [&](int r, const Row& row) {
         for (int k = 0; k < row.size; ++k) {
           orientation == Orientation::given ? visit(r, row.column(k), row.values[k])
                                             : visit(row.column(k), r, row.values[k]);
         }
-      }
+      });
     };
     Lists& own = lists();
     own.starts.assign(rows() + 1, cost.sparse() ? 0 : cols());

@@ -197,4 +197,17 @@ class CostRows {
   int cols_;
 };
 
+/// Calls `visit(i, row)` for each row in turn, on this thread and with checkpoints.
+template <class Visit>
+void read_in_order(const CostRows& cost, const Visit& visit) {
+  Array<double> buffer;
+  Pace pace;
+  for (int i = 0; i < cost.rows(); ++i) {
+    Row row;
+    cost.read(i, 1, &row, buffer);
+    pace.add(1 + row.size);
+    visit(i, row);
+  }
+}
+
 }  // namespace kantor::detail

@@ -61,6 +61,17 @@ inline constexpr const char* pass_a_computed_cost =
     "an Eigen expression has to be evaluated; pass a PointCloud, a Grid or a function (i, j) -> "
     "cost";
 
+/// The rows of a cloud or a callable, for a plan that outlives the caller's cost.
+template <class C>
+std::shared_ptr<const CostRows> shared_rows(const C& cost, [[maybe_unused]] int n,
+                                            [[maybe_unused]] int m) {
+  if constexpr (CloudCost<C>) {
+    return CloudAccess::rows(cost);
+  } else {
+    return std::make_shared<const CallableRows<std::decay_t<C>>>(cost, n, m);
+  }
+}
+
 /// Presents an n x m cost of any type to the engines. The cost must outlive this.
 template <Cost C>
 class CostAdapter final : public GivenCost {
@@ -96,11 +107,9 @@ class CostAdapter final : public GivenCost {
   }
 
   [[nodiscard]] std::shared_ptr<const CostRows> share() const override {
-    if constexpr (CloudCost<C>) {
-      return cloud->rows;
-    } else if constexpr (CallableCost<C> && std::copy_constructible<std::decay_t<C>> &&
-                         !std::same_as<C, RowsCost>) {
-      return std::make_shared<const CallableRows<std::decay_t<C>>>(cost_, n_, m_);
+    if constexpr (!MatrixCost<C> && std::copy_constructible<std::decay_t<C>> &&
+                  !std::same_as<C, RowsCost>) {
+      return shared_rows(cost_, n_, m_);
     } else {
       return nullptr;
     }

@@ -92,7 +92,7 @@ class PlanWriter<GibbsOutput, C> final : public GibbsOutput {
               [[maybe_unused]] std::shared_ptr<const Accelerator> accelerator,
               [[maybe_unused]] int threads) override {
     if constexpr (!MatrixCost<C>) {
-      GibbsPlan lazy{owned_rows(), std::move(accelerator),
+      GibbsPlan lazy{shared_rows(cost_, n_, m_), std::move(accelerator),
                      factors != nullptr ? *factors : PlanFactors()};
       if (factors == nullptr) lazy.factors.clear(n_, m_);
       lazy.factors.threads = threads;
@@ -107,27 +107,13 @@ class PlanWriter<GibbsOutput, C> final : public GibbsOutput {
   }
 
  private:
-  /// A copy of a computed cost, for a plan that outlives the caller's.
-  [[nodiscard]] std::shared_ptr<const CostRows> owned_rows() const {
-    if constexpr (CloudCost<C>) {
-      return CloudAccess::rows(cost_);
-    } else {
-      return std::make_shared<const CallableRows<std::decay_t<C>>>(cost_, n_, m_);
-    }
-  }
-
   void copy_pattern(const CostRows& rows) {
     along_rows_.resize(n_, m_);
     along_rows_.reserve(rows.entries());
-    Array<double> unused;
-    Pace pace;
-    for (int i = 0; i < rows.rows(); ++i) {
-      Row row;
-      rows.read(i, 1, &row, unused);
-      pace.add(1 + row.size);
+    read_in_order(rows, [&](int i, const Row& row) {
       along_rows_.startVec(i);
       for (int k = 0; k < row.size; ++k) along_rows_.insertBackByOuterInner(i, row.column(k)) = 0;
-    }
+    });
     along_rows_.finalize();
   }
 

@@ -76,13 +76,9 @@ class Gradient {
 
  private:
   void each_pair(FunctionView<void(int, int, double)> visit) const {
-    Array<double> buffer;
-    for (int i = 0; i < model_->n(); ++i) {
-      checkpoint();
-      Row row;
-      values_->read(i, 1, &row, buffer);
+    read_in_order(*values_, [&](int i, const Row& row) {
       for (int k = 0; k < row.size; ++k) visit(i, row.column(k), row.values[k]);
-    }
+    });
   }
 
   /// No tensor product is negative.

@@ -90,7 +90,7 @@ class StoredStructure final : public StructureOperator {
       return;
     }
     bool same = true;
-    each_line(0, [&](int i, const Row& row) {
+    read_in_order(*rows_, [&](int i, const Row& row) {
       for (int k = 0; k < row.size; ++k) {
         if (!(std::abs(row.values[k]) <= largest_factor))
           reject(name, "(", i, ", ", row.column(k), ") is ", row.values[k], ", but ", entry_range);
@@ -118,14 +118,14 @@ class StoredStructure final : public StructureOperator {
 
   [[nodiscard]] ThinMatrix times(int direction, const ThinMatrix& in) const override {
     ThinMatrix out(size(), in.cols());
-    each_line(direction, [&](int i, const Row& row) {
+    read_in_order(lines(direction), [&](int i, const Row& row) {
       for (int k = 0; k < row.size; ++k) out.add_to_row(i, row.values[k], in.row(row.column(k)));
     });
     return out;
   }
 
   void add_squares(const Array<double>& w, Array<double>& out) const override {
-    each_line(0, [&](int i, const Row& row) {
+    read_in_order(lines(0), [&](int i, const Row& row) {
       for (int k = 0; k < row.size; ++k) {
         const double square = row.values[k] * row.values[k];
         out[i] += square * w[row.column(k)];
@@ -135,17 +135,6 @@ class StoredStructure final : public StructureOperator {
   }
 
  private:
-  void each_line(int direction, FunctionView<void(int, const Row&)> visit) const {
-    Array<double> buffer;
-    Pace pace;
-    for (int i = 0; i < size(); ++i) {
-      Row row;
-      lines(direction).read(i, 1, &row, buffer);
-      pace.add(1 + row.size);
-      visit(i, row);
-    }
-  }
-
   const CostRows* rows_;
   const CostRows* columns_;
 };

@@ -1,10 +1,6 @@
 #pragma once
 
-#include <algorithm>
-#include <cstdint>
-#include <numeric>
-#include <utility>
-
+#include "kantor/detail/base/buckets.hpp"
 #include "kantor/detail/gromov/implicit/operators.hpp"
 #include "kantor/detail/gromov/plans.hpp"
 
@@ -19,17 +15,16 @@ class SparseJoint {
       : first_(&first),
         second_(&second),
         directions_(first.symmetric() && second.symmetric() ? 1 : 2) {
-    starts_.resize(first.size() + 1);
-    for (const PlanEntry& entry : plan) ++starts_[entry.source + 1];
-    std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
-    Array<std::int64_t> next = starts_;
-    plan_.resize(plan.size());
-    for (const PlanEntry& entry : plan) plan_[next[entry.source]++] = entry;
+    plan_.fill(first.size(), [&](const auto& put) {
+      for (const PlanEntry& entry : plan) put(entry.source, entry);
+    });
   }
 
   [[nodiscard]] SparseJoint transposed() const {
-    PlanEntries turned = plan_;
-    for (PlanEntry& entry : turned) std::swap(entry.source, entry.target);
+    PlanEntries turned;
+    for (int i = 0; i < plan_.keys(); ++i) {
+      for (const PlanEntry& entry : plan_[i]) turned.push_back({entry.target, i, entry.mass});
+    }
     return {*second_, *first_, turned};
   }
 
@@ -60,18 +55,16 @@ class SparseJoint {
     const Row neighbours = first_->line(direction, i);
     for (int k = 0; k < neighbours.size; ++k) {
       const double factor = -4.0 / directions_ * weight * neighbours.values[k];
-      const int source = neighbours.columns[k];
-      for (std::int64_t e = starts_[source]; e < starts_[source + 1]; ++e)
-        visit(plan_[e].target, factor * plan_[e].mass);
+      for (const PlanEntry& entry : plan_[neighbours.columns[k]])
+        visit(entry.target, factor * entry.mass);
     }
   }
 
   const StoredStructure* first_;
   const StoredStructure* second_;
   int directions_;
-  /// By source, and where each source's entries begin.
-  PlanEntries plan_;
-  Array<std::int64_t> starts_;
+  /// By source.
+  Buckets<PlanEntry> plan_;
 };
 
 }  // namespace kantor::detail

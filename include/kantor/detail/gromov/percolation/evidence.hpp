@@ -140,7 +140,7 @@ class Evidence {
     std::int64_t next = 0;
     Array<double> sample;
     starts_.push_back(0);
-    each_row(*features_, [&](int i, const Row& row) {
+    read_in_order(*features_, [&](int i, const Row& row) {
       if (graphs_[0].node(i) < 0) return;
       for (; next < row.size; next += 1 + random.below(gap)) sample.push_back(row.values[next]);
       next -= row.size;

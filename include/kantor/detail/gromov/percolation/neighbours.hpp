@@ -31,19 +31,6 @@ struct Link {
   float in = absent;
 };
 
-/// Calls `visit(i, row)` for each row.
-template <class Visit>
-void each_row(const CostRows& rows, const Visit& visit) {
-  Array<double> buffer;
-  Pace pace;
-  for (int i = 0; i < rows.rows(); ++i) {
-    Row row;
-    rows.read(i, 1, &row, buffer);
-    pace.add(1 + row.size);
-    visit(i, row);
-  }
-}
-
 /// The distribution of some numbers. Ranks in it depend neither on their unit nor on outliers.
 class Ranks {
  public:
@@ -74,7 +61,7 @@ class Graph {
       points_.push_back(i);
     }
     Array<double> entries, buffer;
-    each_row(side.rows, [&](int i, const Row& row) {
+    read_in_order(side.rows, [&](int i, const Row& row) {
       for (int k = 0; k < row.size; ++k) {
         const bool kept = nodes_[i] >= 0 && nodes_[row.column(k)] >= 0;
         if (kept && row.values[k] != 0) entries.push_back(row.values[k]);
@@ -82,7 +69,7 @@ class Graph {
     });
     const Ranks ranks(std::move(entries));
     starts_.push_back(0);
-    each_row(side.rows, [&](int i, const Row& row) {
+    read_in_order(side.rows, [&](int i, const Row& row) {
       if (nodes_[i] < 0) return;
       Row column;
       side.columns.read(i, 1, &column, buffer);
