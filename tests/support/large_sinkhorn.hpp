@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "kantor/detail/gibbs/cloud_operator.hpp"
+#include "kantor/detail/gibbs/cloud_accelerator.hpp"
 #include "kantor/detail/gibbs/kernel.hpp"
 #include "kantor/detail/sinkhorn/tuning.hpp"
 #include "kantor/solve.hpp"

@@ -2,13 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
-#include <memory>
-#include <utility>
 
 #include "kantor/detail/cost/cloud_rows.hpp"
 #include "kantor/detail/cost/expanded_tiles.hpp"
 #include "kantor/detail/cost/passes.hpp"
-#include "kantor/detail/cost/stored.hpp"
 #include "kantor/detail/gibbs/cloud_kernel.hpp"
 #include "kantor/detail/gibbs/row.hpp"
 
@@ -208,34 +205,6 @@ class CloudOperator final : public GibbsOperator {
   const CloudIndex& index_;
   int threads_;
   CloudKernel kernel_;
-};
-
-class CloudAccelerator final : public Accelerator {
- public:
-  /// Tiles want two clouds of some size; against a few points, rows are short enough to be read.
-  static constexpr Threshold<int> fewest_points{256};
-
-  static bool suits(const CloudRows& cost) {
-    return !worth_storing(cost, cost.dimension()) &&
-           std::min(cost.rows(), cost.cols()) >= fewest_points();
-  }
-
-  /// The cost must be that of two clouds.
-  explicit CloudAccelerator(std::shared_ptr<const CostRows> cost) : cost_(std::move(cost)) {}
-
-  [[nodiscard]] std::unique_ptr<GibbsOperator> make_operator(int threads) const override {
-    return std::make_unique<CloudOperator>(*cost_->cloud(), threads);
-  }
-  void apply(const PlanFactors& plan, Orientation orientation, MatrixView<const double> values,
-             MatrixView<double> product) const override {
-    const CloudOperator passes(*cost_->cloud(), plan.threads);
-    if (orientation == Orientation::transposed)
-      return passes.apply_transpose(plan, values, product);
-    passes.apply(plan, values, product);
-  }
-
- private:
-  std::shared_ptr<const CostRows> cost_;
 };
 
 }  // namespace kantor::detail

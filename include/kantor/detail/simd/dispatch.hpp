@@ -239,6 +239,7 @@ KANTOR_ENTRY const Kernels& kernels() { return KANTOR_WIDEST(table); }
 KANTOR_ENTRY const DistanceKernels& distance_kernels() { return KANTOR_WIDEST(distance_table); }
 KANTOR_ENTRY const ScalingKernels& scaling_kernels() { return KANTOR_WIDEST(scaling_table); }
 KANTOR_ENTRY const GaussianKernels& gaussian_kernels() { return KANTOR_WIDEST(gaussian_table); }
+KANTOR_ENTRY const PowerKernels& power_kernels() { return KANTOR_WIDEST(power_table); }
 KANTOR_ENTRY const ProductKernels& product_kernels() { return KANTOR_WIDEST(product_table); }
 KANTOR_ENTRY const DenseKernels& dense_kernels() { return KANTOR_WIDEST(dense_table); }
 

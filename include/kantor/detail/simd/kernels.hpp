@@ -12,6 +12,7 @@ const Kernels& kernels();
 const DistanceKernels& distance_kernels();
 const ScalingKernels& scaling_kernels();
 const GaussianKernels& gaussian_kernels();
+const PowerKernels& power_kernels();
 const ProductKernels& product_kernels();
 const DenseKernels& dense_kernels();
 

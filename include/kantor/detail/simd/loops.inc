@@ -60,6 +60,7 @@ inline void widen(const float* in, int n, double* out) {
 }
 
 #include "kantor/detail/simd/distances.inc"
+#include "kantor/detail/simd/powers.inc"
 #include "kantor/detail/simd/products.inc"
 #include "kantor/detail/simd/scaling.inc"
 #include "kantor/detail/simd/search.inc"
@@ -107,6 +108,11 @@ inline constexpr GaussianKernels gaussian_table{
     .multiply_gaussians = multiply_gaussians,
     .accumulate_panels = accumulate_panels,
 };
+inline constexpr PowerKernels power_table{
+    .evaluate_powers = evaluate_powers,
+    .accumulate_powers = accumulate_powers,
+    .raise_to_planes = raise_to_planes,
+};
 inline constexpr ProductKernels product_table{
     .add_elementwise = add_elementwise,
     .add_squares = add_squares,
@@ -129,5 +135,5 @@ inline constexpr DenseKernels dense_table{
     .nearest_row = nearest_row,
     .scale_and_square = scale_and_square,
 };
-inline constexpr AllKernels all_tables{table,          distance_table, scaling_table,
-                                       gaussian_table, product_table,  dense_table};
+inline constexpr AllKernels all_tables{table,       distance_table, scaling_table, gaussian_table,
+                                       power_table, product_table,  dense_table};

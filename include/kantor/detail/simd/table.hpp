@@ -5,6 +5,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "kantor/detail/simd/powers.hpp"
+
 namespace kantor::detail {
 
 /// Rows that one call of the matrix-vector kernels handles, to share loads of the vector.
@@ -364,6 +366,7 @@ struct AllKernels : Kernels,
                     DistanceKernels,
                     ScalingKernels,
                     GaussianKernels,
+                    PowerKernels,
                     ProductKernels,
                     DenseKernels {};
 

@@ -8,7 +8,7 @@
 
 #include "kantor/backends.hpp"
 #include "kantor/detail/cost/stored.hpp"
-#include "kantor/detail/gibbs/cloud_operator.hpp"
+#include "kantor/detail/gibbs/cloud_accelerator.hpp"
 #include "kantor/detail/gibbs/row_operator.hpp"
 #include "kantor/detail/problem/sample.hpp"
 #include "kantor/detail/sinkhorn/dual.hpp"
@@ -104,8 +104,7 @@ class EntropicMultiscaleStart {
         if (worth_storing(part, 0)) return solve_by_rows(StoredRows(part, threads, stored_));
         if (part.cloud() == nullptr || !CloudAccelerator::suits(*part.cloud()))
           return solve_by_rows(part);
-        CloudOperator kernel(*part.cloud(), threads);
-        solve(part, kernel);
+        solve(part, *CloudAccelerator::operator_for(*part.cloud(), threads));
       });
     } catch (const InvalidInput&) {
       return nullptr;  // A sample can overflow where the whole does not.

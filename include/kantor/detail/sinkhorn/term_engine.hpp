@@ -43,8 +43,7 @@ class TermEngine final : public TermSolver {
     const bool fits =
         cloud.entries() <= 2 * most_kernel_words() && !cloud.geometry().many_dimensions();
     if (!fits && CloudAccelerator::suits(cloud)) {
-      CloudOperator kernel(cloud, threads);
-      return with_plan(solve_on(term, cloud, kernel), term,
+      return with_plan(solve_on(term, cloud, *CloudAccelerator::operator_for(cloud, threads)), term,
                        std::make_shared<const CloudAccelerator>(term.cost));
     }
     if (cloud.dimension() >= least_stored_dimension && worth_storing(cloud, cloud.dimension()))

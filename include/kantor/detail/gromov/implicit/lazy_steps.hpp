@@ -7,7 +7,7 @@
 
 #include "kantor/detail/cost/callable.hpp"
 #include "kantor/detail/cost/stored.hpp"
-#include "kantor/detail/gibbs/cloud_operator.hpp"
+#include "kantor/detail/gibbs/cloud_accelerator.hpp"
 #include "kantor/detail/gromov/entropic_oracle.hpp"
 #include "kantor/detail/gromov/gradient.hpp"
 #include "kantor/detail/gromov/implicit/product.hpp"
@@ -168,10 +168,7 @@ class FrankWolfeSteps<Sinkhorn, ImplicitModel> : public EntropicOracle {
 
   Summary solve_on(const CostRows& rows) {
     const int threads = options().threads;
-    if (by_tiles(rows)) {
-      CloudOperator kernel(*rows.cloud(), threads);
-      return ask(rows, kernel);
-    }
+    if (by_tiles(rows)) return ask(rows, *CloudAccelerator::operator_for(*rows.cloud(), threads));
     std::optional<StoredRows> stored;
     if (!rows.sparse() && worth_storing(rows, rows.dimension()))
       stored.emplace(rows, threads, memory_->store);

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <algorithm>
+#include <memory>
+#include <utility>
+
+#include "kantor/detail/cost/stored.hpp"
+#include "kantor/detail/gibbs/cloud_operator.hpp"
+
+namespace kantor::detail {
+
+class CloudAccelerator final : public Accelerator {
+ public:
+  /// Tiles want two clouds of some size; against a few points, rows are short enough to be read.
+  static constexpr Threshold<int> fewest_points{256};
+
+  static bool suits(const CloudRows& cost) {
+    return !worth_storing(cost, cost.dimension()) &&
+           std::min(cost.rows(), cost.cols()) >= fewest_points();
+  }
+
+  /// The cost must outlive the result.
+  static std::unique_ptr<GibbsOperator> operator_for(const CloudRows& cost, int threads) {
+    return std::make_unique<CloudOperator>(cost, threads);
+  }
+
+  /// The cost must be that of two clouds.
+  explicit CloudAccelerator(std::shared_ptr<const CostRows> cost) : cost_(std::move(cost)) {}
+
+  [[nodiscard]] std::unique_ptr<GibbsOperator> make_operator(int threads) const override {
+    return operator_for(*cost_->cloud(), threads);
+  }
+  void apply(const PlanFactors& plan, Orientation orientation, MatrixView<const double> values,
+             MatrixView<double> product) const override {
+    const CloudOperator passes(*cost_->cloud(), plan.threads);
+    if (orientation == Orientation::transposed)
+      return passes.apply_transpose(plan, values, product);
+    passes.apply(plan, values, product);
+  }
+
+ private:
+  std::shared_ptr<const CostRows> cost_;
+};
+
+}  // namespace kantor::detail
