@@ -65,6 +65,9 @@ class GibbsOperator {
   /// Completes a plan from its epsilon and beta: `settle` for each row, then the column sums, and
   /// row_costs[i] = sum_j P[i, j] C[i, j]. The vectors over the rows already have their size.
   virtual void measure(PlanFactors& plan, RowSettling settle, Array<double>& row_costs) = 0;
+  /// A bound on the L1 distance between the plan and the entries that the last `measure` summed, as
+  /// a share of the mass, if that is more than rounding. It counts against the tolerance.
+  [[nodiscard]] virtual double measuring_error() const { return 0; }
 };
 
 /// A cost with a quicker way through those passes than reading its rows. Every member may be called

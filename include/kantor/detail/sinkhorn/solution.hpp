@@ -31,6 +31,7 @@ class EntropicSolution {
     take_potentials(x);
     form_plan(kernel, rule);
     Summary summary = certify(rule, tolerance);
+    summary.marginal_error += kernel.measuring_error();
     if (rule.entropy() == Entropy::relative && !rule.regularised_slack())
       mend_flat_plan(rule, summary);
     fold_corner(rule);
