@@ -1,5 +1,8 @@
 #pragma once
 
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
 #include <cstdint>
 #include <limits>
 #include <type_traits>
@@ -43,6 +46,14 @@ using RealOf = std::conditional_t<std::is_same_v<Number, float>, float, double>;
 inline double relative_error(double error, double scale) {
   const double ratio = error == 0 ? 0 : error / scale;
   return ratio >= 0 ? ratio : infinity;
+}
+
+/// A power of two near the largest magnitude of some values, whose inverse is finite too.
+inline double binary_unit(const double* values, std::ptrdiff_t count) {
+  double largest = nearly_zero;
+  for (std::ptrdiff_t k = 0; k < count; ++k) largest = std::max(largest, std::abs(values[k]));
+  constexpr int highest_exponent = 1000;
+  return largest < infinity ? std::ldexp(1.0, std::min(std::ilogb(largest), highest_exponent)) : 1;
 }
 
 /// A sum that carries its own rounding error along (Knuth's two-sum): about 32 digits.

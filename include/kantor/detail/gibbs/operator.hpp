@@ -12,6 +12,9 @@
 
 namespace kantor::detail {
 
+class GroupedPlan;
+struct ScaledKernel;
+
 /// The passes of one solve over one cost. Here u and v are Sinkhorn's scaling factors, and alpha
 /// and beta are potentials.
 ///
@@ -53,6 +56,9 @@ class GibbsOperator {
   /// Hands `plan` the rows of diag(u) K diag(v), or random samples of them with the same expected
   /// entries. Newton's preconditioner and the search for cut-off parts use that sparse plan.
   virtual void truncate(const Array<double>& u, const Array<double>& v, TruncatedPlan& plan) = 0;
+  /// Sets such a plan between groups of points, if the kernel has any. Only if this returns false
+  /// may `truncate` be called.
+  virtual bool group(const ScaledKernel& /*plan*/, GroupedPlan& /*grouped*/) { return false; }
 
   // The rest work from the cost itself, in double precision, and leave the kernel as it is, except
   // that it must be built again after `measure`.

@@ -11,7 +11,7 @@ namespace kantor::detail {
 inline constexpr int strip_width = 8;
 /// The most points of one call, and the most terms along an axis.
 inline constexpr int power_batch = 32;
-inline constexpr int widest_patch = 96;
+inline constexpr int widest_patch = 64;
 /// `raise_to_planes` takes a multiple of this many directions.
 inline constexpr int direction_batch = 16;
 

@@ -5,7 +5,7 @@
 #include <cstdint>
 
 #include "kantor/detail/base/ranges.hpp"
-#include "kantor/detail/gibbs/operator.hpp"
+#include "kantor/detail/gibbs/grouped_plan.hpp"
 #include "kantor/detail/simd/kernels.hpp"
 #include "kantor/detail/sinkhorn/rule.hpp"
 #include "kantor/detail/sinkhorn/value_error.hpp"
@@ -67,8 +67,6 @@ class SemiDual {
     Array<double> beta, row_logs, column_logs, softmins, next_marginals, zeros;
     /// The terms of the dual, by point.
     Array<double> row_values, column_values;
-    /// For `truncate`.
-    Array<double> inverse_masses, scaled, fed, unused;
   };
 
   SemiDual(GibbsOperator& kernel, const EntropicRule& rule, int threads, Memory& memory)
@@ -126,35 +124,8 @@ class SemiDual {
   }
 
   /// Truncates the plan of `at`, which must be the last point evaluated.
-  void truncate(const Iterate& at, TruncatedPlan& plan) {
-    const int m = at.targets();
-    memory_.inverse_masses.resize(m);
-    memory_.scaled.resize(m);
-    double lightest = infinity;
-    double heaviest = 0;
-    for (int j = 0; j < m; ++j) {
-      const double mass = std::max({at.actual[j], at.negligible, nearly_zero});
-      memory_.inverse_masses[j] = 1 / mass;
-      memory_.scaled[j] = at.column_factors[j] / mass;
-      lightest = std::min(lightest, mass);
-      heaviest = std::max(heaviest, mass);
-    }
-    memory_.fed.resize(at.u.size());
-    // Among similar targets, a source feeds a number in proportion to its mass.
-    constexpr double similar = 16;
-    if (heaviest <= similar * lightest) {
-      for (int i = 0; i < memory_.fed.size(); ++i)
-        memory_.fed[i] = at.row_sums[i] / std::max(at.mass(), nearly_zero) * m;
-    } else {
-      const auto count = [&](int first, int rows, double* dots) {
-        for (int r = 0; r < rows; ++r)
-          memory_.fed[first + r] =
-              std::min<double>(m, at.row_factors[first + r] * std::exchange(dots[r], 0));
-      };
-      kernel_.sweep(memory_.scaled, count, memory_.unused);
-    }
-    plan.clear(at.row_sums, memory_.fed, memory_.inverse_masses);
-    kernel_.truncate(at.row_factors, at.column_factors, plan);
+  void truncate(const Iterate& at, GroupedPlan& plan) {
+    plan.make(kernel_, {at.row_factors, at.column_factors, at.row_sums, at.actual, at.negligible});
   }
 
   /// As far as a sweep can tell. Dormant targets are taken to get what they require.

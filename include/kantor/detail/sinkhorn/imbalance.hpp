@@ -4,7 +4,6 @@
 #include <cmath>
 #include <numeric>
 
-#include "kantor/detail/gibbs/truncated_plan.hpp"
 #include "kantor/detail/sinkhorn/dual.hpp"
 
 namespace kantor::detail {
@@ -129,13 +128,26 @@ class HiddenImbalance {
 
   void link_through_plan(SemiDual& dual, const Iterate& at) {
     dual.truncate(at, plan_);
-    linked_.assign(m_, false);
-    for (int i = 0; i < n_; ++i) {
-      if (i % range_length == 0) checkpoint();
-      for (const auto& [j, mass] : plan_.row(i)) {
-        if (!(mass > weakest_link * at.row_sums[i])) continue;
-        join(source(i), j);
-        linked_[j] = true;
+    const auto join_members = [&](const Groups& groups, const Array<double>& masses, int first,
+                                  Array<int>& nodes) {
+      nodes.assign(groups.count(), -1);
+      for (int k = 0; k < groups.of.size(); ++k) {
+        if (!(masses[k] > 0)) continue;
+        int& node = nodes[groups.of[k]];
+        if (node < 0) node = first + k;
+        join(first + k, node);
+      }
+    };
+    join_members(plan_.rows, at.row_sums, source(0), row_nodes_);
+    join_members(plan_.columns, at.actual, 0, column_nodes_);
+    linked_.assign(plan_.columns.count(), false);
+    for (int row = 0; row < plan_.rows.count(); ++row) {
+      if (row % range_length == 0) checkpoint();
+      for (const auto& [column, mass] : plan_.links.row(row)) {
+        if (!(mass > weakest_link * plan_.rows.masses[row])) continue;
+        if (row_nodes_[row] < 0 || column_nodes_[column] < 0) continue;
+        join(row_nodes_[row], column_nodes_[column]);
+        linked_[column] = true;
       }
     }
   }
@@ -153,7 +165,7 @@ class HiddenImbalance {
       }
       labels_[source(i)] = labels_[part];
     }
-    const auto missed = [&](int j) { return !linked_[j] && at.actual[j] > 0; };
+    const auto missed = [&](int j) { return !linked_[plan_.columns.of[j]] && at.actual[j] > 0; };
     bool any_missed = false;
     for (int j = 0; j < m_; ++j) any_missed = any_missed || missed(j);
     if (!any_missed) return;
@@ -212,7 +224,7 @@ class HiddenImbalance {
     }
     for (int j = 0; j < m_; ++j) {
       // A dormant target on its own is linked when it gets its exact potential.
-      const bool alone = !linked_[j] && root(j) == j;
+      const bool alone = !linked_[plan_.columns.of[j]] && root(j) == j;
       if ((alone && dual.dormant(at, j)) || absorbs(rule.target, j, at.x[j], at.actual[j], at))
         continue;
       Part& part = parts_[root(j)];
@@ -249,7 +261,9 @@ class HiddenImbalance {
   int n_ = 0;
   int m_ = 0;
   bool hub_has_targets_ = false;
-  TruncatedPlan plan_;
+  GroupedPlan plan_;
+  /// By group: the node of a member that has mass.
+  Array<int> row_nodes_, column_nodes_;
   /// A forest over the nodes, whose trees are the parts.
   Array<int> parents_;
   Array<int> labels_, roots_;

@@ -4,7 +4,6 @@
 #include <cmath>
 #include <cstdint>
 
-#include "kantor/detail/gibbs/truncated_plan.hpp"
 #include "kantor/detail/sinkhorn/dual.hpp"
 #include "kantor/detail/sinkhorn/laplacian.hpp"
 #include "kantor/detail/sinkhorn/tuning.hpp"
@@ -18,7 +17,8 @@ namespace kantor::detail {
 /// of the mass potential; a potential that rests on a bound merges with its ground or hub.
 /// Conjugate gradients solve the system with exact products, one sweep each, preconditioned by the
 /// Laplacian of a truncated plan. The unknowns are the changes of (v[j] + w) / eps and of w / eps.
-/// The preconditioner and the damping are ours.
+/// Where the plan is one between groups, that Laplacian moves each group as a whole, and the
+/// diagonal moves the members against one another. The preconditioner and the damping are ours.
 class Newton {
  public:
   /// `at` must be the last point evaluated. No potential moves by much more than `radius` epsilons.
@@ -87,30 +87,93 @@ class Newton {
     grounding_[m_] = rule.mass_curvature(at.w()) + damping(residual_[m_], at.mass());
   }
 
-  /// Nodes: the targets, the hub, the sources, the ground.
-  void build_graph(const Iterate& at) {
-    const int ground = m_ + 1 + n_;
-    const auto node_of = [&](int unknown) { return unknown < m_ || has_hub_ ? unknown : ground; };
-    graph_.clear(ground + 1);
-    product_.assign(m_ + 1, 0);
+  /// All but the fixed mass is of the members that are free to move.
+  struct Group {
+    int members = 0;
+    double mass = 0;
+    double fixed_mass = 0;
+    double to_hub = 0;
+    double to_ground = 0;
+    double diagonal = 0;
+
+    bool add(double point_mass, bool free) {
+      members += free ? 1 : 0;
+      (free ? mass : fixed_mass) += std::max(point_mass, nearly_zero);
+      return free;
+    }
+    [[nodiscard]] double share(bool free) const {
+      return (free ? mass : fixed_mass) / (mass + fixed_mass);
+    }
+  };
+
+  void add_up_groups(const Iterate& at) {
+    rows_.assign(plan_.rows.count(), {});
     for (int i = 0; i < n_; ++i) {
-      if (i % range_length == 0) checkpoint();
-      const int node = row_curvature_[i] < infinity ? m_ + 1 + i : ground;
-      graph_.connect(node, ground, row_curvature_[i]);
-      for (const auto& [j, mass] : plan_.row(i)) {
-        graph_.connect(node, node_of(unknown_[j]), mass);
-        product_[j] += mass;
+      Group& group = rows_[plan_.rows.of[i]];
+      if (group.add(at.row_sums[i], row_curvature_[i] < infinity))
+        group.to_ground += row_curvature_[i];
+    }
+    columns_.assign(plan_.columns.count(), {});
+    diagonal_.resize(m_);
+    for (int j = 0; j < m_; ++j) {
+      Group& group = columns_[plan_.columns.of[j]];
+      if (!group.add(at.actual[j], unknown_[j] == j)) continue;
+      group.to_hub += curvature_[j];
+      group.to_ground += grounding_[j];
+      group.diagonal += diagonal_[j] = at.actual[j] + curvature_[j] + grounding_[j];
+    }
+  }
+
+  /// Nodes: the groups of targets, the hub, the groups of sources, the ground.
+  void build_graph(const Iterate& at) {
+    add_up_groups(at);
+    const int columns = plan_.columns.count();
+    const int ground = columns + 1 + plan_.rows.count();
+    const int hub = has_hub_ ? columns : ground;
+    graph_.clear(ground + 1);
+    product_.assign(columns, 0);
+    for (int row = 0; row < rows_.size(); ++row) {
+      if (row % range_length == 0) checkpoint();
+      const int node = columns + 1 + row;
+      graph_.connect(node, ground, rows_[row].to_ground);
+      for (const auto& [column, mass] : plan_.links.row(row)) {
+        const auto connect = [&, to = column](int from, double weight) {
+          graph_.connect(from, to, weight * columns_[to].share(true));
+          graph_.connect(from, hub, weight * columns_[to].share(false));
+        };
+        connect(node, mass * rows_[row].share(true));
+        connect(ground, mass * rows_[row].share(false));
+        product_[column] += mass;
       }
     }
-    for (int j = 0; j < m_; ++j) {
+    for (int column = 0; column < columns; ++column) {
       // A target that the truncation missed would otherwise look free to move.
-      const double missed = product_[j] < at.actual[j] / missed_ratio ? at.actual[j] : 0;
-      if (unknown_[j] != j) continue;
-      graph_.connect(j, node_of(m_), curvature_[j]);
-      graph_.connect(j, ground, grounding_[j] + missed);
+      const double mass = plan_.columns.masses[column];
+      const double missed = product_[column] < mass / missed_ratio ? columns_[column].mass : 0;
+      graph_.connect(column, hub, columns_[column].to_hub);
+      graph_.connect(column, ground, columns_[column].to_ground + missed);
     }
-    graph_.connect(node_of(m_), ground, grounding_[m_]);
+    graph_.connect(hub, ground, grounding_[m_]);
     graph_.factorise();
+  }
+
+  /// guided = about the Hessian's inverse times the residual.
+  void precondition() {
+    const int columns = plan_.columns.count();
+    totals_.assign(columns + plan_.rows.count() + 2, 0);
+    for (int j = 0; j < m_; ++j) totals_[plan_.columns.of[j]] += residual_[j];
+    totals_[columns] = residual_[m_];
+    moves_ = totals_;
+    graph_.solve(moves_);
+    guided_.assign(m_ + 1, 0);
+    for (int j = 0; j < m_; ++j) {
+      if (unknown_[j] != j) continue;
+      const int column = plan_.columns.of[j];
+      guided_[j] = moves_[column];
+      if (columns_[column].members > 1 && diagonal_[j] > 0)
+        guided_[j] += residual_[j] / diagonal_[j] - totals_[column] / columns_[column].diagonal;
+    }
+    guided_[m_] = moves_[columns];
   }
 
   /// product = Hessian * z, with the sources eliminated.
@@ -145,9 +208,7 @@ class Newton {
     double last_energy = infinity;
     for (int round = 0;
          round < std::min<std::int64_t>(max_sweeps, tuning::most_conjugate_gradients); ++round) {
-      guided_.assign(m_ + n_ + 2, 0);
-      std::copy(residual_.begin(), residual_.end(), guided_.begin());
-      graph_.solve(guided_);
+      precondition();
       const double energy = dot(residual_, guided_);
       if (!(energy > tuning::conjugate_gradient_share * gained)) break;
       for (int k = 0; k <= m_; ++k) search_[k] = guided_[k] + energy / last_energy * search_[k];
@@ -171,7 +232,10 @@ class Newton {
   /// Weights of the edges from sources to the ground, from targets to the hub, and from the
   /// unknowns to the ground.
   Array<double> row_curvature_, curvature_, grounding_;
-  TruncatedPlan plan_;
+  GroupedPlan plan_;
+  Array<Group> rows_, columns_;
+  /// By target, and by node.
+  Array<double> diagonal_, totals_, moves_;
   LaplacianSolver graph_;
   Array<double> solution_, residual_, guided_, search_, product_, scaled_, returned_, sorted_;
 };

@@ -1,0 +1,321 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+
+#include "kantor/detail/base/threshold.hpp"
+#include "kantor/detail/cost/cloud_rows.hpp"
+#include "kantor/detail/gibbs/midpoint/factor.hpp"
+#include "kantor/detail/gibbs/midpoint/survey.hpp"
+
+namespace kantor::detail::midpoint {
+
+/// The kernel exp((alpha - C + beta) / epsilon) for squared distances in up to three dimensions, in
+/// linear time.
+///
+/// A Gaussian is the convolution of two narrower ones, and the trapezoid rule on a lattice gives
+/// that integral to a relative error that is the same for every pair, however far apart
+/// (`Resolution`). So the kernel is the product of two `Factor`s: from the columns to the nodes
+/// midway to their rows, and from there to the rows. A point has some 30 nodes along each axis,
+/// whatever the number of its partners. All terms are positive, so the error bound holds for each
+/// entry at any potentials, where that of a fast Gauss transform is relative to the largest of all.
+/// The method is ours.
+class Kernel {
+ public:
+  /// The nodes of all patches may always take this many words, and this many for each point.
+  static constexpr Threshold<std::int64_t> free_words{1 << 25};
+  static constexpr Threshold<std::int64_t> words_per_point{160};
+  /// The rival's time is multiplied by this.
+  static constexpr Threshold<double> preference{1};
+  /// Below this, an error would be mostly rounding.
+  static constexpr double least_error = 1e-14;
+
+  struct Request {
+    double epsilon = 1;
+    /// Of each row, in the L1 norm and relative to its sum.
+    double error = 0;
+    /// What a rival takes for an entry within a row's window, and for a row besides, in the time of
+    /// one multiplication here.
+    double work_per_entry = 0;
+    double most_work_per_row = infinity;
+  };
+
+  /// The cost must outlive the kernel. The rows of a `transposed` one are the targets.
+  Kernel(const CloudRows& cost, Orientation orientation, int threads)
+      : cost_(cost), transposed_(orientation == Orientation::transposed), threads_(threads) {}
+
+  static bool suits(const Geometry& geometry) {
+    return geometry.form == Geometry::Form::squares && geometry.dimension > 0 &&
+           geometry.dimension <= most_dimensions;
+  }
+
+  /// As `GibbsOperator::build`, but an alpha may be a few epsilons above the least of its row.
+  /// Returns false, and leaves the alphas alone, if the rival is quicker or memory is short.
+  bool build(const Array<double>& beta, const Request& request, Array<double>& alpha) {
+    release();
+    if (!(request.error >= least_error)) return false;
+    epsilon_ = request.epsilon;
+    resolution_ = Resolution::of(request.error, cost_.dimension(), partners().size());
+    ClusterBounds bounds;
+    bounds.fit(partners(), cost_.geometry(), beta.data(), threads_);
+    const Survey survey = Survey::of(points(), bounds, beta.data(), epsilon_, resolution_.depth);
+    const double count = 1.0 * points().size() + partners().size();
+    const Budget budget{
+        .work = preference() * points().size() *
+                std::min(request.work_per_entry * survey.width, request.most_work_per_row),
+        .words = std::min<double>(std::max<double>(free_words(), words_per_point() * count),
+                                  most_words)};
+    price_ = survey.price;
+    Array<double> found;
+    const bool built = arrange(survey, request.error, budget) && set_columns(beta) &&
+                       set_rows(bounds, beta, alpha, found) && factorise(budget);
+    if (built) alpha = std::move(found);
+    if (!built) release();
+    return built;
+  }
+
+  /// product = K values.
+  void multiply(const double* values, double* product) {
+    multiply(columns_, values, rows_, product);
+  }
+  /// product = K' values.
+  void multiply_transposed(const double* values, double* product) {
+    multiply(rows_, values, columns_, product);
+  }
+
+  /// About how much rounding adds to the error of a plan with these marginals, times its mass.
+  [[nodiscard]] double rounding(const Array<double>& row_sums,
+                                const Array<double>& column_sums) const {
+    const auto dot = scaling_kernels().dot;
+    constexpr double roundings = 4;
+    return roundings * machine_epsilon *
+           (dot(row_sums.data(), rows_.sizes.data(), rows_.cells.points()) +
+            dot(column_sums.data(), columns_.sizes.data(), columns_.cells.points()));
+  }
+  [[nodiscard]] const Position& centre() const { return rows_.frame.centre; }
+
+  void release() { rows_ = columns_ = {}; }
+
+ private:
+  struct Cloud {
+    Frame frame;
+    Cells cells;
+    Factor factor;
+    /// By index: the size of the terms in a point's exponents.
+    Array<double> sizes;
+  };
+  struct Budget {
+    double work = 0;
+    double words = 0;
+  };
+
+  /// Nodes are numbered by `int`.
+  static constexpr double most_words = 1e9;
+  /// The rounding of a larger exponent would be near 1.
+  static constexpr double largest_exponent = 1e14;
+
+  [[nodiscard]] const ClusterTree& points() const {
+    return transposed_ ? cost_.index().targets() : cost_.index().sources();
+  }
+  [[nodiscard]] const ClusterTree& partners() const {
+    return transposed_ ? cost_.index().sources() : cost_.index().targets();
+  }
+
+  /// Makes the cells, unless they must be beyond the budget.
+  bool arrange(const Survey& survey, double error, const Budget& budget) {
+    // A patch is about a ball with the diagonal of the reach's square as its radius.
+    const int dimension = cost_.dimension();
+    const double nodes = std::pow(2.5 * resolution_.reach(), dimension);
+    const double spare = budget.work - nodes * (1.0 * points().size() + partners().size());
+    const double most_cells = std::min(budget.words / nodes, spare / Factor::work_of(nodes, 0));
+    if (!(most_cells >= 2 && std::abs(price_) < far_away)) return false;
+    rows_.frame = {.centre = survey.centre,
+                   .stretch = survey.stretch,
+                   .spacing = std::sqrt(resolution_.rate * epsilon_ / (2 * cost_.geometry().scale)),
+                   .dimension = dimension};
+    if (!(rows_.frame.spacing > least_factor && rows_.frame.spacing < largest_factor)) return false;
+    if (stretching_rounds(points(), rows_.frame, error) ||
+        stretching_rounds(partners(), rows_.frame.opposite(), error))
+      rows_.frame.stretch = {1, 1, 1};
+    columns_.frame = rows_.frame.opposite();
+    std::array<bool, 2> arranged{};
+    parallel_for(2, threads_, [&](int k, int /*worker*/) {
+      Cloud& side = k == 0 ? rows_ : columns_;
+      arranged.data()[k] = side.cells.arrange(k == 0 ? points() : partners(), side.frame,
+                                              resolution_.rate, most_cells);
+    });
+    return arranged[0] && arranged[1] && rows_.cells.count() + columns_.cells.count() <= most_cells;
+  }
+
+  /// Whether the remainder of a far point would lose more than `error` to rounding.
+  [[nodiscard]] bool stretching_rounds(const ClusterTree& tree, const Frame& frame,
+                                       double error) const {
+    if (frame.stretch == Position{1, 1, 1}) return false;
+    double largest = 0;
+    each_index(tree.size(), [&](int k) {
+      largest = std::max(largest, std::abs(frame.remainder(frame.place(tree.point(k)))));
+    });
+    return !(machine_epsilon * largest <= error);
+  }
+
+  /// Calls `body(cell, worker)` on all threads.
+  template <class Body>
+  void each_cell(const Cells& cells, const Body& body) const {
+    constexpr int batch = 16;
+    parallel_for((cells.count() + batch - 1) / batch, threads_, [&](int block, int /*worker*/) {
+      for (int c = block * batch; c < std::min((block + 1) * batch, cells.count()); ++c)
+        body(cells[c]);
+    });
+  }
+
+  [[nodiscard]] double column_potential(double beta, const Position& position) const {
+    return (beta - price_) / epsilon_ - resolution_.rate / 2 * columns_.frame.remainder(position);
+  }
+
+  /// Sets a potential, and returns whether it is moderate.
+  bool set_potential(Cloud& side, int place, const Position& position, double potential) const {
+    side.cells.set_potential(place, potential);
+    double size = std::min(std::abs(potential), largest_exponent);
+    for (const double x : position) size += resolution_.rate * resolution_.reach() * std::abs(x);
+    side.sizes[side.cells.index(place)] = size;
+    return potential < largest_exponent;
+  }
+
+  bool set_columns(const Array<double>& beta) {
+    columns_.sizes.resize(beta.size());
+    std::atomic<bool> moderate = true;
+    each_cell(columns_.cells, [&](const Cells::Cell& cell) {
+      for (int k = cell.first; k < cell.first + cell.count; ++k) {
+        const Position y = columns_.cells.position(cell, k);
+        if (!set_potential(columns_, k, y, column_potential(beta[columns_.cells.index(k)], y)))
+          moderate = false;
+      }
+    });
+    return moderate;
+  }
+
+  /// A column that is the best partner of some place.
+  struct Anchor {
+    Position position{};
+    double potential = -infinity;
+  };
+
+  [[nodiscard]] Anchor anchor_at(const Position& position, NearestPartners& nearest,
+                                 const Array<double>& beta) const {
+    const Row best = nearest.best(rows_.frame.point(position).data(), 1);
+    if (best.size == 0) return {};
+    const int j = best.columns[0];
+    Position point{};
+    for (int d = 0; d < cost_.dimension(); ++d)
+      point.data()[d] = transposed_ ? cost_.source(j, d) : cost_.target(j, d);
+    const Position y = columns_.frame.place(point.data());
+    return {y, column_potential(beta[j], y)};
+  }
+
+  /// The best partners of a cell's corners, or none if they may be far worse than its points' own.
+  void find_anchors(const Cells::Cell& cell, NearestPartners& nearest, const Array<double>& beta,
+                    Array<Anchor>& anchors) const {
+    constexpr double most_shortfall = 60;
+    const unsigned corners = 1U << static_cast<unsigned>(cost_.dimension());
+    anchors.clear();
+    for (unsigned corner = 0; corner < corners && cell.count > static_cast<int>(corners);
+         ++corner) {
+      Position x = cell.centre;
+      for (std::size_t d = 0; d < most_dimensions; ++d)
+        x[d] += (corner >> d & 1U) != 0 ? cell.half[d] : -cell.half[d];
+      anchors.push_back(anchor_at(x, nearest, beta));
+    }
+    // A row's best exponent, less a common square, is convex. So it is below the interpolation of
+    // the corners, and that exceeds the anchors' planes by no more than they tilt apart.
+    double shortfall = 0;
+    for (const Anchor& anchor : anchors) {
+      double tilt = 0;
+      for (std::size_t d = 0; d < most_dimensions; ++d)
+        tilt +=
+            resolution_.rate * cell.half[d] * std::abs(anchor.position[d] - anchors[0].position[d]);
+      shortfall = std::max(shortfall, tilt);
+    }
+    if (shortfall > most_shortfall) anchors.clear();
+  }
+
+  /// Gives each row a potential at which an entry of it is 1, and none is far larger.
+  bool set_rows(const ClusterBounds& bounds, const Array<double>& beta, const Array<double>& alpha,
+                Array<double>& found) {
+    found = alpha;
+    rows_.sizes.resize(alpha.size());
+    std::atomic<bool> moderate = true;
+    const double rate = resolution_.rate / 2;
+    each_cell(rows_.cells, [&](const Cells::Cell& cell) {
+      NearestPartners nearest(bounds);
+      Array<Anchor> anchors;
+      find_anchors(cell, nearest, beta, anchors);
+      for (int k = cell.first; k < cell.first + cell.count; ++k) {
+        const int i = rows_.cells.index(k);
+        const Position x = rows_.cells.position(cell, k);
+        if (alpha[i] == infinity) {
+          set_potential(rows_, k, x, -infinity);
+          continue;
+        }
+        const auto against = [&](const Anchor& y) {
+          return rate * squared_distance(x, y.position) - y.potential;
+        };
+        double potential = anchors.empty() ? against(anchor_at(x, nearest, beta)) : infinity;
+        for (const Anchor& anchor : anchors) potential = std::min(potential, against(anchor));
+        if (!set_potential(rows_, k, x, potential)) moderate = false;
+        found[i] = epsilon_ * (potential + rate * rows_.frame.remainder(x)) +
+                   (cost_.geometry().offset - price_);
+      }
+    });
+    return moderate;
+  }
+
+  bool factorise(const Budget& budget) {
+    const int brick_nodes = BrickShape::of(cost_.dimension()).nodes();
+    // The search holds a cell in several times as many bricks as its patch would fill.
+    constexpr double bricks_per_full_brick = 16;
+    Support support;
+    if (!SupportSearch(rows_.cells, columns_.cells, resolution_)
+             .find(bricks_per_full_brick * budget.words / brick_nodes, threads_, support))
+      return false;
+    // Each node has its height and its sum.
+    Budget needed{.work = 0, .words = 2 * static_cast<double>(support.heights.size())};
+    for (std::size_t k = 0; k < 2; ++k) {
+      for (const Contact& contact : support.contacts[k]) {
+        const double nodes = contact.strips() * strip_width;
+        needed.words += nodes;
+        needed.work +=
+            Factor::work_of(nodes, (k == 0 ? rows_ : columns_).cells[contact.cell].count);
+      }
+    }
+    if (needed.words > budget.words || needed.work > budget.work) return false;
+    nodes_ = support.heights.size();
+    rows_.factor.build(rows_.cells, support, support.contacts[0], resolution_,
+                       {1, resolution_.log_volume()}, threads_);
+    columns_.factor.build(columns_.cells, support, support.contacts[1], resolution_, {-1, 0},
+                          threads_);
+    return true;
+  }
+
+  void multiply(Cloud& from, const double* values, Cloud& to, double* product) {
+    const double unit = binary_unit(values, from.cells.points());
+    field_.assign(nodes_, 0);
+    from.factor.spread(values, unit, field_);
+    to.factor.gather(field_, unit, product);
+  }
+
+  const CloudRows& cost_;
+  bool transposed_;
+  int threads_;
+  double epsilon_ = 1;
+  /// Taken off every beta, so that a common constant costs no digits.
+  double price_ = 0;
+  Resolution resolution_;
+  Cloud rows_, columns_;
+  std::ptrdiff_t nodes_ = 0;
+  Array<double> field_;
+};
+
+}  // namespace kantor::detail::midpoint
