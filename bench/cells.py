@@ -1,5 +1,7 @@
 """Stored figures as a table's cells. A number keeps the digits that it was stored with."""
 
+from collections.abc import Container
+
 from contest import KANTOR, POT, RELEASE, Figures, Record
 
 
@@ -33,12 +35,12 @@ def beside(record: Record, peer: str = POT) -> list[str]:
     return [time(record.get(KANTOR, {})), time(record.get(peer, {})), speed(record.get(peer, {}))]
 
 
-def fastest_other(record: Record) -> str:
-    """The fastest to solve it besides kantor and POT, or else the one with the least bound."""
+def fastest_other(record: Record, besides: Container[str] = (KANTOR, POT, RELEASE)) -> str:
+    """The fastest of the others to solve it, or else the one with the least bound."""
     ranks = [
         (is_bound(figures), figures["speed"], name)
         for name, figures in record.items()
-        if name not in (KANTOR, POT, RELEASE) and "speed" in figures
+        if name not in besides and "speed" in figures
     ]
     return str(min(ranks)[-1]) if ranks else ""
 

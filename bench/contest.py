@@ -89,7 +89,7 @@ class Trial(ABC):
         raise NotImplementedError
 
     def allowance(self, _ours: Outcome) -> float:
-        """The seconds that a peer has for one solve, if the case's limit is not lower."""
+        """The seconds that a raced solver has for one solve, if the case's limit is not lower."""
         return math.inf
 
 

@@ -35,8 +35,8 @@ class Race:
         except ChildError as error:
             return {KANTOR: Outcome(status="wrong", note=str(error))}
         ours = next(iter(outcomes.values()))
+        outcomes |= {s.name: self._try(s, ours, self.case.limit) for s in solvers if not s.raced}
         limit = min(self.case.limit, self.trial.allowance(ours))
-        outcomes |= {s.name: self._try(s, ours, limit) for s in solvers if not s.raced}
         raced = self._race([solver for solver in solvers if solver.raced], ours, limit)
 
         bar = self._allowance(raced, limit)

@@ -2,6 +2,7 @@
 
 from cases import (
     adaptation,
+    clouds,
     compile_time,
     drop_in,
     families,
@@ -24,6 +25,7 @@ SUBJECTS = (
     drop_in,
     repeated,
     large,
+    clouds,
     families,
     gromov,
     matchings,

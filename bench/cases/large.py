@@ -1,10 +1,9 @@
-"""Problems that are too large for a cost matrix."""
+"""Exact problems that are too large for a cost matrix."""
 
 import math
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
@@ -13,7 +12,7 @@ from contest import KANTOR, RELEASE, Case, Record, Setting, Table, row_for_each
 from inputs.large import clouds, images
 from problems.large import LargeProblem
 from problems.linear import Rule
-from trials.large import LargeTrial
+from trials.large import ExactTrial, LargeTrial
 
 LIMIT = 300
 LEAST_POINTS = 16
@@ -32,24 +31,32 @@ def under_kl(draw: Draw) -> Draw:
     return posed
 
 
-def large_case(name: str, labels: Sequence[str], draw: Draw, n: int, epsilon: float = 0) -> Case:
-    """Epsilon is a fraction of the mean cost."""
+def large_case(
+    name: str,
+    labels: Sequence[str],
+    draw: Draw,
+    n: int,
+    epsilon: float = 0,
+    kind: type[LargeTrial] = ExactTrial,
+) -> Case:
+    """Epsilon is a fraction of the mean cost. An input that has its own keeps that."""
 
     def trial(setting: Setting) -> LargeTrial:
         problem = draw(setting.size(n, LEAST_POINTS), np.random.default_rng(setting.seed))
-        if epsilon > 0:
+        if epsilon > 0 and problem.epsilon == 0:
             problem = replace(problem, epsilon=epsilon * problem.mean_cost())
-        return LargeTrial(problem, setting.threads)
+        return kind(problem, setting.threads)
 
     return Case(name, labels, trial, LIMIT)
 
 
-def _case(
-    name: str, title: str, draw: Draw, n: int, epsilon: float = 0, alone: bool = False
-) -> Case:
+def size_label(draw: Draw, n: int) -> str:
+    return f"{math.isqrt(n)} x {math.isqrt(n)}" if draw is images else f"{n:,}"
+
+
+def _case(name: str, title: str, draw: Draw, n: int, alone: bool = False) -> Case:
     """A case that is `alone` is beyond other libraries."""
-    size = f"{math.isqrt(n)} x {math.isqrt(n)}" if draw is images else f"{n:,}"
-    case = large_case(f"large/{name}/{n}", (title, size), draw, n, epsilon)
+    case = large_case(f"large/{name}/{n}", (title, size_label(draw, n)), draw, n)
     return replace(case, peers=[RELEASE] if alone else None)
 
 
@@ -60,13 +67,6 @@ CASES = [
     _case("partial", "Exact Partial, `plane`", under_partial(clouds), 100_000, alone=True),
     _case("kl", "Exact KL, `plane`", under_kl(clouds), 100_000, alone=True),
     _case("grid/0", "Exact, grid", images, 512**2, alone=True),
-    *(_case(f"grid/{e}", f"Sinkhorn {e}, grid", images, 512**2, e, True) for e in (0.01, 0.0001)),
-    *(
-        _case(f"{d}-D/{e}", f"Sinkhorn {e}, {d}-D", partial(clouds, dimension=d), 20_000, e)
-        for e in (0.1, 0.01)
-        for d in (3, 64)
-    ),
-    *(_case("growth", "Sinkhorn 0.001, `plane`", clouds, n, 0.001, True) for n in (10**4, 10**5)),
 ]
 
 

@@ -80,8 +80,12 @@ def _raced(name: str, prepare: Callable[[Any], Solve], applies: Callable[[Any], 
     return Solver(name, Problem, prepare, applies, raced=True)
 
 
+def _is_entropic_up_to_3d(problem: LargeProblem) -> bool:
+    return _is_entropic(problem) and problem.points()[0].shape[1] <= 3
+
+
 def _online(name: str, iterate: online.Iterate) -> Solver:
-    return Solver(name, LargeProblem, partial(online.prepare, iterate), _is_entropic)
+    return Solver(name, LargeProblem, partial(online.prepare, iterate), _is_entropic, raced=True)
 
 
 def every_peer(threads: int) -> list[Peer]:
@@ -109,6 +113,13 @@ def every_peer(threads: int) -> list[Peer]:
         _raced("RegOT SPLR", _late("reg_ot", "splr"), _is_entropic),
         _raced("RegOT SSNS", _late("reg_ot", "ssns"), _is_entropic),
     ]
+    multiscale = partial(
+        online.prepare, online.geomloss_multiscale, first=online.FIRST_MULTISCALE_COUNT
+    )
+    of_geomloss = [
+        _online("GeomLoss", online.geomloss),
+        Solver("GeomLoss multiscale", LargeProblem, multiscale, _is_entropic_up_to_3d, raced=True),
+    ]
     of_scipy = [
         _raced("SciPy", assignment.prepare, _is_assignment),
         Solver("SciPy", Assignments, assignment.with_scipy),
@@ -124,7 +135,7 @@ def every_peer(threads: int) -> list[Peer]:
         Peer(POT, _installed("POT"), of_pot),
         Peer("OTT-JAX", _installed("ott-jax"), of_ott),
         Peer("RegOT", _installed("regot"), of_regot),
-        Peer("GeomLoss", _installed("geomloss"), [_online("GeomLoss", online.geomloss)]),
+        Peer("GeomLoss", _installed("geomloss"), of_geomloss),
         Peer("PyTorch", _installed("torch"), [torch]),
         Peer(RELEASE, release.build, release.solvers(threads)),
     ]

@@ -7,12 +7,19 @@ a b' exp((f + g - C) / epsilon). Libraries are imported late, since they do not 
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import ot
 
-from problems.large import LARGE_TOLERANCE, LargeProblem, LargeSolution, marginal_error
+from problems.large import (
+    FLOAT_TOLERANCE,
+    LargeProblem,
+    LargeSolution,
+    accepted_error,
+    marginal_error,
+)
 from problems.linear import Potentials
 from timing import Solve, seconds_allowed, timed
 
@@ -20,6 +27,21 @@ Iterate = Callable[[LargeProblem, int], tuple[float, Potentials]]
 
 # The search aims at this share of the time limit, so that a slow call is not cut off by chance.
 AIM = 0.8
+FIRST_COUNT = 2  # Of iterations.
+FIRST_MULTISCALE_COUNT = 32  # With fewer it leaves the clusters too early, and truncates nothing.
+LEAP = 8  # The most that a count grows on the evidence of two runs.
+PRECISION = 0.05  # Of the fewest iterations that suffice, relatively.
+
+# The first iterations are timed on a few points, then on twice as many, and so on.
+FIRST_PROBE = 1000
+TELLING_SECONDS = 0.5  # A shorter probe predicts nothing.
+PROBE_MARGIN = 1.5  # A peer is cut off if the prediction is this many times its limit.
+
+# At its defaults, GeomLoss's multiscale mode stalls at an error near 1e-3: it iterates only on
+# the clusters if they are smaller than the blur, and drops kernel entries below exp(-5).
+LEAST_CLUSTER = 1.02  # In blurs.
+TRUNCATE = 12
+CLUSTERS = 2000  # About as many as it makes by default.
 
 
 def _floats(problem: LargeProblem) -> list[Any]:
@@ -33,6 +55,22 @@ def _relative(problem: LargeProblem, f: Any, g: Any) -> Potentials:
         np.asarray(f, dtype=np.float64) - problem.epsilon * np.log(problem.source),
         np.asarray(g, dtype=np.float64) - problem.epsilon * np.log(problem.target),
     )
+
+
+def _first_points(problem: LargeProblem, count: int) -> LargeProblem:
+    x, y, a, b = (array[:count] for array in (*problem.points(), problem.source, problem.target))
+    return replace(problem, source=a / a.sum(), target=b / b.sum(), x=x, y=y)
+
+
+def _on_keops(
+    solve: Callable[..., Any], problem: LargeProblem, iterations: int
+) -> tuple[float, Potentials]:
+    """Times `solve(iterations, x, y, a, b)`, after a small call in which KeOps compiles."""
+    import torch
+
+    solve(FIRST_COUNT, *map(torch.from_numpy, _floats(_first_points(problem, FIRST_PROBE))))
+    seconds, (f, g) = timed(solve, iterations, *map(torch.from_numpy, _floats(problem)))
+    return seconds, Potentials(f.double().numpy(), g.double().numpy())
 
 
 def pot(problem: LargeProblem, iterations: int) -> tuple[float, Potentials]:
@@ -61,34 +99,85 @@ def ott_jax(problem: LargeProblem, iterations: int) -> tuple[float, Potentials]:
 
 
 def geomloss(problem: LargeProblem, iterations: int) -> tuple[float, Potentials]:
-    import torch
     from geomloss import ot as geomloss_ot
 
-    def solve(x: Any, y: Any, a: Any, b: Any) -> Any:
-        options = {"reg": problem.epsilon, "max_iter": iterations}
+    def solve(count: int, x: Any, y: Any, a: Any, b: Any) -> Any:
+        options = {"reg": problem.epsilon, "max_iter": count}
         result = geomloss_ot.solve_sample(x, y, a, b, **options)
         return result.potential_a, result.potential_b
 
-    arguments = [torch.from_numpy(array) for array in _floats(problem)]
-    solve(*(array[:3000] for array in arguments))  # KeOps compiles its kernels.
-    seconds, (f, g) = timed(solve, *arguments)
-    return seconds, Potentials(f.double().numpy(), g.double().numpy())
+    return _on_keops(solve, problem, iterations)
 
 
-def prepare(iterate: Iterate, problem: LargeProblem) -> Solve:
-    """Finds the fewest iterations that reach the tolerance, or else some that use up the time."""
-    runs = {}
+def geomloss_multiscale(problem: LargeProblem, iterations: int) -> tuple[float, Potentials]:
+    """Each iteration multiplies the blur by `scaling`, from the diameter down.
+
+    Its cost is half of ours, and so are its potentials and its epsilon, which is the blur squared.
+    """
+    from geomloss import SamplesLoss
+
+    extents = np.ptp(np.vstack(problem.points()), axis=0)
+    diameter, dimension = float(np.linalg.norm(extents)), len(extents)
+    blur = math.sqrt(problem.epsilon / 2)
+    usual_cluster = diameter / (math.sqrt(dimension) * CLUSTERS ** (1 / dimension))
+
+    def solve(count: int, x: Any, y: Any, a: Any, b: Any) -> Any:
+        loss = SamplesLoss(
+            "sinkhorn",
+            backend="multiscale",
+            debias=False,
+            potentials=True,
+            blur=blur,
+            diameter=diameter,
+            scaling=(blur / diameter) ** (1 / count),
+            cluster_scale=max(usual_cluster, LEAST_CLUSTER * blur),
+            truncate=TRUNCATE,
+        )
+        return [2 * potential.ravel() for potential in loss(a, x, b, y)]
+
+    return _on_keops(solve, problem, iterations)
+
+
+def _is_hopeless(iterate: Iterate, problem: LargeProblem, count: int) -> bool:
+    """Whether the first iterations would far outlast the limit, by their growth on fewer points."""
+    n, size, before = len(problem.source), FIRST_PROBE, math.inf
+    while 2 * size <= n:
+        seconds, _ = iterate(_first_points(problem, size), count)
+        growth = min(seconds / before, 4)  # No peer is worse than quadratic.
+        predicted = seconds * growth ** math.log2(n / size)
+        if seconds >= TELLING_SECONDS and predicted > PROBE_MARGIN * seconds_allowed():
+            return True
+        size, before = 2 * size, seconds
+    return False
+
+
+def prepare(iterate: Iterate, problem: LargeProblem, first: int = FIRST_COUNT) -> Solve:
+    """Finds the fewest iterations that reach the tolerance, or else some that use up the time.
+
+    A hopeless peer gives its limit as its time, and no potentials.
+    """
+    if _is_hopeless(iterate, problem, first):
+        return lambda: (seconds_allowed(), LargeSolution())
+    runs = {0: (0.0, LargeSolution())}
     budget = AIM * seconds_allowed()
 
     def suffices(count: int) -> bool:
         seconds, potentials = iterate(problem, count)
         runs[count] = seconds, LargeSolution(potentials, iterations=count)
-        return marginal_error(problem, potentials) <= LARGE_TOLERANCE
+        return marginal_error(problem, potentials) <= accepted_error(problem, FLOAT_TOLERANCE)
 
-    low, high = 0, 2
+    def filling(low: int, high: int) -> int:
+        """A count that should just use up the budget. Part of a run's time may be fixed."""
+        before, seconds = runs[low][0], runs[high][0]
+        aim = 1.1 * budget
+        slope = (seconds - before) / (high - low)
+        by_slope = high + (aim - seconds) / slope if slope > 0 else math.inf
+        return math.ceil(max(high * aim / seconds, min(by_slope, LEAP * high)))
+
+    low, high = 0, first
     while not (reached := suffices(high)) and runs[high][0] < budget:
-        low, high = high, math.ceil(1.1 * high * budget / runs[high][0])
-    while reached and high - low > 1:
+        low, high = high, filling(low, high)
+    while reached and high - low > max(1, PRECISION * high):
         middle = (low + high) // 2
         low, high = (low, middle) if suffices(middle) else (middle, high)
     return lambda: runs[high]

@@ -8,7 +8,7 @@ import numpy as np
 
 from contest import WrongAnswerError
 from problems.gromov import Batch, Pair, Plans
-from problems.large import LARGE_TOLERANCE, LargeProblem, LargeSolution
+from problems.large import LargeProblem, LargeSolution
 from problems.linear import ROUNDING, TOLERANCE, Potentials, Problem, Rule, Solution
 from problems.structures import BestTargets, Clouds, Graphs, Structures
 from timing import timed
@@ -68,12 +68,12 @@ def linear(problem: Problem, threads: int) -> tuple[float, Solution]:
 
 def large(problem: LargeProblem, threads: int) -> tuple[float, LargeSolution]:
     rule = _rule(problem.rule, problem.mass, (problem.tau, problem.tau))
-    method = back_end(problem.epsilon, threads, tolerance=LARGE_TOLERANCE)
+    method = back_end(problem.epsilon, threads, tolerance=TOLERANCE)
     cost = problem.sparse
     if cost is None:
         metric = problem.metric.name.lower()
-        if problem.side:
-            cost = kantor.Grid((problem.side, problem.side), metric=metric)
+        if problem.grid:
+            cost = kantor.Grid(problem.grid, metric=metric)
         else:
             cost = kantor.PointCloud(*problem.points(), metric)
     seconds, result = timed(kantor.solve, cost, problem.source, problem.target, rule, method)

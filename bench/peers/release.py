@@ -17,7 +17,7 @@ import numpy as np
 from contest import BUILD, RELEASE, ROOT, Solver, UnavailableError
 from problems.flows import Flow
 from problems.gromov import Batch, Plans
-from problems.large import LARGE_TOLERANCE, LargeProblem, LargeSolution
+from problems.large import LargeProblem, LargeSolution
 from problems.linear import TOLERANCE, Potentials, Problem, Solution
 from problems.tools import Answer, Task
 from timing import Run, timed
@@ -75,7 +75,7 @@ def _linear(threads: int, problem: Problem) -> Run:
 
 def _large(threads: int, problem: LargeProblem) -> Run:
     solve = import_module("large_bridge").solve
-    _, result = timed(solve, _library(), problem, LARGE_TOLERANCE, threads)
+    _, result = timed(solve, _library(), problem, TOLERANCE, threads)
     return result.seconds, LargeSolution(_potentials(result), result.objective, result.iterations)
 
 

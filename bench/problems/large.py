@@ -1,7 +1,7 @@
 """Problems that are too large for a cost matrix, and checks of their answers a block at a time."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -9,10 +9,14 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.spatial.distance import cdist
 
-from problems.linear import Array, Potentials, Rule
+from problems.linear import Array, Indices, Potentials, Rule
 
-LARGE_TOLERANCE = 1e-4  # Of Sinkhorn's L1 marginal error. Peers in single precision can reach it.
-CHECKED_PAIRS = 10**10
+FLOAT_TOLERANCE = 1e-4  # Of the L1 marginal error of the peers that run in single precision.
+CHECKED_PAIRS = 10**10  # Of an exact answer.
+SUMMED_PAIRS = 10**9  # With more, a marginal error is estimated from a sample.
+SAMPLE = 1000  # Of the rows, and of the columns.
+OUTLIERS = 10  # The largest errors in a sample, which stand only for themselves.
+SAMPLE_SLACK = 1.2  # An estimate may be this many times the tolerance, by chance.
 
 
 class Metric(IntEnum):
@@ -28,19 +32,27 @@ class Metric(IntEnum):
 
 @dataclass(frozen=True)
 class LargeProblem:
-    """Distances between x and y, which may be a square grid, or else a sparse matrix."""
+    """Distances between x and y, which may be the points of a grid, or else a sparse matrix."""
 
     source: Array
     target: Array
     x: Array | None = None
     y: Array | None = None
-    side: int = 0
+    grid: tuple[int, ...] = ()  # Its shape.
     sparse: csr_array | None = None
     rule: Rule = Rule.BALANCED
     mass: float = 0.0
     tau: float = 0.0
     epsilon: float = 0.0
     metric: Metric = Metric.SQUARED_EUCLIDEAN
+
+    @property
+    def side(self) -> int:
+        """Of a square grid, and otherwise 0. Release 1.0's bridge reads it."""
+        return self.grid[0] if len(self.grid) == 2 else 0
+
+    def pairs(self) -> int:
+        return len(self.source) * len(self.target)
 
     def points(self) -> tuple[Array, Array]:
         assert self.x is not None
@@ -63,14 +75,16 @@ class LargeSolution(NamedTuple):
     iterations: int = 0
 
 
-def _gains(problem: LargeProblem, at: Potentials, step: int = 1) -> Iterator[tuple[slice, Array]]:
-    """f + g + the mass potential - C, for one in `step` of the blocks of rows."""
+def _gains(
+    problem: LargeProblem, at: Potentials, chosen: Indices
+) -> Iterator[tuple[Indices, Array]]:
+    """f + g + the mass potential - C, for the chosen rows, a block at a time."""
     x, y = problem.points()
     left = np.column_stack([2 * x, at.f + at.mass_potential - (x * x).sum(axis=1), np.ones(len(x))])
     right = np.vstack([y.T, np.ones(len(y)), at.g - (y * y).sum(axis=1)])
     height = max(x.shape[1], 8)
-    for first in range(0, len(x), height * step):
-        rows = slice(first, first + height)
+    for first in range(0, len(chosen), height):
+        rows = chosen[first : first + height]
         if problem.metric is Metric.SQUARED_EUCLIDEAN:
             yield rows, left[rows] @ right
         else:
@@ -83,14 +97,14 @@ def dual_violation(problem: LargeProblem, at: Potentials) -> float:
     if problem.sparse is not None:
         pairs = problem.sparse.tocoo()
         return float((at.f[pairs.row] + at.g[pairs.col] - pairs.data).max() / pairs.data.mean())
-    step = max(len(problem.source) * len(problem.target) // CHECKED_PAIRS, 1)
-    return max(float(gains.max()) for _, gains in _gains(problem, at, step)) / problem.mean_cost()
+    rows = np.arange(0, len(problem.source), max(problem.pairs() // CHECKED_PAIRS, 1))
+    return max(float(gains.max()) for _, gains in _gains(problem, at, rows)) / problem.mean_cost()
 
 
-def _kernel_products(problem: LargeProblem, at: Potentials) -> tuple[Array, Array]:
-    """K b and K' a, for K = exp((f + g - C) / epsilon)."""
+def _kernel_products(problem: LargeProblem, at: Potentials, chosen: Indices) -> tuple[Array, Array]:
+    """K b and K' a, for K = exp((f + g - C) / epsilon) on the chosen rows and 0 on the others."""
     by_row, by_column = np.zeros(len(problem.source)), np.zeros(len(problem.target))
-    for rows, gains in _gains(problem, at):
+    for rows, gains in _gains(problem, at, chosen):
         gains /= problem.epsilon
         kernel = np.exp(np.clip(gains, -100, 100, out=gains), out=gains)
         by_row[rows] = kernel @ problem.target
@@ -98,21 +112,31 @@ def _kernel_products(problem: LargeProblem, at: Potentials) -> tuple[Array, Arra
     return by_row, by_column
 
 
-def _grid_product(problem: LargeProblem, own: Array, other: Array, weights: Array) -> Array:
-    """One of those products on a grid, as a log-sum-exp along each axis."""
-    places = np.arange(problem.side)
-    steps = np.square(places[:, None] - places) / problem.epsilon
-    logs = (other / problem.epsilon + np.log(weights)).reshape(problem.side, -1)
-    for _ in range(2):
-        logs = np.array([np.logaddexp.reduce(line - steps, axis=1) for line in logs]).T
-    return np.asarray(np.exp(logs.ravel() + own / problem.epsilon))
+def _errors(problem: LargeProblem, weights: Array, u: Array, products: Array) -> Array:
+    """How far each point's marginal is from its weight, or under KL from what u calls for."""
+    required = np.exp(-u / problem.tau) if problem.rule is Rule.KL else 1
+    return weights * np.abs(products - required)
+
+
+def _estimated_row_error(problem: LargeProblem, at: Potentials) -> float:
+    n = len(problem.source)
+    rows = np.random.default_rng(0).permutation(n)[:SAMPLE]
+    products, _ = _kernel_products(problem, at, rows)
+    errors = np.sort(_errors(problem, problem.source, at.f, products)[rows])
+    return float(errors[-OUTLIERS:].sum() + (n - OUTLIERS) * errors[:-OUTLIERS].mean())
 
 
 def marginal_error(problem: LargeProblem, at: Potentials) -> float:
-    """The L1 error of both marginals of the balanced plan a b' exp((f + g - C) / epsilon)."""
+    """The L1 error of both marginals of the plan a b' exp((f + g - C) / epsilon)."""
     a, b = problem.source, problem.target
-    if problem.side:
-        rows, columns = _grid_product(problem, at.f, at.g, b), _grid_product(problem, at.g, at.f, a)
-    else:
-        rows, columns = _kernel_products(problem, at)
-    return float(a @ np.abs(rows - 1) + b @ np.abs(columns - 1))
+    if problem.pairs() > SUMMED_PAIRS:
+        transposed = replace(problem, source=b, target=a, x=problem.y, y=problem.x)
+        swapped = at._replace(f=at.g, g=at.f)
+        return _estimated_row_error(problem, at) + _estimated_row_error(transposed, swapped)
+    rows, columns = _kernel_products(problem, at, np.arange(len(a)))
+    return float(_errors(problem, a, at.f, rows).sum() + _errors(problem, b, at.g, columns).sum())
+
+
+def accepted_error(problem: LargeProblem, tolerance: float) -> float:
+    """The greatest `marginal_error` of an answer that counts as within the tolerance."""
+    return tolerance * (SAMPLE_SLACK if problem.pairs() > SUMMED_PAIRS else 1)

@@ -1,25 +1,27 @@
 """Large problems. Each is timed, with its memory, and judged from its potentials."""
 
-import math
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
-from contest import KANTOR, Outcome, Solver, Trial, WrongAnswerError
+from contest import KANTOR, RELEASE, Outcome, Solver, Trial, WrongAnswerError
 from memory import with_megabytes
 from peers import online, package
 from problems.large import (
-    LARGE_TOLERANCE,
+    FLOAT_TOLERANCE,
     LargeProblem,
     LargeSolution,
+    accepted_error,
     dual_violation,
     marginal_error,
 )
-from problems.linear import ROUNDING, Array, Rule
+from problems.linear import ROUNDING, TOLERANCE, Array, Potentials, Rule
 from timing import Solve, typical_seconds
+from trials.variants import TWO_THREADS
 
-SINKHORN_PATIENCE = 6  # A peer's Sinkhorn has this many times kantor's time.
-LEAST_ALLOWANCE = 0.01
+SINKHORN_PATIENCE = 20  # Another library's Sinkhorn has this many times kantor's time,
+LEAST_ALLOWANCE, MOST_ALLOWANCE = 0.01, 60  # but within these seconds.
 AGREEMENT = 1e-8  # Of two exact objectives, relatively.
 BRIEF = 1  # The first solve in a new process can take 0.1 s longer, so one this brief is repeated.
 
@@ -38,13 +40,14 @@ def _worth(problem: LargeProblem, weights: Array, u: Array) -> float:
     return float(weights @ u)
 
 
+def _potentials(solution: LargeSolution) -> Potentials:
+    assert solution.potentials is not None
+    return solution.potentials
+
+
 def fault(problem: LargeProblem, solution: LargeSolution) -> str:
-    """What is wrong with an answer that has potentials, or nothing."""
-    at = solution.potentials
-    assert at is not None
-    if problem.epsilon > 0:
-        error = marginal_error(problem, at)
-        return "" if error <= LARGE_TOLERANCE else f"error {error:.1e}"
+    """What is wrong with an exact answer that has potentials, or nothing."""
+    at = _potentials(solution)
     violation = dual_violation(problem, at)
     if problem.rule is Rule.PARTIAL:
         violation = max(violation, float(at.f.max()), float(at.g.max()))
@@ -60,28 +63,65 @@ class LargeTrial(Trial):
 
     def __init__(self, problem: LargeProblem, threads: int) -> None:
         self.problem, self.threads = problem, threads
-        self.must_agree = problem.epsilon == 0
 
-    def ours(self) -> dict[str, Outcome]:
+    def measured(self) -> Outcome:
+        """kantor's time and figures, with its solution as the answer, which is not yet judged."""
         solve = partial(package.large, self.problem, self.threads)
         seconds, solution, megabytes = with_megabytes(solve)
-        if wrong := fault(self.problem, solution):
-            raise WrongAnswerError(wrong)
         figures = {"megabytes": megabytes, "steps": solution.iterations}
-        return {KANTOR: Outcome(_settled(solve, seconds), figures, answer=solution.objective)}
+        return Outcome(_settled(solve, seconds), figures, answer=solution)
+
+
+class ExactTrial(LargeTrial):
+    def ours(self) -> dict[str, Outcome]:
+        ours = self.measured()
+        if wrong := fault(self.problem, ours.answer):
+            raise WrongAnswerError(wrong)
+        return {KANTOR: replace(ours, answer=ours.answer.objective)}
 
     def theirs(self, solver: Solver, ours: Outcome) -> Outcome:
         solve = solver.prepare(self.problem)
         seconds, solution = solve()
-        if self.problem.epsilon > 0:
-            note = fault(self.problem, solution)
-        else:
-            seconds = _settled(solve, seconds)
-            excess = solution.objective / ours.answer - 1
-            note = "" if abs(excess) <= AGREEMENT else f"objective {excess:+.0e}"
-        return Outcome(seconds, status="inaccurate" if note else "solved", note=note)
+        excess = solution.objective / ours.answer - 1
+        note = "" if abs(excess) <= AGREEMENT else f"objective {excess:+.0e}"
+        return Outcome(
+            _settled(solve, seconds), status="inaccurate" if note else "solved", note=note
+        )
+
+
+class SinkhornTrial(LargeTrial):
+    must_agree = False
+
+    def ours(self) -> dict[str, Outcome]:
+        ours = self.measured()
+        at = _potentials(ours.answer)
+        error = marginal_error(self.problem, at)
+        if not error <= accepted_error(self.problem, TOLERANCE):
+            raise WrongAnswerError(f"error {error:.1e}")
+        outcomes = {KANTOR: Outcome(ours.seconds, {**ours.figures, "error": error})}
+        if self.threads == 1:
+            seconds = self._on_two_threads(at)
+            outcomes[TWO_THREADS] = Outcome(seconds, {"speed": ours.seconds / seconds})
+        return outcomes
+
+    def _on_two_threads(self, expected: Potentials) -> float:
+        solve = partial(package.large, self.problem, 2)
+        seconds, solution = solve()
+        at = _potentials(solution)
+        if not (np.array_equal(at.f, expected.f) and np.array_equal(at.g, expected.g)):
+            raise WrongAnswerError("the results on one and on two threads are not bit-identical")
+        return _settled(solve, seconds)
+
+    def theirs(self, solver: Solver, _ours: Outcome) -> Outcome:
+        seconds, solution = solver.prepare(self.problem)()
+        if solution.potentials is None:
+            return Outcome(seconds, status="cut off", note="predicted from fewer points")
+        error = marginal_error(self.problem, solution.potentials)
+        tolerance = TOLERANCE if solver.name == RELEASE else FLOAT_TOLERANCE
+        reached = error <= accepted_error(self.problem, tolerance)
+        figures = {"steps": solution.iterations, "error": error}
+        return Outcome(seconds, figures, "solved" if reached else "inaccurate", slowest=seconds)
 
     def allowance(self, ours: Outcome) -> float:
-        if self.problem.epsilon == 0:
-            return math.inf
-        return max(SINKHORN_PATIENCE * ours.seconds, LEAST_ALLOWANCE) / online.AIM
+        seconds = SINKHORN_PATIENCE * ours.seconds / online.AIM
+        return min(max(seconds, LEAST_ALLOWANCE), MOST_ALLOWANCE)

@@ -8,10 +8,18 @@ import numpy as np
 import pytest
 
 import run
+import timing
 from contest import Setting, Solver, UnavailableError
-from peers import Peer, package, package_tools, release
+from inputs.large import heavy_tailed
+from peers import Peer, online, package, package_tools, release
+from problems import large
 from runner import Runner
 from timing import timed
+
+
+@pytest.fixture(autouse=True)
+def few_rounds(monkeypatch):
+    monkeypatch.setattr(timing, "TIMING_SECONDS", 0)
 
 
 def measured(name, *solvers, **options):
@@ -49,7 +57,8 @@ def raised(solution):
         ("large/exact/10000", package, "large", raised),
         ("families/manhattan/6000", package, "large", raised),
         ("families/empty-l2/6000", package, "large", raised),
-        ("large/growth/10000", package, "large", raised),
+        ("clouds/plane/0.1/40000", package, "large", raised),
+        ("clouds/kl-far/0.003/2200", package, "large", raised),
         ("gromov/quick/120", package, "gromov", lambda s: s._replace(objectives=[0.0])),
         ("tools/debiased/lines", package_tools, "run", lambda s: s._replace(values=1.1 * s.values)),
     ],
@@ -79,6 +88,50 @@ def test_peers_that_are_slow_inaccurate_or_broken_are_told_apart():
     expected = {"rough": "inaccurate", "slow": "cut off", "broken": "failed"}
     assert statuses == {"kantor": None, "right": None, **expected}
     assert record["slow"]["seconds"] == 1
+
+
+def test_a_sample_estimates_the_marginal_error_and_counts_an_outlier_once(monkeypatch):
+    problem = replace(heavy_tailed(1200, np.random.default_rng(1)), epsilon=2.0)
+    at = package.large(problem, 1)[1].potentials
+    tilted = at._replace(f=at.f + 1e-4 * np.tanh(problem.x[:, 0]))
+    error = large.marginal_error(problem, tilted)
+    monkeypatch.setattr(large, "SUMMED_PAIRS", 0)
+    monkeypatch.setattr(large, "SAMPLE", 600)
+    assert large.marginal_error(problem, tilted) == pytest.approx(error, rel=0.1)
+
+    sampled = np.random.default_rng(0).permutation(1200)[0]
+    at.f[sampled] += problem.epsilon * np.log(2)  # Doubles its row, and adds as much to columns.
+    assert large.marginal_error(problem, at) == pytest.approx(2 * problem.source[sampled], rel=0.2)
+
+
+@pytest.mark.parametrize(("power", "is_cut_off"), [(1, False), (2, True)])
+def test_a_peer_is_cut_off_early_only_if_its_growth_is_hopeless(monkeypatch, power, is_cut_off):
+    problem = heavy_tailed(64_000, np.random.default_rng(1))
+    sizes = []
+
+    def iterate(part, _count):
+        sizes.append(len(part.x))
+        return 0.5 * (len(part.x) / 1000) ** power, "potentials"
+
+    monkeypatch.setattr(online, "seconds_allowed", lambda: 60)
+    monkeypatch.setattr(online, "marginal_error", lambda *_: 0)
+    _, solution = online.prepare(iterate, problem)()
+    assert (solution.potentials is None) == is_cut_off
+    assert max(sizes) == (2000 if is_cut_off else 64_000)
+
+
+def test_every_kind_of_large_sinkhorn_input_is_solved():
+    runner = Runner(Setting(shrink=1000), [])
+    table, cases = next(pair for pair in run.chosen(["clouds"], extra=False) if pair[1])
+    *_, session = runner.measure(table, cases)
+    assert runner.wrong == []
+    assert [len(row) for row in table.rows(session.cases)] == [len(table.heading)] * len(cases)
+
+
+def test_pot_reaches_the_error_that_is_asked_of_floats():
+    solver = Solver("POT", object, partial(online.prepare, online.pot))
+    _, record = measured("clouds/64-D/0.1/20000", solver, peers=None, limit=0.2)
+    assert "status" not in record["POT"]
 
 
 def test_the_release_is_unavailable_without_history(monkeypatch, tmp_path):
