@@ -1,13 +1,14 @@
 #pragma once
 
 #include <algorithm>
+#include <cstddef>
 #include <cstdint>
-#include <functional>
 #include <span>
 #include <utility>
 
 #include "kantor/detail/base/pace.hpp"
 #include "kantor/detail/cost/rows.hpp"
+#include "kantor/detail/simd/kernels.hpp"
 
 namespace kantor::detail {
 
@@ -65,40 +66,81 @@ class TruncatedPlan {
   void set_row(int i, double u, const Row& kernel, const Array<double>& v, Array<double>& scratch) {
     if (kernel.size == 0) return;
     const int kept = kept_[i];
-    if (scratch.size() < kernel.size + kept) scratch.resize(kernel.size + kept);
+    const int chunks = (kernel.size + chunk - 1) / chunk;
+    const std::ptrdiff_t room = std::ptrdiff_t{chunks} * (chunk + 3) + std::ptrdiff_t{kept} * chunk;
+    if (scratch.size() < room) scratch.resize(room);
     // Importance over mass, times the row's sum.
     const double row_sum = weighted() ? row_sums_[i] : 0;
     const auto weight = [&](int j) { return row_sum > 0 ? 1 + row_sum * column_weights_[j] : 1; };
     double* const scores = scratch.data();
-    double* const largest = scores + kernel.size;  // a heap, with its least on top
-    std::fill_n(largest, kept, 0.0);
     for (int k = 0; k < kernel.size; ++k) {
       const int j = kernel.column(k);
       scores[k] = u * kernel.values[k] * v[j] * weight(j);
-      if (scores[k] <= largest[0]) continue;
-      std::pop_heap(largest, largest + kept, std::greater<>());
-      largest[kept - 1] = scores[k];
-      std::push_heap(largest, largest + kept, std::greater<>());
     }
+    double* const peaks = scores + std::ptrdiff_t{chunks} * chunk;
+    double* const sums = peaks + chunks;
+    std::fill(scores + kernel.size, peaks, 0.0);
+    for (int c = 0; c < chunks; ++c) summarise(scores + c * chunk, peaks[c], sums[c]);
+    const double least_kept = kth_largest(scores, peaks, chunks, kept, sums + chunks);
+
     Entry* out = entries_.data() + starts_[i];
     Entry* const end = entries_.data() + starts_[i + 1];
     const auto put = [&](int k, double score) {
       *out++ = {kernel.column(k), score / weight(kernel.column(k))};
     };
     double rest = 0;
-    for (int k = 0; k < kernel.size; ++k) {
-      if (scores[k] > largest[0] && out != end) put(k, std::exchange(scores[k], 0));
-      rest += scores[k];
+    for (int c = 0; c < chunks; ++c) {
+      if (peaks[c] > least_kept) {
+        for (int k = c * chunk; k < (c + 1) * chunk; ++k) {
+          if (scores[k] > least_kept && out != end) put(k, std::exchange(scores[k], 0));
+        }
+        summarise(scores + c * chunk, peaks[c], sums[c]);
+      }
+      rest += sums[c];
     }
     const double share = rest / static_cast<double>(end - out);
     double due = share * Random(static_cast<std::uint64_t>(i)).unit();
-    for (int k = 0; k < kernel.size && share > 0; ++k) {
-      for (due -= scores[k]; due < 0 && out != end; due += share) put(k, share);
+    for (int c = 0; c < chunks && share > 0; ++c) {
+      if (due >= sums[c]) {
+        due -= sums[c];
+        continue;
+      }
+      for (int k = c * chunk; k < std::min((c + 1) * chunk, kernel.size); ++k) {
+        for (due -= scores[k]; due < 0 && out != end; due += share) put(k, share);
+      }
     }
   }
 
  private:
   static constexpr double kept_per_point = 4;
+  /// A row is searched in chunks of this many scores, most of which only count by their sum.
+  static constexpr int chunk = 8;
+
+  static void summarise(const double* s, double& peak, double& sum) {
+    peak = std::max(std::max(std::max(s[0], s[1]), std::max(s[2], s[3])),
+                    std::max(std::max(s[4], s[5]), std::max(s[6], s[7])));
+    sum = ((s[0] + s[1]) + (s[2] + s[3])) + ((s[4] + s[5]) + (s[6] + s[7]));
+  }
+
+  /// The k-th largest score, or 0 if there are fewer. It is at least the k-th largest peak, which
+  /// only the scores of under k chunks exceed.
+  static double kth_largest(const double* scores, const double* peaks, int chunks, int k,
+                            double* scratch) {
+    double bound = 0;
+    if (chunks > k) {
+      for (int c = 0; c < chunks; ++c) scratch[c] = peaks[c] > 0 ? -peaks[c] : 0;
+      bound = -kernels().kth_least(scratch, chunks, k);
+    }
+    int count = 0;
+    for (int c = 0; c < chunks; ++c) {
+      if (!(peaks[c] > bound)) continue;
+      for (int s = c * chunk; s < (c + 1) * chunk; ++s) {
+        scratch[count] = -scores[s];
+        count += scores[s] > bound ? 1 : 0;
+      }
+    }
+    return count < k ? bound : -kernels().kth_least(scratch, count, k);
+  }
 
   [[nodiscard]] bool weighted() const { return !column_weights_.empty(); }
 
