@@ -11,6 +11,7 @@
 #include "kantor/detail/sinkhorn/dual.hpp"
 #include "kantor/detail/sinkhorn/headway.hpp"
 #include "kantor/detail/sinkhorn/newton.hpp"
+#include "kantor/detail/sinkhorn/outliers.hpp"
 #include "kantor/detail/sinkhorn/tuning.hpp"
 
 namespace kantor::detail {
@@ -28,6 +29,9 @@ struct Aim {
   /// If set, the ascent goes on for a while to bring the `ValueError` within this tolerance.
   std::optional<double> value = {};
   Patience patience = Patience::lose;
+  /// If set, `check(x, rate)` may be offered the next point in place of a sweep, when the errors
+  /// there should be `rate` times the present ones and so within the aim. True ends the ascent.
+  std::optional<FunctionView<bool(const Array<double>&, double)>> check = {};
 };
 
 /// The scaling loop: maximises the dual at one epsilon.
@@ -53,6 +57,8 @@ class Ascent {
 
   /// The point reached. A stop in mid-step leaves it whole.
   Iterate here;
+  /// Each plain step also moves these.
+  Outliers outliers;
 
   void forget_point() { here.epsilon = 0; }
   /// Forgets that an earlier ascent needed Newton's method.
@@ -71,6 +77,7 @@ class Ascent {
     double goal = aim.error;
     double window_error = here.error;
     Headway headway(here.error);
+    double slowest_rate = 0;
     for (std::int64_t step = 1;; ++step) {
       const Progress progress{dual.sweeps(), std::min(here.error, nearly_infinite),
                               dual.rule().epsilon()};
@@ -86,15 +93,23 @@ class Ascent {
         return lost && aim.patience == Aim::Patience::lose ? Outcome::lost : Outcome::stalled;
       }
       sweep_limit_ = options.max_iterations;
-      if (dual.sweeps() >= sweep_limit_) return Outcome::out_of_sweeps;
+      const double rate = tuning::rate_margin * slowest_rate;
+      const bool promising = aim.check && step > 1 && !newton_phase_ &&
+                             slowest_rate <= tuning::fast_rate && rate * here.error <= goal;
+      if (!promising && dual.sweeps() >= sweep_limit_) return Outcome::out_of_sweeps;
 
       const double value_before = here.value;
+      const double error_before = here.error;
       if (!newton_phase_) {
-        extrapolated_step(dual);
+        const Proposal proposal = propose(dual);
+        if (promising && (*aim.check)(trial_.x, rate)) return Outcome::reached;
+        if (dual.sweeps() >= sweep_limit_) return Outcome::out_of_sweeps;
+        take(dual, proposal);
       } else if (step % 2 == 1 || !newton_step(dual)) {
         plain_step(dual);
       }
 
+      slowest_rate = std::max(slowest_rate, promising ? 1 : here.error / error_before);
       headway.note(here.error, here.value > value_before + clear_rise * here.rounding_bound,
                    newton_phase_);
       if (!newton_phase_ && step % window == 0) {
@@ -126,21 +141,37 @@ class Ascent {
   void plain_step(SemiDual& dual) {
     if (dual.sweeps() >= sweep_limit_) return;
     dual.plain_step(here, plain_);
+    outliers.improve(dual, here, plain_);
     move_to(dual, plain_);
   }
 
-  void extrapolated_step(SemiDual& dual) {
+  enum class Proposal { plain, extrapolated, after_jump };
+
+  /// Leaves the next point in `trial_.x`, and the plain step in `plain_`.
+  Proposal propose(SemiDual& dual) {
     dual.plain_step(here, plain_);
+    const bool jumped = outliers.improve(dual, here, plain_) > tuning::outlier_jump;
     direction_ = plain_;
-    if (anderson_.extrapolate(here.x, direction_, dual.threads())) {
+    const bool extrapolates = !jumped && anderson_.extrapolate(here.x, direction_, dual.threads());
+    if (extrapolates) {
       for (std::ptrdiff_t k = 0; k < plain_.size(); ++k) direction_[k] -= plain_[k];
       // A wild guess would have the kernel built twice, there and back.
       const double reach = dual.max_drift() * dual.rule().epsilon() / 2;
-      if (try_step(dual, plain_, std::min(1.0, reach / length_of(direction_)))) return;
-      if (dual.sweeps() >= sweep_limit_) return;
+      if (place_trial(dual, plain_, std::min(1.0, reach / length_of(direction_))))
+        return Proposal::extrapolated;
+      restart_anderson(dual.rule().epsilon());
+    }
+    trial_.x = plain_;
+    return jumped ? Proposal::after_jump : Proposal::plain;
+  }
+
+  void take(SemiDual& dual, Proposal proposal) {
+    if (proposal == Proposal::extrapolated) {
+      if (try_trial(dual) || dual.sweeps() >= sweep_limit_) return;
       restart_anderson(dual.rule().epsilon());
     }
     move_to(dual, plain_);
+    if (proposal == Proposal::after_jump) restart_anderson(dual.rule().epsilon());
   }
 
   bool newton_step(SemiDual& dual) {
@@ -149,7 +180,7 @@ class Ascent {
     for (double fraction = 1;
          fraction > tuning::least_step_fraction && length > 0 && dual.sweeps() < sweep_limit_;
          fraction /= tuning::backtracking) {
-      if (!try_step(dual, here.x, fraction)) continue;
+      if (!place_trial(dual, here.x, fraction) || !try_trial(dual)) continue;
       radius_ = fraction == 1 ? std::max(radius_, tuning::radius_growth * length)
                               : std::max(2 * fraction * length, 1.0);
       return true;
@@ -161,14 +192,18 @@ class Ascent {
     return false;
   }
 
-  /// Moves to `from + fraction * direction`, within the rule's bounds, if the dual is higher there.
-  bool try_step(SemiDual& dual, const Array<double>& from, double fraction) {
+  /// Sets the trial to `from + fraction * direction`, within the rule's bounds. False if it
+  /// overflows.
+  bool place_trial(const SemiDual& dual, const Array<double>& from, double fraction) {
     trial_.x.resize(from.size());
     for (std::ptrdiff_t k = 0; k < from.size(); ++k)
       trial_.x[k] = from[k] + fraction * direction_[k];
     for (int j = 0; j < trial_.targets(); ++j) trial_.x[j] = dual.rule().target.clamp(trial_.x[j]);
-    if (!std::all_of(trial_.x.begin(), trial_.x.end(), [](double x) { return std::isfinite(x); }))
-      return false;
+    return std::all_of(trial_.x.begin(), trial_.x.end(), [](double x) { return std::isfinite(x); });
+  }
+
+  /// Moves to the trial if the dual is higher there.
+  bool try_trial(SemiDual& dual) {
     dual.evaluate(trial_);
     if (!trial_.improves_on(here)) return false;
     std::swap(here, trial_);

@@ -54,6 +54,22 @@ class HiddenImbalance {
     return total;
   }
 
+  /// At least `cost`, whatever the parts are, and found without a pass. Under smooth penalties a
+  /// part with the imbalance r and the curvature c costs min(|r| price, epsilon r^2 / c). By
+  /// Cauchy-Schwarz, that is at most four times the sum of the same over its targets.
+  static double cost_bound(const SemiDual& dual, const Iterate& at, double price) {
+    const EntropicRule& rule = dual.rule();
+    if (!rule.source.side().smooth() || !rule.target.side().smooth()) return infinity;
+    double total = 0;
+    for (int j = 0; j < at.targets(); ++j) {
+      const double imbalance = std::abs(at.gradient(j));
+      if (imbalance == 0) continue;
+      const double curvature = rule.target.curvature(j, at.required[j]);
+      total += imbalance * std::min(price, rule.epsilon() * imbalance / curvature);
+    }
+    return 4 * total;
+  }
+
   /// Moves the potentials of each part that `cost` found unbalanced as one, until the pairs between
   /// it and the rest would carry what it lacks or has to spare. Steps in all the potentials take
   /// long to get there, since the dual is flat on the way. False if no part is cut off.

@@ -31,6 +31,7 @@ class EpsilonScaling {
                  Memory& memory)
       : cost_(cost), dual_(dual), rule_(rule), options_(options), memory_(memory) {
     ascent_.forget_point();
+    ascent_.outliers.clear();
     x_.assign(cost.cols() + 1, rule.target.clamp(0));
     x_[cost.cols()] = 0;
   }
@@ -40,6 +41,8 @@ class EpsilonScaling {
   [[nodiscard]] bool evaluated() const { return ascent_.here.epsilon > 0; }
   /// The best potentials so far, as in `Iterate`.
   [[nodiscard]] Array<double>& potentials() { return evaluated() ? ascent_.here.x : x_; }
+
+  void find_outliers(const CostScale::Range& range) { ascent_.outliers.find(cost_, rule_, range); }
 
   /// Ascends from given potentials, unless they turn out to be no help.
   Outcome resume(const Potentials& start, const Aim& aim) {

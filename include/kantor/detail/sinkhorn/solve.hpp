@@ -61,6 +61,7 @@ class SinkhornSolve {
   /// there are none. They are in the memory. A stop throws `Interrupted`.
   const Iterate* run_roughly() {
     if (nothing_can_move()) return nullptr;
+    scaling_.find_outliers(memory_.scale.range(cost_, rule_.problem(), options_.epsilon));
     const Aim aim{.error = aimed_share * tolerance_, .precision = precision_for(1)};
     return scaling_.scale_quickly(aim) == Outcome::reached ? &scaling_.here() : nullptr;
   }
@@ -110,9 +111,19 @@ class SinkhornSolve {
   /// Tries the given start, then a quick scaling, then a careful one.
   Summary converge(const Potentials* start) {
     Aim aim = first_aim();
+    scaling_.find_outliers(range_);
+    std::optional<Summary> early;
+    const auto check = [&](const Array<double>& x, double rate) {
+      early = check_early(x, rate, aim);
+      return early.has_value();
+    };
+    // A stored plan takes the kernel's place, and its sweeps are cheap beside building it again.
+    if (dual_.kernel().plan_is_lazy()) aim.check.emplace(check);
     Outcome outcome = start != nullptr ? scaling_.resume(*start, aim) : Outcome::lost;
     if (outcome == Outcome::lost || outcome == Outcome::stalled)
       outcome = scaling_.scale_quickly(aim);
+    if (early) return *early;
+    aim.check.reset();
     if (const std::optional<Summary> summary = conclude(outcome, aim)) return *summary;
     aim.patience = Aim::Patience::full;
     return conclude(scaling_.scale_carefully(farthest_potential(), aim), aim).value();
@@ -170,6 +181,25 @@ class SinkhornSolve {
     return unfinished(outcome == Outcome::stopped ? Status::stopped : Status::iteration_limit);
   }
 
+  /// The final check at a point that has had no sweep, and whose errors should be `rate` times
+  /// those of the last. It passes only plans that need none of the further steps of `conclude`.
+  std::optional<Summary> check_early(const Array<double>& x, double rate, const Aim& aim) {
+    const Iterate& here = scaling_.here();
+    for (int j = 0; j < here.targets(); ++j) {
+      if (dual_.dormant(here, j)) return std::nullopt;
+    }
+    const ValueError value = dual_.value_error(here, aimed_share * tolerance_);
+    // The error of the marginals below which no cut-off part is sought.
+    const double unsuspicious = value.allowed() / suspicion() * (here.error / here.violation);
+    const double most_error = std::min(aim.error, unsuspicious);
+    if (!(rate * here.error <= most_error && rate * value.excess() <= 1) || overload() > 0)
+      return std::nullopt;
+    Summary summary = measure(x);
+    if (summary.marginal_error <= most_error && accept(summary, solution_.excess())) return summary;
+    dual_.restart(aim.error, aim.precision);
+    return std::nullopt;
+  }
+
   /// The final check of a measured plan. It sets the status to `converged`, or else to `stalled`.
   bool accept(Summary& summary, double excess) {
     if (!(summary.mass < largest_mass)) reject_overflow();
@@ -188,20 +218,28 @@ class SinkhornSolve {
     aim.precision = Precision::doubles;
   }
 
+  /// No mass moves at more than the price of dropping it at one end and creating it at the other.
+  [[nodiscard]] double highest_price() const {
+    const Problem& problem = rule_.problem();
+    return std::min({range_.whole, problem.source.upper - problem.source.lower,
+                     problem.target.upper - problem.target.lower});
+  }
+  /// The price at which the marginals' error is held against the error allowed in the value.
+  [[nodiscard]] double suspicion() const {
+    return std::max(highest_price() / suspicious_over_range,
+                    std::min(highest_price(), range_.gap) / suspicious_over_gap);
+  }
+
   /// What may yet have to cross between parts of the plan, over the error allowed in the value.
   double hidden_excess() {
     const Iterate& here = scaling_.here();
-    const Problem& problem = rule_.problem();
-    // No mass moves at more than the price of dropping it at one end and creating it at the other.
-    const double price = std::min({range_.whole, problem.source.upper - problem.source.lower,
-                                   problem.target.upper - problem.target.lower});
+    const double price = highest_price();
     const double allowed = dual_.value_error(here, tolerance_).allowed();
-    const double suspicion =
-        std::max(price / suspicious_over_range, std::min(price, range_.gap) / suspicious_over_gap);
-    if (here.violation * suspicion <= allowed) return 0;
-    return (memory_.imbalance.cost(dual_, here, price) +
-            overload() * std::min(price, range_.usable)) /
-           allowed;
+    if (here.violation * suspicion() <= allowed) return 0;
+    const double of_overload = overload() * std::min(price, range_.usable);
+    const double bound = HiddenImbalance::cost_bound(dual_, here, price) + of_overload;
+    if (bound <= allowed) return bound / allowed;
+    return (memory_.imbalance.cost(dual_, here, price) + of_overload) / allowed;
   }
 
   /// The surplus of the targets that hold over twice what they require. Their potentials may have

@@ -49,6 +49,11 @@ inline constexpr double widest_guess = 1e5;
 
 /// The rate of convergence is measured over this many steps, to decide on the Newton phase.
 inline constexpr int rate_window = 12;
+/// If every step has multiplied the error by at most `fast_rate`, the next is expected to do so by
+/// the slowest rate times this margin. Where that meets the aim, the final check replaces its
+/// sweep.
+inline constexpr double fast_rate = 0.125;
+inline constexpr double rate_margin = 2;
 /// Newton's trust radius, in epsilons: at first, and its growth after a whole step.
 inline constexpr double first_radius = 4;
 inline constexpr double radius_growth = 4;
@@ -63,6 +68,19 @@ inline constexpr double least_step_fraction = 1e-3;
 /// Conjugate gradients end after so many products, or with this share of the gain left.
 inline constexpr int most_conjugate_gradients = 40;
 inline constexpr double conjugate_gradient_share = 1e-3;
+
+// ---- Outliers
+
+/// A point is far if a gap of this many epsilons lies between its cost and those of the rest.
+inline constexpr double outlier_gap = 30;
+/// The far points and their partners are at most this many, and one for so many of a side.
+inline constexpr int most_block_points = 48;
+inline constexpr Threshold<int> points_per_block_point{32};
+inline constexpr int most_partners = 4;
+/// The most rounds of line searches on them in one step.
+inline constexpr int most_block_rounds = 16;
+/// After they have moved by this many epsilons, earlier steps say nothing about the next.
+inline constexpr double outlier_jump = 2;
 
 // ---- Aiming lower when a check of the value fails
 
