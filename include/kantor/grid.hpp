@@ -61,7 +61,8 @@ class Grid : public PointCloud<Real> {
   Grid(const detail::RowMajorMatrix& points, const Shape& shape, const std::vector<double>& spacing,
        Metric metric, double offset)
       : PointCloud<Real>(points, points, metric, offset), shape_(shape), spacing_(spacing) {
-    this->cloud_.accelerator = detail::grid_accelerator(shape, spacing, metric, offset);
+    this->cloud_.accelerator =
+        detail::grid_accelerator(shape, spacing, metric, offset, this->cloud_.rows);
   }
 
   Shape shape_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "kantor/detail/base/array.hpp"
 #include "kantor/detail/base/parallel.hpp"
 
 namespace kantor::detail {
@@ -22,6 +23,19 @@ void each_range(int size, int threads, const Body& body) {
   parallel_for(ranges, threads, [&](int range, int /*worker*/) {
     body(range * range_length, range + 1 < ranges ? (range + 1) * range_length : size);
   });
+}
+
+/// Folds `part(begin, end)` over the ranges of `each_range`, in their order, by `+=`.
+template <class Total, class Part>
+Total sum_over_ranges(int size, int threads, const Part& part) {
+  if (size < 2 * range_length) return part(0, size);
+  Array<Total> parts;
+  parts.resize(size / range_length);
+  each_range(size, threads,
+             [&](int begin, int end) { parts[begin / range_length] = part(begin, end); });
+  Total total{};
+  for (const Total& one : parts) total += one;
+  return total;
 }
 
 }  // namespace kantor::detail

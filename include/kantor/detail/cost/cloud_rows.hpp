@@ -5,6 +5,7 @@
 #include <atomic>
 #include <cmath>
 #include <memory>
+#include <optional>
 #include <utility>
 
 #include "kantor/detail/base/digest.hpp"
@@ -136,13 +137,20 @@ class CloudRows final : public CostRows {
 
   /// Built when it is first asked for, which can be stopped. Threads that ask at once each build
   /// one and the first to finish wins: waiting for a lock could not be stopped.
-  [[nodiscard]] const CloudIndex& index() const {
+  [[nodiscard]] const CloudIndex& index(int threads = 1) const {
     const CloudIndex* winner = published_;
     if (winner != nullptr) return *winner;
-    auto built = std::make_unique<const CloudIndex>(
-        ClusterTree(
-            rows(), dimension(), [&](int i, int d) { return source(i, d); }, ordered_),
-        ClusterTree(cols(), dimension(), [&](int j, int d) { return target(j, d); }), geometry_);
+    std::array<std::optional<ClusterTree>, 2> trees;
+    parallel_for(2, threads_for(std::int64_t{panel_width} * std::min(rows(), cols()), threads),
+                 [&](int k, int /*worker*/) {
+                   const auto coordinate = [&](int i, int d) {
+                     return k == 0 ? source(i, d) : target(i, d);
+                   };
+                   trees.data()[k].emplace(k == 0 ? rows() : cols(), dimension(), coordinate,
+                                           k == 0 && ordered_);
+                 });
+    auto built = std::make_unique<const CloudIndex>(std::move(trees[0].value()),
+                                                    std::move(trees[1].value()), geometry_);
     if (!published_.compare_exchange_strong(winner, built.get())) return *winner;
     index_ = std::move(built);
     return *index_;

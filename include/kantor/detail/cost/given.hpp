@@ -68,7 +68,9 @@ class PointTable {
 /// The `CloudRows` of these points.
 std::shared_ptr<const CostRows> make_cloud(PointTable x, PointTable y, Metric metric,
                                            double offset);
-std::shared_ptr<const Accelerator> make_grid_accelerator(Lattice lattice);
+/// `cost` is the `CloudRows` of the lattice's points.
+std::shared_ptr<const Accelerator> make_grid_accelerator(Lattice lattice,
+                                                         std::shared_ptr<const CostRows> cost);
 /// Writes all of a cost with full rows, column by column.
 void write_costs(const CostRows& cost, int threads, Reals matrix);
 

@@ -42,11 +42,15 @@ Matrix grid_points(const std::vector<Eigen::Index>& shape, const std::vector<dou
   return points;
 }
 
-/// Null for the Euclidean distance, which is not separable.
+/// Null where the points are better taken as a cloud: for the Euclidean distance, which is not
+/// separable, and on a single line, which has nothing to separate.
 inline std::shared_ptr<const Accelerator> grid_accelerator(const std::vector<Eigen::Index>& shape,
                                                            const std::vector<double>& spacing,
-                                                           Metric metric, double offset) {
-  if (metric == Metric::euclidean) return nullptr;
+                                                           Metric metric, double offset,
+                                                           std::shared_ptr<const CostRows> cost) {
+  const auto long_axes =
+      std::count_if(shape.begin(), shape.end(), [](Eigen::Index size) { return size > 1; });
+  if (metric == Metric::euclidean || long_axes < 2) return nullptr;
   const bool squares = metric == Metric::squared_euclidean;
   int count = 1;
   for (const Eigen::Index size : shape) count *= static_cast<int>(size);
@@ -61,7 +65,7 @@ inline std::shared_ptr<const Accelerator> grid_accelerator(const std::vector<Eig
                             .unit = squares ? spacing[d] * spacing[d] : spacing[d],
                             .squares = squares});
   }
-  return make_grid_accelerator(std::move(lattice));
+  return make_grid_accelerator(std::move(lattice), std::move(cost));
 }
 
 }  // namespace kantor::detail

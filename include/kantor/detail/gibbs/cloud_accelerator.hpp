@@ -22,6 +22,7 @@ class CloudAccelerator final : public Accelerator {
 
   /// The cost must outlive the result.
   static std::unique_ptr<GibbsOperator> operator_for(const CloudRows& cost, int threads) {
+    (void)cost.index(threads);
     auto tiles = std::make_unique<CloudOperator>(cost, threads);
     if (!midpoint::Kernel::suits(cost.geometry())) return tiles;
     return std::make_unique<midpoint::Operator>(cost, std::move(tiles), threads);

@@ -115,11 +115,7 @@ class GridKernel {
   /// Runs `work` with the largest magnitude scaled to about 1, which leaves the range to the tilts.
   template <class Work>
   static void in_units(Array<double>& values, const Work& work) {
-    double largest = nearly_zero;
-    for (const double value : values) largest = std::max(largest, std::abs(value));
-    constexpr int highest_exponent = 1000;
-    const double unit =
-        largest < infinity ? std::ldexp(1.0, std::min(std::ilogb(largest), highest_exponent)) : 1;
+    const double unit = binary_unit(values.data(), values.size());
     for (double& value : values) value *= 1 / unit;
     work();
     for (double& value : values) value *= unit;

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <memory>
-#include <utility>
 
 #include "kantor/detail/base/ranges.hpp"
 #include "kantor/detail/gibbs/grid_kernel.hpp"
@@ -23,6 +21,14 @@ class GridOperator final : public GibbsOperator {
     constexpr double most = 2000;
     return std::clamp(static_cast<double>(least_.size()) / points_per_sweep,
                       GibbsOperator::newton_sweeps(), most);
+  }
+
+  [[nodiscard]] double most_work_per_row(double epsilon) const override {
+    constexpr double work_per_entry = 2.5;
+    double band = 0;
+    for (const Axis& axis : lattice_.axes)
+      band += std::min<double>(axis.size, 2 * std::sqrt(-deep_floor * epsilon / axis.unit));
+    return work_per_entry * band;
   }
 
   [[nodiscard]] bool plan_is_lazy() const override { return true; }
@@ -110,22 +116,6 @@ class GridOperator final : public GibbsOperator {
   GridKernel kernel_;
   /// The rows' alphas.
   Array<double> least_;
-};
-
-class GridAccelerator final : public Accelerator {
- public:
-  explicit GridAccelerator(Lattice lattice) : lattice_(std::move(lattice)) {}
-
-  [[nodiscard]] std::unique_ptr<GibbsOperator> make_operator(int threads) const override {
-    return std::make_unique<GridOperator>(lattice_, threads);
-  }
-  void apply(const PlanFactors& plan, Orientation orientation, MatrixView<const double> values,
-             MatrixView<double> product) const override {
-    GridOperator(lattice_, plan.threads).apply(plan, orientation, values, product);
-  }
-
- private:
-  Lattice lattice_;
 };
 
 }  // namespace kantor::detail

@@ -44,6 +44,8 @@ class GibbsOperator {
   [[nodiscard]] virtual int local_dimension() const { return 0; }
   /// Whether `measure` stores no entries, so that a stop may cut it short and still leave a plan.
   [[nodiscard]] virtual bool plan_is_lazy() const { return false; }
+  /// A bound on what a row takes in a sweep, in the time of one multiplication of a matrix product.
+  [[nodiscard]] virtual double most_work_per_row(double /*epsilon*/) const { return infinity; }
   /// About what it takes Newton's method to finish, in the time of sweeps.
   [[nodiscard]] virtual double newton_sweeps() const { return 100; }
 

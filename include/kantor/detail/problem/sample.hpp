@@ -36,19 +36,40 @@ class Sample {
       const bool all = options.empty_points && of.kind == MarginalConstraint::Kind::l2;
       similarity_.arrange(cost, side, of.weights, order_, all);
     };
+    run_ = SimilarityOrder::run;
     arrange(Side::sources, full.source);
     measure_runs(cost.cloud(), &CloudRows::source, options);
     draw_side(full.source, problem.source, rows, row_of);
     arrange(Side::targets, full.target);
     measure_runs(cost.cloud(), &CloudRows::target, options);
     draw_side(full.target, problem.target, cols, col_of);
+    copy_rule(full);
+  }
+
+  /// Takes the panels of a cloud's trees as the runs. False, with no sample, if many of them are
+  /// wider than `widest`.
+  bool draw_panels(const CloudRows& cloud, const Problem& full, double widest) {
+    run_ = panel_width;
+    const auto measure = [&](const ClusterTree& tree, auto coordinate) {
+      order_.resize(tree.size());
+      for (int place = 0; place < tree.size(); ++place) order_[place] = tree.index(place);
+      measure_runs(&cloud, coordinate, {.widest = widest});
+      return widest_ == widest;
+    };
+    if (!measure(cloud.index().sources(), &CloudRows::source)) return false;
+    draw_side(full.source, problem.source, rows, row_of);
+    if (!measure(cloud.index().targets(), &CloudRows::target)) return false;
+    draw_side(full.target, problem.target, cols, col_of);
+    copy_rule(full);
+    return true;
+  }
+
+ private:
+  void copy_rule(const Problem& full) {
     problem.mass = full.mass;
     problem.elastic = full.elastic;
     problem.rounding = full.rounding;
   }
-
- private:
-  static constexpr int run = SimilarityOrder::run;
 
   /// Sets `widths_` by run, and `widest_` so that no more than a quarter of the runs are wider.
   void measure_runs(const CloudRows* cloud, double (CloudRows::*coordinate)(int, int) const,
@@ -56,16 +77,16 @@ class Sample {
     widths_.clear();
     widest_ = options.widest;
     if (cloud == nullptr || widest_ == infinity || order_.empty()) return;
-    widths_.assign((order_.size() + run - 1) / run, 0);
+    widths_.assign((order_.size() + run_ - 1) / run_, 0);
     for (int k = 0; k < order_.size(); ++k) {
       double squares = 0;
       for (int d = 0; d < cloud->dimension(); ++d) {
         const double step =
-            (cloud->*coordinate)(order_[k], d) - (cloud->*coordinate)(order_[k - k % run], d);
+            (cloud->*coordinate)(order_[k], d) - (cloud->*coordinate)(order_[k - k % run_], d);
         squares += step * step;
       }
       const bool squared = cloud->geometry().form == Geometry::Form::squares;
-      widths_[k / run] = std::max(widths_[k / run], squared ? squares : std::sqrt(squares));
+      widths_[k / run_] = std::max(widths_[k / run_], squared ? squares : std::sqrt(squares));
     }
     gathered_ = widths_;
     double* const quartile = gathered_.begin() + 3 * gathered_.size() / 4;
@@ -83,17 +104,17 @@ class Sample {
                               full.tau,
                               full.origin};
     // Spread evenly over a run, an error has a fraction of the squared length.
-    if (full.kind == MarginalConstraint::Kind::l2) side.tau /= run;
+    if (full.kind == MarginalConstraint::Kind::l2) side.tau /= run_;
     checkpoint();
     Random random;
     leader_.assign(full.size(), -1);
-    for (int first = 0; first < order_.size(); first += run) {
+    for (int first = 0; first < order_.size(); first += run_) {
       const std::span<const int> points(
           order_.data() + first,
-          static_cast<std::size_t>(std::min<std::int64_t>(run, order_.size() - first)));
+          static_cast<std::size_t>(std::min<std::int64_t>(run_, order_.size() - first)));
       double total = 0;
       int representative = points[0];
-      const bool wide = !widths_.empty() && widths_[first / run] > widest_;
+      const bool wide = !widths_.empty() && widths_[first / run_] > widest_;
       for (const int i : points) {
         total += full.weights[i];
         if (!wide && random.unit() * total < full.weights[i]) representative = i;
@@ -101,19 +122,20 @@ class Sample {
       for (const int i : points) leader_[i] = wide ? i : representative;
     }
     chosen.clear();
-    chosen.reserve(full.size() / run + 1);
+    chosen.reserve(full.size() / run_ + 1);
     chosen_for.assign(full.size(), -1);
     for (int i = 0; i < full.size(); ++i) {
       if (leader_[i] != i) continue;
       chosen_for[i] = static_cast<int>(chosen.size());
       chosen.push_back(i);
     }
-    side.weights.reserve(full.size() / run + 1);
+    side.weights.reserve(full.size() / run_ + 1);
     side.weights.assign(chosen.size(), 0);
     for (const int i : order_)
       side.weights[chosen_for[i] = chosen_for[leader_[i]]] += full.weights[i];
   }
 
+  int run_ = SimilarityOrder::run;
   SimilarityOrder similarity_;
   Array<int> order_, leader_;
   Array<double> gathered_, widths_;

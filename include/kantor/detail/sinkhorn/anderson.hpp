@@ -34,7 +34,7 @@ class Anderson {
     const auto size = static_cast<int>(value.size());
     const int slot = (seen_ + depth - 1) % depth;
     const int count = std::min(seen_++, depth);
-    record(x, value, slot);
+    each_range(size, threads, [&](int begin, int end) { record(x, value, slot, begin, end); });
     std::array<double, depth> mix{};
     parallel_for(count, range_threads(size, threads), [&](int k, int /*worker*/) {
       const auto dot = scaling_kernels().dot;
@@ -59,10 +59,10 @@ class Anderson {
   [[nodiscard]] double* value_step(int slot) const { return residual_step(slot) + scales_.size(); }
 
   /// The first steps after a restart mean nothing, and their slot is written again before its use.
-  void record(const Array<double>& x, const Array<double>& value, int slot) {
+  void record(const Array<double>& x, const Array<double>& value, int slot, int begin, int end) {
     double* const residuals = residual_step(slot);
     double* const values = value_step(slot);
-    for (int j = 0; j < value.size(); ++j) {
+    for (int j = begin; j < end; ++j) {
       const double residual = scales_[j] * (value[j] - x[j]);
       residuals[j] = residual - std::exchange(residual_[j], residual);
       values[j] = value[j] - std::exchange(value_[j], value[j]);

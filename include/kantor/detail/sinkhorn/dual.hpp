@@ -64,9 +64,9 @@ class SemiDual {
   struct Memory {
     /// The point at which the kernel was built, and the potentials of its rows.
     Array<double> built_at, alpha;
-    Array<double> beta, row_logs, column_logs, softmins, next_marginals, zeros;
-    /// The terms of the dual, by point.
-    Array<double> row_values, column_values;
+    Array<double> beta, row_logs, column_logs, softmins, zeros;
+    /// The sources' terms of the dual.
+    Array<double> row_values;
   };
 
   SemiDual(GibbsOperator& kernel, const EntropicRule& rule, int threads, Memory& memory)
@@ -109,7 +109,6 @@ class SemiDual {
       return at.row_factors[i] = dot > 0 ? marginal / dot : 0;
     };
     sweep(at.column_factors, scale_row, at.actual);
-    for (int j = 0; j < at.targets(); ++j) at.actual[j] *= at.column_factors[j];
     assess(at);
   }
 
@@ -168,13 +167,15 @@ class SemiDual {
     const double mass_step = rule_.mass_step(at.w(), at.mass());
     next = at.x;
     next[m] += epsilon * mass_step;
-    bool exact = false;
-    for (int j = 0; j < m && !exact; ++j) exact = beyond_kernel(at, j);
+    const bool exact = sum_over_ranges<int>(m, threads_, [&](int begin, int end) {
+                         while (begin < end && !beyond_kernel(at, begin)) ++begin;
+                         return end - begin;
+                       }) > 0;
     if (exact) exact_softmins(at);
 
-    memory_.next_marginals.assign(m, 0);
     memory_.column_logs.resize(m);
-    each_range(m, threads_, [&](int begin, int end) {
+    const auto wanted = sum_over_ranges<Sum>(m, threads_, [&](int begin, int end) {
+      Sum marginals;
       double* const logs = memory_.column_logs.data();
       for (int j = begin; j < end; ++j) logs[j] = std::max(at.actual[j], nearly_zero);
       scaling_kernels().logarithms(logs + begin, 0, end - begin, logs + begin);
@@ -184,11 +185,12 @@ class SemiDual {
         const double softmin = exact ? memory_.softmins[j] : at.x[j] - epsilon * log_ratio;
         const auto [potential, marginal] = rule_.target.respond(j, softmin - epsilon * mass_step);
         next[j] = potential;
-        memory_.next_marginals[j] = marginal;
+        marginals += marginal;
       }
+      return marginals;
     });
-    const double shift = rule_.common_shift(at.mass(), sum_of(memory_.next_marginals));
-    for (int j = 0; j < m; ++j) next[j] -= shift;
+    const double shift = rule_.common_shift(at.mass(), wanted.value());
+    for (int j = 0; j < m && shift != 0; ++j) next[j] -= shift;
   }
 
   /// Gives the dormant targets their exact potentials.
@@ -241,21 +243,54 @@ class SemiDual {
   static constexpr double kl_overload = 8;
   static constexpr double largest_log_overload = 50;
 
+  /// How far the potentials have moved since the kernel was built, in epsilons.
+  struct Drift {
+    double lowest = infinity;
+    double highest = -infinity;
+
+    void operator+=(const Drift& other) {
+      lowest = std::min(lowest, other.lowest);
+      highest = std::max(highest, other.highest);
+    }
+  };
+
+  /// Sums over some points: of the dual's terms and their sizes, and of the marginals and their
+  /// errors.
+  struct Terms {
+    double value = 0;
+    double magnitude = 0;
+    Sum mass;
+    double violation = 0;
+
+    void add(double term) {
+      value += term;
+      magnitude += std::abs(term);
+    }
+    void operator+=(const Terms& other) {
+      value += other.value;
+      magnitude += other.magnitude;
+      mass += other.mass;
+      violation += other.violation;
+    }
+  };
+
   /// Sets the column factors, times exp(-offset), and returns that offset.
   double scale_columns(Iterate& at) {
     const int m = at.targets();
     Array<double>& factors = at.column_factors;
     factors.resize(m);
-    double lowest = infinity;
-    double highest = -infinity;
-    for (int j = 0; built_ && j < m; ++j) {
-      factors[j] =
-          rule_.target.active(j)
-              ? ((at.x[j] - memory_.built_at[j]) + (at.w() - memory_.built_at[m])) / rule_.epsilon()
-              : -infinity;
-      if (rule_.target.active(j)) lowest = std::min(lowest, factors[j]);
-      highest = std::max(highest, factors[j]);
-    }
+    const auto [lowest, highest] =
+        sum_over_ranges<Drift>(built_ ? m : 0, threads_, [&](int begin, int end) {
+          Drift drift;
+          for (int j = begin; j < end; ++j) {
+            factors[j] = -infinity;
+            if (!rule_.target.active(j)) continue;
+            factors[j] = ((at.x[j] - memory_.built_at[j]) + (at.w() - memory_.built_at[m])) /
+                         rule_.epsilon();
+            drift += {factors[j], factors[j]};
+          }
+          return drift;
+        });
     if (!built_ || !(highest - lowest <= max_drift_)) {
       column_potentials(at.x, memory_.beta);
       memory_.alpha.resize(rule_.source.side().size());
@@ -267,52 +302,54 @@ class SemiDual {
       factors.assign(m, 1);
       return 0;
     }
-    memory_.zeros.assign(m, 0);
-    kernels().exponentiate(memory_.zeros.data(), -highest, factors.data(), 1, least_exponent, m,
-                           factors.data());
+    memory_.zeros.resize(m);
+    each_range(m, threads_, [&, shift = -highest](int begin, int end) {
+      kernels().exponentiate(memory_.zeros.data(), shift, factors.data() + begin, 1, least_exponent,
+                             end - begin, factors.data() + begin);
+    });
     return highest;
+  }
+
+  /// Turns the kernel's sums into the marginals of some targets, and sets what they require.
+  Terms assess_targets(Iterate& at, int begin, int end) const {
+    const bool kl = rule_.target.side().kind == MarginalConstraint::Kind::kl;
+    Terms terms;
+    for (int j = begin; j < end; ++j) {
+      at.actual[j] *= at.column_factors[j];
+      at.required[j] = 0;
+      if (!rule_.target.active(j)) continue;
+      at.required[j] = rule_.target.slope(j, at.x[j]);
+      terms.add(rule_.target.value(j, at.x[j], at.required[j]));
+      if (rule_.target.held(j, at.x[j], at.actual[j])) continue;
+      terms.violation += std::abs(at.gradient(j));
+      // Under KL, mass where next to none is wanted costs more than its size says.
+      if (kl && at.actual[j] > kl_overload * at.required[j]) {
+        terms.violation +=
+            at.actual[j] * std::min(std::log(at.actual[j] / at.required[j]), largest_log_overload);
+      }
+    }
+    return terms;
   }
 
   void assess(Iterate& at) {
     const int m = at.targets();
-    double value = 0;
-    double magnitude = 0;
-    const auto add = [&](double term) {
-      value += term;
-      magnitude += std::abs(term);
-    };
-    Sum mass;
-    for (int i = 0; i < at.u.size(); ++i) {
-      add(memory_.row_values[i]);
-      mass += at.row_sums[i];
-    }
-    at.actual.push_back(mass.value());
+    auto terms =
+        sum_over_ranges<Terms>(rule_.source.side().size(), threads_, [&](int begin, int end) {
+          Terms part;
+          for (int i = begin; i < end; ++i) {
+            part.add(memory_.row_values[i]);
+            part.mass += at.row_sums[i];
+          }
+          return part;
+        });
+    at.actual.push_back(terms.mass.value());
     at.required.resize(m + 1);
-    memory_.column_values.resize(m);
-    each_range(m, threads_, [&](int begin, int end) {
-      for (int j = begin; j < end; ++j) {
-        const bool active = rule_.target.active(j);
-        at.required[j] = active ? rule_.target.slope(j, at.x[j]) : 0;
-        if (active) memory_.column_values[j] = rule_.target.value(j, at.x[j], at.required[j]);
-      }
-    });
-    const bool kl = rule_.target.side().kind == MarginalConstraint::Kind::kl;
-    double violation = 0;
-    for (int j = 0; j < m; ++j) {
-      if (!rule_.target.active(j)) continue;
-      add(memory_.column_values[j]);
-      if (rule_.target.held(j, at.x[j], at.actual[j])) continue;
-      violation += std::abs(at.gradient(j));
-      // Under KL, mass where next to none is wanted costs more than its size says.
-      if (kl && at.actual[j] > kl_overload * at.required[j]) {
-        violation +=
-            at.actual[j] * std::min(std::log(at.actual[j] / at.required[j]), largest_log_overload);
-      }
-    }
+    terms += sum_over_ranges<Terms>(
+        m, threads_, [&](int begin, int end) { return assess_targets(at, begin, end); });
     at.required[m] = rule_.has_mass_potential() ? rule_.mass_slope(at.w()) : at.mass();
-    violation += std::abs(at.gradient(m));
-    add(rule_.mass_value(at.w()));
-    add(-rule_.epsilon() * at.mass());
+    const double violation = terms.violation + std::abs(at.gradient(m));
+    terms.add(rule_.mass_value(at.w()));
+    terms.add(-rule_.epsilon() * at.mass());
 
     // A plan that moves little is held to its own mass, as far as the weights' rounding allows.
     const Problem& problem = rule_.problem();
@@ -322,8 +359,9 @@ class SemiDual {
     at.violation = violation;
     at.error = relative_error(violation, scale);
     at.negligible = negligible_fraction_ * scale;
-    at.value = value;
-    at.rounding_bound = 4 * sum_rounding * magnitude + float_rounding * rule_.epsilon() * at.mass();
+    at.value = terms.value;
+    at.rounding_bound =
+        4 * sum_rounding * terms.magnitude + float_rounding * rule_.epsilon() * at.mass();
   }
 
   /// Whether the kernel's sum for a target that matters is too small or too large to be trusted.

@@ -21,9 +21,9 @@ namespace kantor::detail {
 /// and gives every target its best response to the sample's sources. A start that is a few epsilons
 /// off, and not tens, saves building the kernel again.
 ///
-/// Where passes skip far pairs, the sample is a quarter of the points and has a guess of its own.
-/// Each level then starts at an epsilon that leaves a point only so many partners. Coarse-to-fine
-/// scaling is from Schmitzer (2019); the sampling is ours.
+/// Where passes skip far pairs, the sample is a quarter of the points, or less where they crowd,
+/// and has a guess of its own. Each level then starts at an epsilon that leaves a point only so
+/// many partners. Coarse-to-fine scaling is from Schmitzer (2019); the sampling is ours.
 template <class Engine>
 class EntropicMultiscaleStart {
  public:
@@ -36,9 +36,9 @@ class EntropicMultiscaleStart {
   }
 
   /// Sets `x`, which is as in `Iterate`, at the rule's present epsilon. Returns false, and leaves
-  /// it alone, if there is no guess worth having.
-  bool make(const CostRows& cost, GibbsOperator& kernel, const EntropicRule& rule, int threads,
-            Array<double>& x) {
+  /// it alone, if there is no guess worth having. `tail` is as in `EpsilonScaling`.
+  bool make(const CostRows& cost, GibbsOperator& kernel, const EntropicRule& rule, double tail,
+            int threads, Array<double>& x) {
     // Where the entropy's reference decides the mass, a sample is another problem.
     const bool scales = rule.problem().balanced() ||
                         (rule.entropy() == Entropy::relative && !rule.regularised_slack());
@@ -46,11 +46,10 @@ class EntropicMultiscaleStart {
         std::min(cost.rows(), cost.cols()) <= tuning::most_unsampled_points())
       return false;
     const bool local = kernel.local_dimension() > 0;
-    local ? sample_.draw(cost, rule.problem(), {.widest = tuning::widest_run * rule.epsilon()})
-          : draw_few(cost, rule.problem());
+    local ? draw_near(cost, rule) : draw_few(cost, rule.problem());
+    const double rough = local ? tuning::local_sample_tolerance : tuning::sample_tolerance;
     const Iterate* const found =
-        solve_sample(cost, rule.epsilon(),
-                     local ? tuning::local_sample_tolerance : tuning::sample_tolerance, threads);
+        solve_sample(cost, rule.epsilon(), tail > 0 ? tuning::settled_tail : rough, tail, threads);
     if (found == nullptr) return false;
 
     alpha_.assign(cost.rows(), -infinity);
@@ -70,6 +69,14 @@ class EntropicMultiscaleStart {
   }
 
  private:
+  void draw_near(const CostRows& cost, const EntropicRule& rule) {
+    const double widest = tuning::widest_run * rule.epsilon();
+    const bool many =
+        std::min(cost.rows(), cost.cols()) > panel_width * tuning::most_unsampled_points() / 2;
+    if (!many || !sample_.draw_panels(*cost.cloud(), rule.problem(), widest))
+      sample_.draw(cost, rule.problem(), {.widest = widest});
+  }
+
   void draw_few(const CostRows& cost, const Problem& problem) {
     const int most_points = tuning::most_unsampled_points();
     sample_.draw(cost, problem);
@@ -83,7 +90,8 @@ class EntropicMultiscaleStart {
     }
   }
 
-  const Iterate* solve_sample(const CostRows& cost, double epsilon, double tolerance, int threads) {
+  const Iterate* solve_sample(const CostRows& cost, double epsilon, double tolerance, double tail,
+                              int threads) {
     if (!engine_) engine_ = std::make_unique<Engine>();
 
     const Sinkhorn options{.epsilon = epsilon,
@@ -93,7 +101,7 @@ class EntropicMultiscaleStart {
                            .threads = threads};
     const Iterate* solved = nullptr;
     const auto solve = [&](const CostRows& part, GibbsOperator& kernel) {
-      solved = engine_->solve_roughly(part, kernel, sample_.problem, options);
+      solved = engine_->solve_roughly(part, kernel, sample_.problem, options, tail);
     };
     const auto solve_by_rows = [&](const CostRows& part) {
       RowOperator kernel(part, threads, {}, &kernel_);

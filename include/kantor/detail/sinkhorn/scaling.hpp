@@ -58,25 +58,37 @@ class EpsilonScaling {
     return helps ? ascent_.ascend(dual_, aim, options_) : Outcome::lost;
   }
 
+  /// The `range` of a cloud's costs if that is far beyond most of them, and otherwise 0.
+  double tail(double range) {
+    if (dual_.kernel().local_dimension() == 0 || rule_.problem().smooth()) return 0;
+    const double spread = std::max(cost_spread(), options_.epsilon * tuning::easy_spread);
+    return range > tuning::long_tail * spread ? range : 0;
+  }
+
   /// Starts from a sample, or at an epsilon that suits most costs, and solves the early stages
   /// roughly. Far points may be left too far from their potentials, and then the ascent is lost.
-  Outcome scale_quickly(const Aim& aim) {
+  ///
+  /// With a `tail`, the stages span that, and they and the samples are all solved well. That takes
+  /// little time, since most stages are those of the smallest sample.
+  Outcome scale_quickly(const Aim& aim, double tail) {
     const double spread = start_afresh();
-    int stages = stages_to_span(spread);
     // A sample takes the place of the first stages. At smaller epsilons its noise would do harm.
     const double skipped =
         std::log(memory_.multiscale.head_start(cost_, dual_.kernel())) / std::log(ratio);
-    const int after_guess = std::max(stages - static_cast<int>(std::lround(skipped)), 0);
+    const int after_guess =
+        std::max(stages_to_span(spread) - static_cast<int>(std::lround(skipped)), 0);
     rule_.set_epsilon(options_.epsilon * std::pow(ratio, after_guess));
-    if (options_.max_iterations > 0 &&
-        memory_.multiscale.make(cost_, dual_.kernel(), rule_, dual_.threads(), x_))
-      stages = after_guess;
-    return run_stages(stages, aim, [&](double above) {
-      // An imbalance that a stage leaves takes more steps to mend, the further epsilon then falls.
-      return Aim{
-          .error = std::max(aim.error, std::min(tuning::roughest_stage, 1 / (above * above))),
-          .precision = aim.precision};
-    });
+    const bool guessed =
+        options_.max_iterations > 0 &&
+        memory_.multiscale.make(cost_, dual_.kernel(), rule_, tail, dual_.threads(), x_);
+    return run_stages(
+        guessed ? after_guess : stages_to_span(std::max(tail, spread)), aim, [&](double above) {
+          // An imbalance that a stage leaves takes more steps to mend, the further epsilon then
+          // falls.
+          const double rough = std::min(tuning::roughest_stage, 1 / (above * above));
+          return Aim{.error = std::max(aim.error, tail > 0 ? tuning::settled_tail : rough),
+                     .precision = aim.precision};
+        });
   }
 
   /// Starts at an epsilon that suits the whole `range` of the costs, and solves each stage in full.

@@ -59,11 +59,11 @@ class SinkhornSolve {
 
   /// Potentials whose marginals are within the tolerance, as a start for a larger problem; null if
   /// there are none. They are in the memory. A stop throws `Interrupted`.
-  const Iterate* run_roughly() {
+  const Iterate* run_roughly(double tail) {
     if (nothing_can_move()) return nullptr;
     scaling_.find_outliers(memory_.scale.range(cost_, rule_.problem(), options_.epsilon));
     const Aim aim{.error = aimed_share * tolerance_, .precision = precision_for(1)};
-    return scaling_.scale_quickly(aim) == Outcome::reached ? &scaling_.here() : nullptr;
+    return scaling_.scale_quickly(aim, tail) == Outcome::reached ? &scaling_.here() : nullptr;
   }
 
   [[nodiscard]] bool has_swept() const { return scaling_.evaluated(); }
@@ -121,7 +121,8 @@ class SinkhornSolve {
     if (dual_.kernel().plan_is_lazy()) aim.check.emplace(check);
     Outcome outcome = start != nullptr ? scaling_.resume(*start, aim) : Outcome::lost;
     if (outcome == Outcome::lost || outcome == Outcome::stalled)
-      outcome = scaling_.scale_quickly(aim);
+      outcome =
+          scaling_.scale_quickly(aim, scaling_.tail(std::min(range_.usable, highest_price())));
     if (early) return *early;
     aim.check.reset();
     if (const std::optional<Summary> summary = conclude(outcome, aim)) return *summary;
@@ -344,8 +345,8 @@ class SinkhornEngine {
   }
 
   const Iterate* solve_roughly(const CostRows& cost, GibbsOperator& kernel, const Problem& problem,
-                               const Sinkhorn& options) {
-    return SinkhornSolve(cost, kernel, problem, options, memory_).run_roughly();
+                               const Sinkhorn& options, double tail) {
+    return SinkhornSolve(cost, kernel, problem, options, memory_).run_roughly(tail);
   }
 
   [[nodiscard]] const EntropicSolution& solution() const { return memory_.solution; }

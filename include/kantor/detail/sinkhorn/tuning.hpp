@@ -23,6 +23,10 @@ inline constexpr double epsilon_ratio = 4;
 inline constexpr double easy_spread = 100;
 /// The largest error of the marginals that a stage may leave.
 inline constexpr double roughest_stage = 1e-2;
+/// A cloud has long tails if its costs range over this many times their spread. Its stages and
+/// samples are then solved to this error, which shows a single stray point among many.
+inline constexpr double long_tail = 10;
+inline constexpr double settled_tail = 1e-6;
 /// Potentials that misplace this share of the mass are no better than none.
 inline constexpr double hopeless_error = 0.5;
 /// From this share on, they are no better than epsilon-scaling where the costs call for that:

@@ -58,7 +58,9 @@ class Kernel {
     release();
     if (!(request.error >= least_error)) return false;
     epsilon_ = request.epsilon;
-    resolution_ = Resolution::of(request.error, cost_.dimension(), partners().size());
+    resolution_ =
+        Resolution::of(request.error, cost_.dimension(), transposed_ ? cost_.rows() : cost_.cols());
+    if (preference() * request.most_work_per_row < 2 * patch_nodes()) return false;
     ClusterBounds bounds;
     bounds.fit(partners(), cost_.geometry(), beta.data(), threads_);
     const Survey survey = Survey::of(points(), bounds, beta.data(), epsilon_, resolution_.depth);
@@ -118,24 +120,28 @@ class Kernel {
   static constexpr double largest_exponent = 1e14;
 
   [[nodiscard]] const ClusterTree& points() const {
-    return transposed_ ? cost_.index().targets() : cost_.index().sources();
+    return transposed_ ? cost_.index(threads_).targets() : cost_.index(threads_).sources();
   }
   [[nodiscard]] const ClusterTree& partners() const {
-    return transposed_ ? cost_.index().sources() : cost_.index().targets();
+    return transposed_ ? cost_.index(threads_).sources() : cost_.index(threads_).targets();
+  }
+
+  /// About how many there are at least.
+  [[nodiscard]] double patch_nodes() const {
+    constexpr double reaches_across = 2.5;
+    return std::pow(reaches_across * resolution_.reach(), cost_.dimension());
   }
 
   /// Makes the cells, unless they must be beyond the budget.
   bool arrange(const Survey& survey, double error, const Budget& budget) {
-    // A patch is about a ball with the diagonal of the reach's square as its radius.
-    const int dimension = cost_.dimension();
-    const double nodes = std::pow(2.5 * resolution_.reach(), dimension);
+    const double nodes = patch_nodes();
     const double spare = budget.work - nodes * (1.0 * points().size() + partners().size());
     const double most_cells = std::min(budget.words / nodes, spare / Factor::work_of(nodes, 0));
     if (!(most_cells >= 2 && std::abs(price_) < far_away)) return false;
     rows_.frame = {.centre = survey.centre,
                    .stretch = survey.stretch,
                    .spacing = std::sqrt(resolution_.rate * epsilon_ / (2 * cost_.geometry().scale)),
-                   .dimension = dimension};
+                   .dimension = cost_.dimension()};
     if (!(rows_.frame.spacing > least_factor && rows_.frame.spacing < largest_factor)) return false;
     if (stretching_rounds(points(), rows_.frame, error) ||
         stretching_rounds(partners(), rows_.frame.opposite(), error))

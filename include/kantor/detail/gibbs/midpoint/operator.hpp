@@ -34,9 +34,9 @@ class Operator final : public GibbsOperator {
     settings_ = settings;
     built_ = false;
     const double work = settings.precise ? work_per_double : work_per_float;
-    built_ =
-        !rounds_badly_ &&
-        kernel_.build(beta, {settings.epsilon, sweeping_share * settings.tolerance, work}, alpha);
+    built_ = !rounds_badly_ &&
+             kernel_.build(
+                 beta, request(settings.epsilon, sweeping_share * settings.tolerance, work), alpha);
     if (!built_) return rival_->build(beta, settings, alpha);
     beta_ = beta;
   }
@@ -102,7 +102,7 @@ class Operator final : public GibbsOperator {
     // Before any sweep, this is a guess.
     const double error =
         settings_.tolerance > 0 ? sweeping_share * settings_.tolerance : guessing_error;
-    if (rounds_badly_ || !columns.build(alpha, {epsilon, error, work_per_double}, softmins))
+    if (rounds_badly_ || !columns.build(alpha, request(epsilon, error, work_per_double), softmins))
       return rival_->column_softmins(alpha, epsilon, softmins);
     const Array<double> sums = row_sums(columns, cost_.cols(), cost_.rows());
     for (int j = 0; j < sums.size(); ++j) softmins[j] -= epsilon * std::log(std::max(sums[j], 1.0));
@@ -115,7 +115,8 @@ class Operator final : public GibbsOperator {
     built_ = false;
     alpha_.assign(cost_.rows(), 0);
     if (!rounds_badly_ &&
-        kernel_.build(plan.beta, {plan.epsilon, measuring_share * tolerance, work_per_double},
+        kernel_.build(plan.beta,
+                      request(plan.epsilon, measuring_share * tolerance, work_per_double),
                       alpha_)) {
       rounds_badly_ = !measure_within(tolerance, plan, settle, row_costs);
       kernel_.release();
@@ -172,6 +173,10 @@ class Operator final : public GibbsOperator {
   /// What `CloudOperator` takes for an entry, in the time of one multiplication of a `Kernel`.
   static constexpr double work_per_float = 10;
   static constexpr double work_per_double = 24;
+
+  [[nodiscard]] Kernel::Request request(double epsilon, double error, double work_per_entry) const {
+    return {epsilon, error, work_per_entry, rival_->most_work_per_row(epsilon)};
+  }
 
   static Array<double> row_sums(Kernel& kernel, int rows, int columns) {
     Array<double> ones;
