@@ -17,8 +17,8 @@ class LargeSinkhornPaths {
  public:
   explicit LargeSinkhornPaths(Generator& generator)
       : per_point_(generator.chance(0.5) ? 4 : 64),
-        unsampled_(kantor::detail::tuning::most_unsampled_points,
-                   generator.chance(0.8) ? 16 : 512) {}
+        unsampled_(kantor::detail::tuning::most_unsampled_points, generator.chance(0.8) ? 16 : 512),
+        midpoints_(kantor::detail::midpoint::Kernel::preference, generator.chance(0.5) ? 1e4 : 1) {}
 
  private:
   using Cloud = kantor::detail::CloudKernel;
@@ -26,6 +26,7 @@ class LargeSinkhornPaths {
 
   std::int64_t per_point_;
   Lowered<int> unsampled_;
+  Lowered<double> midpoints_;
   Lowered<std::int64_t> stored_{kantor::detail::most_stored_entries, 1024};
   Lowered<std::int64_t> per_coordinate_{kantor::detail::stored_entries_per_coordinate, 0};
   Lowered<std::int64_t> doubles_{kantor::detail::tuning::most_entries_in_doubles, 0};

@@ -244,6 +244,7 @@ TEST_CASE("the solvers use the widest available kernels", "[kernels]") {
   CHECK(detail::distance_kernels().distances == widest.distances);
   CHECK(detail::scaling_kernels().dot == widest.dot);
   CHECK(detail::gaussian_kernels().multiply_gaussians == widest.multiply_gaussians);
+  CHECK(detail::power_kernels().evaluate_powers == widest.evaluate_powers);
   CHECK(detail::product_kernels().add_products == widest.add_products);
 }
 

@@ -72,6 +72,8 @@ class BregmanMap {
 
   /// The greatest fraction of a row's sum that the last sweep can have left out.
   [[nodiscard]] double dropped() const { return sharing_ ? 0 : own_.dropped(); }
+  /// A bound on the relative error of the entries that it kept.
+  [[nodiscard]] double kernel_error() const { return sharing_ ? 0 : own_.error(); }
   /// Makes the next sweep leave out next to nothing.
   void renew_kernels() { own_.forget(); }
 
@@ -159,7 +161,12 @@ class BregmanMap {
     sharing_ = sharing_ && shared_.sweep(x, count, out);
     if (sharing_) return;
     const double floor = std::log(negligible_) - OwnKernels::drift;
-    own_.sweep(x, count, {.epsilon = epsilon_, .floor = floor, .precise = true}, out);
+    own_.sweep(x, count,
+               {.epsilon = epsilon_,
+                .floor = floor,
+                .precise = true,
+                .tolerance = negligible_ * problem_.cols()},
+               out);
   }
 
  private:

@@ -128,8 +128,10 @@ class CertifiedBarycenter {
   void measure_gap() {
     iteration_.refresh();
     const auto& point = iteration_.point();
+    // The kernel's error enters the plans, and the debiasing term once more.
+    const double approximation = 2 * iteration_.map().kernel_error();
     gap_ = bounds_.above(point) + (iteration_.map().debiased() ? bounds_.below(point) : 0) +
-           epsilon_ * (point.rounding_bound + iteration_.map().dropped());
+           epsilon_ * (point.rounding_bound + iteration_.map().dropped() + approximation);
     if (std::isnan(gap_)) gap_ = infinity;
   }
 

@@ -10,6 +10,7 @@
 #include "kantor/detail/cost/stored.hpp"
 #include "kantor/detail/cost/symmetry.hpp"
 #include "kantor/detail/distance/histograms.hpp"
+#include "kantor/detail/gibbs/midpoint/frame.hpp"
 #include "kantor/detail/problem/inspect.hpp"
 
 namespace kantor::detail {
@@ -77,6 +78,11 @@ inline void with_finite_rows(const GivenCost& cost, int threads, Slack slack,
   });
 }
 
+/// Whether a large cloud of this kind has an operator whose sweeps skip most pairs at any epsilon.
+inline bool sweeps_in_linear_time(const CostRows& cost) {
+  return cost.cloud() != nullptr && midpoint::suits(cost.cloud()->geometry());
+}
+
 /// Checks the arguments, and calls `solve_problem(problem, weights)`, which returns the summary and
 /// sets weights that sum to 1, or none if it was stopped too soon.
 template <class C, class Histograms, class Shares, class SolveProblem>
@@ -94,7 +100,12 @@ Barycenter<ScalarOf<C>> find_barycenter(const C& cost, const Histograms& histogr
   drop_unshared(problem.histograms, problem.shares);
   for (Weights& histogram : problem.histograms) histogram.rescale(1);
   const CostAdapter<C> given(cost, static_cast<int>(histograms.rows()), m);
-  problem.accelerator = given.accelerator();
+  // Other clouds gain more from one kernel that all the histograms share.
+  const bool near_linear = given.accelerator() != nullptr ||
+                           (given.cloud != nullptr && sweeps_in_linear_time(*given.cloud->rows));
+  const std::shared_ptr<const Accelerator> accelerator =
+      near_linear ? accelerator_of(given) : nullptr;
+  problem.accelerator = accelerator.get();
   // Every `Metric` has a positive semidefinite kernel on one set of points.
   problem.definite = given.cloud != nullptr && is_symmetric(*given.cloud->rows);
 

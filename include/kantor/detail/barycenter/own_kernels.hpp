@@ -41,6 +41,15 @@ class OwnKernels {
     return problem_.cols() * fraction;
   }
 
+  /// A bound on the relative error of the entries that it kept.
+  [[nodiscard]] double error() const {
+    double greatest = 0;
+    for (const Kernel& kernel : kernels_) {
+      if (kernel.passes != nullptr) greatest = std::max(greatest, kernel.passes->sweeping_error());
+    }
+    return greatest;
+  }
+
   /// Makes the next sweep absorb all its scalings.
   void forget() {
     for (Kernel& kernel : kernels_) kernel.absorbed.clear();

@@ -1,17 +1,26 @@
 #pragma once
 
 #include <algorithm>
+#include <memory>
 
 #include "kantor/detail/base/entry.hpp"
 #include "kantor/detail/cost/passes.hpp"
-#include "kantor/detail/gibbs/operator.hpp"
+#include "kantor/detail/gibbs/cloud_accelerator.hpp"
 #include "kantor/detail/gibbs/row.hpp"
 
 namespace kantor::detail {
 
+KANTOR_ENTRY std::shared_ptr<const Accelerator> accelerator_of(const GivenCost& cost) {
+  if (cost.cloud == nullptr) return nullptr;
+  const auto& [rows, own] = *cost.cloud;
+  if (own || rows->cloud() == nullptr || !CloudAccelerator::suits(*rows->cloud())) return own;
+  return std::make_shared<const CloudAccelerator>(rows);
+}
+
 inline void apply_by_accelerator(const GibbsPlan& plan, Orientation orientation,
                                  MatrixView<const double> values, MatrixView<double> product) {
   const PlanFactors& factors = plan.factors;
+  if (plan.accelerator->apply_by_sums(factors, orientation, values, product)) return;
   if (!factors.row_factors.empty())
     return plan.accelerator->apply(factors, orientation, values, product);
   PlanFactors whole = factors;

@@ -6,6 +6,7 @@
 
 #include "kantor/detail/cost/stored.hpp"
 #include "kantor/detail/gibbs/cloud_operator.hpp"
+#include "kantor/detail/gibbs/midpoint/apply.hpp"
 #include "kantor/detail/gibbs/midpoint/operator.hpp"
 
 namespace kantor::detail {
@@ -24,7 +25,7 @@ class CloudAccelerator final : public Accelerator {
   static std::unique_ptr<GibbsOperator> operator_for(const CloudRows& cost, int threads) {
     (void)cost.index(threads);
     auto tiles = std::make_unique<CloudOperator>(cost, threads);
-    if (!midpoint::Kernel::suits(cost.geometry())) return tiles;
+    if (!midpoint::suits(cost.geometry())) return tiles;
     return std::make_unique<midpoint::Operator>(cost, std::move(tiles), threads);
   }
 
@@ -36,13 +37,16 @@ class CloudAccelerator final : public Accelerator {
   }
   void apply(const PlanFactors& plan, Orientation orientation, MatrixView<const double> values,
              MatrixView<double> product) const override {
-    if (midpoint::Kernel::suits(cost_->cloud()->geometry()) &&
-        midpoint::Operator::apply(*cost_->cloud(), plan, orientation, values, product))
-      return;
     const CloudOperator passes(*cost_->cloud(), plan.threads);
     if (orientation == Orientation::transposed)
       return passes.apply_transpose(plan, values, product);
     passes.apply(plan, values, product);
+  }
+  [[nodiscard]] bool apply_by_sums(const PlanFactors& plan, Orientation orientation,
+                                   MatrixView<const double> values,
+                                   MatrixView<double> product) const override {
+    return midpoint::suits(cost_->cloud()->geometry()) &&
+           midpoint::apply(*cost_->cloud(), plan, orientation, values, product);
   }
 
  private:

@@ -16,7 +16,7 @@ class GridAccelerator final : public Accelerator {
 
   [[nodiscard]] std::unique_ptr<GibbsOperator> make_operator(int threads) const override {
     auto axes = std::make_unique<GridOperator>(lattice_, threads);
-    if (!midpoint::Kernel::suits(cost_->cloud()->geometry())) return axes;
+    if (!midpoint::suits(cost_->cloud()->geometry())) return axes;
     return std::make_unique<midpoint::Operator>(*cost_->cloud(), std::move(axes), threads);
   }
   void apply(const PlanFactors& plan, Orientation orientation, MatrixView<const double> values,

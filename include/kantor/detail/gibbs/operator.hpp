@@ -51,10 +51,12 @@ class GibbsOperator {
 
   /// Fixes the kernel K[i, j] = exp((alpha[i] - C[i, j] + beta[j]) / epsilon) that `sweep` and
   /// `truncate` use. A beta of -inf leaves a column out, and an alpha of +inf a row; every other
-  /// alpha is replaced by min_j C[i, j] - beta[j].
+  /// alpha is replaced by min_j C[i, j] - beta[j], or by something a few epsilons above.
   virtual void build(const Array<double>& beta, const Settings& settings, Array<double>& alpha) = 0;
   /// sums = K' u, where `scale` makes u from K v. Both products must see the same entries.
   virtual void sweep(const Array<double>& v, RowScaling scale, Array<double>& sums) = 0;
+  /// A bound on the relative error of the entries that sweeps keep, beyond that of their type.
+  [[nodiscard]] virtual double sweeping_error() const { return 0; }
   /// Hands `plan` the rows of diag(u) K diag(v), or random samples of them with the same expected
   /// entries. Newton's preconditioner and the search for cut-off parts use that sparse plan.
   virtual void truncate(const Array<double>& u, const Array<double>& v, TruncatedPlan& plan) = 0;
@@ -70,6 +72,10 @@ class GibbsOperator {
   /// softmins[j] = -epsilon log sum_i exp((alpha[i] - C[i, j]) / epsilon).
   virtual void column_softmins(const Array<double>& alpha, double epsilon,
                                Array<double>& softmins) = 0;
+  /// The same to a few digits.
+  virtual void guess_softmins(const Array<double>& alpha, double epsilon, Array<double>& softmins) {
+    column_softmins(alpha, epsilon, softmins);
+  }
   /// Completes a plan from its epsilon and beta: `settle` for each row, then the column sums, and
   /// row_costs[i] = sum_j P[i, j] C[i, j]. The vectors over the rows already have their size.
   virtual void measure(PlanFactors& plan, RowSettling settle, Array<double>& row_costs) = 0;
@@ -89,6 +95,12 @@ class Accelerator {
   /// product = P * values, or P' * values.
   virtual void apply(const PlanFactors& plan, Orientation orientation,
                      MatrixView<const double> values, MatrixView<double> product) const = 0;
+  /// The same from the rows' sums, without their factors. False if `apply` should do it.
+  [[nodiscard]] virtual bool apply_by_sums(const PlanFactors& /*plan*/, Orientation /*orientation*/,
+                                           MatrixView<const double> /*values*/,
+                                           MatrixView<double> /*product*/) const {
+    return false;
+  }
 };
 
 }  // namespace kantor::detail

@@ -49,6 +49,8 @@ struct GibbsPlan {
 
 // Entry points, defined in engines/lazy_plans.hpp.
 
+/// Null for a cost that is best read by its rows.
+std::shared_ptr<const Accelerator> accelerator_of(const GivenCost& cost);
 /// product = P * values, or P' * values.
 void apply_plan(const GibbsPlan& plan, Orientation orientation, MatrixView<const double> values,
                 MatrixView<double> product);

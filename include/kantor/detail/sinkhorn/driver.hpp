@@ -30,14 +30,6 @@ class OperatorChoice {
     return factors != nullptr;
   }
 
-  /// Null for a cost that is best read by its rows.
-  static std::shared_ptr<const Accelerator> accelerator_of(const GivenCost& cost) {
-    if (cost.cloud == nullptr) return nullptr;
-    const auto& [rows, own] = *cost.cloud;
-    if (own || rows->cloud() == nullptr || !CloudAccelerator::suits(*rows->cloud())) return own;
-    return std::make_shared<const CloudAccelerator>(rows);
-  }
-
  private:
   CostStore stored_cost_;
   RowOperator::Memory row_operator_;
@@ -65,7 +57,7 @@ class DriverOf<Sinkhorn> final : public LinearDriver<Sinkhorn> {
         oriented.report_infeasible();
     };
     if (completes(solve_and_report)) return;
-    plan.finish(nullptr, OperatorChoice::accelerator_of(call.cost), 1);
+    plan.finish(nullptr, accelerator_of(call.cost), 1);
     oriented.report_without_potentials(nothing_yet);
   }
 

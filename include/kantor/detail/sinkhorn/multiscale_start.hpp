@@ -57,7 +57,7 @@ class EntropicMultiscaleStart {
       alpha_[sample_.rows[k]] =
           found->u[k] + found->w() + rule.epsilon() * std::log(sample_.problem.source.weights[k]);
     }
-    kernel.column_softmins(alpha_, rule.epsilon(), guess_);
+    kernel.guess_softmins(alpha_, rule.epsilon(), guess_);
     for (int j = 0; j < cost.cols(); ++j) guess_[j] = rule.target.respond(j, guess_[j]).potential;
 
     const auto [lowest, highest] = std::minmax_element(guess_.begin(), guess_.end());

@@ -1,11 +1,13 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <cstddef>
 #include <numbers>
 
 #include "kantor/detail/base/numeric.hpp"
+#include "kantor/detail/simd/table.hpp"
 
 namespace kantor::detail::midpoint {
 
@@ -13,6 +15,11 @@ inline constexpr int most_dimensions = 3;
 /// Axes beyond the dimension hold zeros.
 using Position = std::array<double, most_dimensions>;
 using Node = std::array<int, most_dimensions>;
+
+inline bool suits(const Geometry& geometry) {
+  return geometry.form == Geometry::Form::squares && geometry.dimension > 0 &&
+         geometry.dimension <= most_dimensions;
+}
 
 inline double squared_distance(const Position& a, const Position& b) {
   double squares = 0;
@@ -36,14 +43,14 @@ struct Resolution {
   /// Terms below exp(-depth) times the largest entry of their row are left out.
   double depth = 0;
 
-  /// A row has this many `partners`.
-  static Resolution of(double error, int dimension, int partners) {
+  /// A row has this many `partners`, and none of its entries may lose more than exp(floor).
+  static Resolution of(double error, double floor, int dimension, int partners) {
     // The terms of one pair that lie below exp(-depth) add up to less than exp(tail - depth).
     constexpr double tail = 3;
     constexpr double pi = std::numbers::pi;
     return {.dimension = dimension,
             .rate = pi * pi / (2 * std::log(4 * dimension / error)),
-            .depth = std::log(2 * (partners / error)) + tail};
+            .depth = std::max(std::log(2 * (partners / error)), -floor) + tail};
   }
 
   /// The log of the factor that turns a sum over the nodes into the kernel's entry.

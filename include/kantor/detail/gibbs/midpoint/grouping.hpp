@@ -55,7 +55,7 @@ class Grouping {
 
  private:
   /// The divergence between opposite corners of a group, for each axis.
-  static constexpr double widest = 2.5;
+  static constexpr double widest = 1.5;
 
   /// Returns how many members the first half has, or 0 if the box is narrow enough.
   static std::size_t halve(std::span<Member> box, int dimension) {

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <cmath>
 #include <cstddef>
-#include <cstdint>
 
 #include "kantor/detail/base/threshold.hpp"
 #include "kantor/detail/cost/cloud_rows.hpp"
@@ -12,6 +12,13 @@
 #include "kantor/detail/gibbs/midpoint/survey.hpp"
 
 namespace kantor::detail::midpoint {
+
+/// What `CloudOperator` takes for an entry, in the time of one multiplication of a `Kernel`.
+inline constexpr double work_per_float = 10;
+inline constexpr double work_per_double = 24;
+
+/// Of the kernel of a finished plan, which then has as many digits as tiles give it.
+inline constexpr double plan_error = 1e-12;
 
 /// The kernel exp((alpha - C + beta) / epsilon) for squared distances in up to three dimensions, in
 /// linear time.
@@ -26,12 +33,20 @@ namespace kantor::detail::midpoint {
 class Kernel {
  public:
   /// The nodes of all patches may always take this many words, and this many for each point.
-  static constexpr Threshold<std::int64_t> free_words{1 << 25};
-  static constexpr Threshold<std::int64_t> words_per_point{160};
+  static constexpr Threshold<double> free_words{1 << 25};
+  static constexpr Threshold<double> words_per_point{160};
   /// The rival's time is multiplied by this.
   static constexpr Threshold<double> preference{1};
   /// Below this, an error would be mostly rounding.
   static constexpr double least_error = 1e-14;
+
+  struct Cloud {
+    Frame frame;
+    Cells cells;
+    Factor factor;
+    /// By index: the size of the terms in a point's exponents.
+    Array<double> sizes;
+  };
 
   struct Request {
     double epsilon = 1;
@@ -41,16 +56,13 @@ class Kernel {
     /// one multiplication here.
     double work_per_entry = 0;
     double most_work_per_row = infinity;
+    /// Whatever the error allows, an entry loses no more than exp(floor).
+    double floor = 0;
   };
 
   /// The cost must outlive the kernel. The rows of a `transposed` one are the targets.
   Kernel(const CloudRows& cost, Orientation orientation, int threads)
       : cost_(cost), transposed_(orientation == Orientation::transposed), threads_(threads) {}
-
-  static bool suits(const Geometry& geometry) {
-    return geometry.form == Geometry::Form::squares && geometry.dimension > 0 &&
-           geometry.dimension <= most_dimensions;
-  }
 
   /// As `GibbsOperator::build`, but an alpha may be a few epsilons above the least of its row.
   /// Returns false, and leaves the alphas alone, if the rival is quicker or memory is short.
@@ -58,8 +70,8 @@ class Kernel {
     release();
     if (!(request.error >= least_error)) return false;
     epsilon_ = request.epsilon;
-    resolution_ =
-        Resolution::of(request.error, cost_.dimension(), transposed_ ? cost_.rows() : cost_.cols());
+    resolution_ = Resolution::of(request.error, request.floor, cost_.dimension(),
+                                 transposed_ ? cost_.rows() : cost_.cols());
     if (preference() * request.most_work_per_row < 2 * patch_nodes()) return false;
     ClusterBounds bounds;
     bounds.fit(partners(), cost_.geometry(), beta.data(), threads_);
@@ -68,8 +80,7 @@ class Kernel {
     const Budget budget{
         .work = preference() * points().size() *
                 std::min(request.work_per_entry * survey.width, request.most_work_per_row),
-        .words = std::min<double>(std::max<double>(free_words(), words_per_point() * count),
-                                  most_words)};
+        .words = std::min(std::max(free_words(), words_per_point() * count), most_words)};
     price_ = survey.price;
     Array<double> found;
     const bool built = arrange(survey, request.error, budget) && set_columns(beta) &&
@@ -88,6 +99,15 @@ class Kernel {
     multiply(rows_, values, columns_, product);
   }
 
+  [[nodiscard]] Array<double> row_sums() {
+    Array<double> ones;
+    ones.assign(columns_.cells.points(), 1);
+    Array<double> sums;
+    sums.resize(rows_.cells.points());
+    multiply(ones.data(), sums.data());
+    return sums;
+  }
+
   /// About how much rounding adds to the error of a plan with these marginals, times its mass.
   [[nodiscard]] double rounding(const Array<double>& row_sums,
                                 const Array<double>& column_sums) const {
@@ -97,18 +117,23 @@ class Kernel {
            (dot(row_sums.data(), rows_.sizes.data(), rows_.cells.points()) +
             dot(column_sums.data(), columns_.sizes.data(), columns_.cells.points()));
   }
-  [[nodiscard]] const Position& centre() const { return rows_.frame.centre; }
+
+  [[nodiscard]] const Resolution& resolution() const { return resolution_; }
+  [[nodiscard]] const Cloud& rows() const { return rows_; }
+  [[nodiscard]] const Cloud& columns() const { return columns_; }
+  /// What the last product spread on the nodes, in the `field_unit`, which is 1 for `row_sums`.
+  [[nodiscard]] const Array<double>& field() const { return field_; }
+  [[nodiscard]] double field_unit() const { return field_unit_; }
+  [[nodiscard]] Position node(int k) const {
+    const int nodes = BrickShape::of(cost_.dimension()).nodes();
+    Position position = position_of(BrickShape::node(k % nodes));
+    for (std::size_t d = 0; d < most_dimensions; ++d) position[d] += bricks_[k / nodes][d];
+    return position;
+  }
 
   void release() { rows_ = columns_ = {}; }
 
  private:
-  struct Cloud {
-    Frame frame;
-    Cells cells;
-    Factor factor;
-    /// By index: the size of the terms in a point's exponents.
-    Array<double> sizes;
-  };
   struct Budget {
     double work = 0;
     double words = 0;
@@ -164,7 +189,8 @@ class Kernel {
     each_index(tree.size(), [&](int k) {
       largest = std::max(largest, std::abs(frame.remainder(frame.place(tree.point(k)))));
     });
-    return !(machine_epsilon * largest <= error);
+    constexpr double always_allowed = 1e-10;
+    return !(machine_epsilon * resolution_.rate / 2 * largest <= std::max(error, always_allowed));
   }
 
   /// Calls `body(cell, worker)` on all threads.
@@ -185,6 +211,7 @@ class Kernel {
   bool set_potential(Cloud& side, int place, const Position& position, double potential) const {
     side.cells.set_potential(place, potential);
     double size = std::min(std::abs(potential), largest_exponent);
+    size += resolution_.rate / 2 * std::abs(side.frame.remainder(position));
     for (const double x : position) size += resolution_.rate * resolution_.reach() * std::abs(x);
     side.sizes[side.cells.index(place)] = size;
     return potential < largest_exponent;
@@ -297,7 +324,8 @@ class Kernel {
       }
     }
     if (needed.words > budget.words || needed.work > budget.work) return false;
-    nodes_ = support.heights.size();
+    bricks_ = support.bricks;
+    field_.resize(support.heights.size());
     rows_.factor.build(rows_.cells, support, support.contacts[0], resolution_,
                        {1, resolution_.log_volume()}, threads_);
     columns_.factor.build(columns_.cells, support, support.contacts[1], resolution_, {-1, 0},
@@ -306,10 +334,10 @@ class Kernel {
   }
 
   void multiply(Cloud& from, const double* values, Cloud& to, double* product) {
-    const double unit = binary_unit(values, from.cells.points());
-    field_.assign(nodes_, 0);
-    from.factor.spread(values, unit, field_);
-    to.factor.gather(field_, unit, product);
+    field_unit_ = binary_unit(values, from.cells.points());
+    std::fill(field_.begin(), field_.end(), 0.0);
+    from.factor.spread(values, field_unit_, field_);
+    to.factor.gather(field_, field_unit_, product);
   }
 
   const CloudRows& cost_;
@@ -320,8 +348,9 @@ class Kernel {
   double price_ = 0;
   Resolution resolution_;
   Cloud rows_, columns_;
-  std::ptrdiff_t nodes_ = 0;
+  Array<Node> bricks_;
   Array<double> field_;
+  double field_unit_ = 1;
 };
 
 }  // namespace kantor::detail::midpoint

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstdint>
 #include <memory>
@@ -9,7 +10,7 @@
 #include "kantor/detail/base/ranges.hpp"
 #include "kantor/detail/gibbs/cloud_operator.hpp"
 #include "kantor/detail/gibbs/midpoint/grouping.hpp"
-#include "kantor/detail/gibbs/midpoint/kernel.hpp"
+#include "kantor/detail/gibbs/midpoint/measure.hpp"
 
 namespace kantor::detail::midpoint {
 
@@ -17,6 +18,10 @@ namespace kantor::detail::midpoint {
 /// tolerance is near the rounding error, a pass goes to a rival operator instead.
 class Operator final : public GibbsOperator {
  public:
+  /// Up to this many pairs, the rival's check is so quick that it is worth making for digits of the
+  /// cost that are beyond the tolerance.
+  static constexpr Threshold<std::int64_t> most_pairs_for_digits{1 << 24};
+
   /// The cost must outlive this.
   Operator(const CloudRows& cost, std::unique_ptr<GibbsOperator> rival, int threads)
       : cost_(cost),
@@ -33,10 +38,11 @@ class Operator final : public GibbsOperator {
   void build(const Array<double>& beta, const Settings& settings, Array<double>& alpha) override {
     settings_ = settings;
     built_ = false;
-    const double work = settings.precise ? work_per_double : work_per_float;
-    built_ = !rounds_badly_ &&
-             kernel_.build(
-                 beta, request(settings.epsilon, sweeping_share * settings.tolerance, work), alpha);
+    Kernel::Request wanted = request(settings.epsilon, sweeping_share * settings.tolerance,
+                                     settings.precise ? work_per_double : work_per_float);
+    // What a rough kernel leaves out is within its error, and `measure` has the last word.
+    if (settings.precise) wanted.floor = settings.floor;
+    built_ = !rounds_badly_ && kernel_.build(beta, wanted, alpha);
     if (!built_) return rival_->build(beta, settings, alpha);
     beta_ = beta;
   }
@@ -49,6 +55,10 @@ class Operator final : public GibbsOperator {
     each_range(cost_.rows(), threads_,
                [&](int begin, int end) { scale(begin, end - begin, u_.data() + begin); });
     kernel_.multiply_transposed(u_.data(), sums.data());
+  }
+
+  [[nodiscard]] double sweeping_error() const override {
+    return built_ ? sweeping_share * settings_.tolerance : rival_->sweeping_error();
   }
 
   void truncate(const Array<double>& u, const Array<double>& v, TruncatedPlan& plan) override {
@@ -97,30 +107,39 @@ class Operator final : public GibbsOperator {
 
   void column_softmins(const Array<double>& alpha, double epsilon,
                        Array<double>& softmins) override {
-    Kernel columns(cost_, Orientation::transposed, threads_);
-    softmins.assign(cost_.cols(), 0);
-    // Before any sweep, this is a guess.
-    const double error =
-        settings_.tolerance > 0 ? sweeping_share * settings_.tolerance : guessing_error;
-    if (rounds_badly_ || !columns.build(alpha, request(epsilon, error, work_per_double), softmins))
-      return rival_->column_softmins(alpha, epsilon, softmins);
-    const Array<double> sums = row_sums(columns, cost_.cols(), cost_.rows());
-    for (int j = 0; j < sums.size(); ++j) softmins[j] -= epsilon * std::log(std::max(sums[j], 1.0));
+    const double error = std::max(sweeping_share * settings_.tolerance, finest_softmins);
+    if (!find_softmins(alpha, epsilon, error, softmins))
+      rival_->column_softmins(alpha, epsilon, softmins);
   }
 
-  /// Leaves no row factors, since its rows' largest entries are only near 1.
+  void guess_softmins(const Array<double>& alpha, double epsilon,
+                      Array<double>& softmins) override {
+    if (!find_softmins(alpha, epsilon, guessing_error, softmins))
+      rival_->guess_softmins(alpha, epsilon, softmins);
+  }
+
+  /// Leaves no row factors, since its rows' largest entries are only near 1. The rows share the
+  /// cost by their mass.
   void measure(PlanFactors& plan, RowSettling settle, Array<double>& row_costs) override {
-    const double tolerance =
-        settings_.tolerance > 0 ? std::min(settings_.tolerance, roughest_check) : roughest_check;
+    const double allowed =
+        checking_share *
+        (settings_.tolerance > 0 ? std::min(settings_.tolerance, roughest_check) : roughest_check);
+    const double error = std::clamp(allowed / room_for_cost, Kernel::least_error, plan_error);
     built_ = false;
     alpha_.assign(cost_.rows(), 0);
     if (!rounds_badly_ &&
-        kernel_.build(plan.beta,
-                      request(plan.epsilon, measuring_share * tolerance, work_per_double),
-                      alpha_)) {
-      rounds_badly_ = !measure_within(tolerance, plan, settle, row_costs);
+        kernel_.build(plan.beta, request(plan.epsilon, error, work_per_double), alpha_)) {
+      const Measurement found = Measurement::of(kernel_, alpha_, error, plan, settle, threads_);
       kernel_.release();
-      if (!rounds_badly_) return plan.row_factors.clear();
+      measuring_error_ = found.error;
+      rounds_badly_ = !(found.error <= allowed);
+      const bool has_digits =
+          found.far_error <= plan_error || cost_.entries() > most_pairs_for_digits();
+      if (!rounds_badly_ && found.value_error <= allowed && has_digits) {
+        const double mean_cost = found.cost / sum_of(plan.row_sums) + cost_.geometry().offset;
+        for (int i = 0; i < row_costs.size(); ++i) row_costs[i] = plan.row_sums[i] * mean_cost;
+        return plan.row_factors.clear();
+      }
     }
     rival_->measure(plan, settle, row_costs);
     measuring_error_ = rival_->measuring_error();
@@ -128,68 +147,35 @@ class Operator final : public GibbsOperator {
 
   [[nodiscard]] double measuring_error() const override { return measuring_error_; }
 
-  /// product = P * values, or P' * values. False if the rival should do that.
-  static bool apply(const CloudRows& cost, const PlanFactors& plan, Orientation orientation,
-                    MatrixView<const double> values, MatrixView<double> product) {
-    Kernel kernel(cost, Orientation::given, plan.threads);
-    Array<double> factors;
-    factors.assign(cost.rows(), 0);
-    // Tiles compute an entry once for all the columns of values, and nodes are visited for each.
-    constexpr double work_per_column = 4;
-    const auto columns = static_cast<double>(values.cols);
-    const double work = (work_per_double + work_per_column * columns) / (1 + columns / 2);
-    if (!kernel.build(plan.beta, {plan.epsilon, applying_error, work}, factors)) return false;
-    const double mass = sum_of(plan.row_sums);
-    if (!plan.column_sums.empty() &&
-        kernel.rounding(plan.row_sums, plan.column_sums) > most_rounding * mass)
-      return false;
-    const Array<double> sums = row_sums(kernel, cost.rows(), cost.cols());
-    for (int i = 0; i < sums.size(); ++i) factors[i] = sums[i] > 0 ? plan.row_sums[i] / sums[i] : 0;
-    Array<double> scaled = factors;
-    for (std::int64_t k = 0; k < values.cols; ++k) {
-      if (orientation == Orientation::transposed) {
-        for (int i = 0; i < scaled.size(); ++i) scaled[i] = factors[i] * values(i, k);
-        kernel.multiply_transposed(scaled.data(), product.column(k));
-      } else {
-        kernel.multiply(values.column(k), product.column(k));
-        for (int i = 0; i < scaled.size(); ++i) product(i, k) *= factors[i];
-      }
-    }
-    return true;
-  }
-
  private:
-  /// The errors of the kernel, as shares of the tolerance.
+  /// The errors of a sweep and of the final check, as shares of the tolerance.
   static constexpr double sweeping_share = 0.05;
-  static constexpr double measuring_share = 0.005;
-  /// With rounding, the check's errors may come to this share.
-  static constexpr double most_share = 0.1;
+  static constexpr double checking_share = 0.1;
+  /// The cost's error is about this many times the kernel's.
+  static constexpr double room_for_cost = 1000;
   static constexpr double guessing_error = 1e-3;
+  static constexpr double finest_softmins = 1e-13;
   static constexpr double roughest_check = 1e-5;
-  /// A plan does not know its tolerance, so its products are as good as the finest value.
-  static constexpr double applying_error = 1e-10;
-  static constexpr double most_rounding = 1e-8;
-  static constexpr double sweeps_of_newton = 20;
-  /// What `CloudOperator` takes for an entry, in the time of one multiplication of a `Kernel`.
-  static constexpr double work_per_float = 10;
-  static constexpr double work_per_double = 24;
+  static constexpr double sweeps_of_newton = 12;
 
   [[nodiscard]] Kernel::Request request(double epsilon, double error, double work_per_entry) const {
     return {epsilon, error, work_per_entry, rival_->most_work_per_row(epsilon)};
   }
 
-  static Array<double> row_sums(Kernel& kernel, int rows, int columns) {
-    Array<double> ones;
-    ones.assign(columns, 1);
-    Array<double> sums;
-    sums.resize(rows);
-    kernel.multiply(ones.data(), sums.data());
-    return sums;
+  bool find_softmins(const Array<double>& alpha, double epsilon, double error,
+                     Array<double>& softmins) const {
+    Kernel columns(cost_, Orientation::transposed, threads_);
+    softmins.assign(cost_.cols(), 0);
+    if (rounds_badly_ || !columns.build(alpha, request(epsilon, error, work_per_double), softmins))
+      return false;
+    const Array<double> sums = columns.row_sums();
+    for (int j = 0; j < sums.size(); ++j) softmins[j] -= epsilon * std::log(sums[j]);
+    return true;
   }
 
   [[nodiscard]] double coordinate(Side side, int k, int d) const {
     return (side == Side::sources ? cost_.source(k, d) : cost_.target(k, d)) -
-           kernel_.centre().data()[d];
+           kernel_.rows().frame.centre.data()[d];
   }
 
   Array<Grouping::Member> members_of(Side side, const ScaledKernel& plan) {
@@ -217,59 +203,6 @@ class Operator final : public GibbsOperator {
       });
     }
     return members;
-  }
-
-  /// False if the errors of the marginals or of the value might not be well within the tolerance.
-  bool measure_within(double tolerance, PlanFactors& plan, RowSettling settle,
-                      Array<double>& row_costs) {
-    const Array<double> sums = row_sums(kernel_, cost_.rows(), cost_.cols());
-    each_range(cost_.rows(), threads_, [&](int begin, int end) {
-      for (int i = begin; i < end; ++i) settle(i, {alpha_[i], sums[i]});
-    });
-    plan.column_sums.resize(cost_.cols());
-    kernel_.multiply_transposed(plan.row_factors.data(), plan.column_sums.data());
-    const double cancelled = measure_costs(plan, sums, row_costs);
-    const double mass = sum_of(plan.row_sums);
-    // A row that is scaled to its sum may be twice as far off as its entries were.
-    const double error = 2 * (measuring_share * tolerance * mass +
-                              kernel_.rounding(plan.row_sums, plan.column_sums));
-    measuring_error_ = relative_error(error, mass);
-    // An error in a row's sum is one of as many epsilons in its potential.
-    const double value_error = error * plan.epsilon + sum_rounding * cancelled;
-    const double value = sum_of(row_costs) - mass * cost_.geometry().offset;
-    return measuring_error_ <= most_share * tolerance &&
-           value_error <= most_share * tolerance * value;
-  }
-
-  /// Sums |x - y|^2 as |x|^2 + |y|^2 - 2 x . y, and returns the size of the terms that cancel.
-  double measure_costs(const PlanFactors& plan, const Array<double>& sums,
-                       Array<double>& row_costs) {
-    const Geometry& geometry = cost_.geometry();
-    Array<double> y;
-    Array<double> y_squares;
-    Array<double> moments;
-    y.resize(cost_.cols());
-    y_squares.resize(cost_.cols());
-    moments.resize(cost_.rows());
-    row_costs.assign(cost_.rows(), 0);
-    for (int d = 0; d < geometry.dimension; ++d) {
-      for (int j = 0; j < y.size(); ++j) {
-        y[j] = coordinate(Side::targets, j, d);
-        y_squares[j] += y[j] * y[j];
-      }
-      kernel_.multiply(y.data(), moments.data());
-      for (int i = 0; i < moments.size(); ++i) {
-        const double x = coordinate(Side::sources, i, d);
-        row_costs[i] += x * (x * sums[i] - 2 * moments[i]);
-      }
-    }
-    kernel_.multiply(y_squares.data(), moments.data());
-    for (int i = 0; i < moments.size(); ++i) {
-      row_costs[i] = plan.row_factors[i] * geometry.scale * (row_costs[i] + moments[i]) +
-                     plan.row_sums[i] * geometry.offset;
-    }
-    return geometry.scale *
-           scaling_kernels().dot(plan.column_sums.data(), y_squares.data(), cost_.cols());
   }
 
   const CloudRows& cost_;

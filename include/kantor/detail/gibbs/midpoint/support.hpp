@@ -21,6 +21,10 @@ struct BrickShape {
     return {dimension > 1 ? strip_width : 1, dimension > 2 ? strip_width : 1};
   }
   [[nodiscard]] int start(int slab, int line) const { return (slab * lines + line) * strip_width; }
+  /// The k-th node, from the brick's lowest.
+  static Node node(int k) {
+    return {k % strip_width, k / strip_width % strip_width, k / strip_width / strip_width};
+  }
   [[nodiscard]] int nodes() const { return start(slabs, 0); }
 };
 
@@ -281,9 +285,8 @@ class SupportSearch {
       Field rest;  // NOLINT(*-member-init)
       raise(scratch.corners[1 - side], rest);
       for (int k = 0; k < shape_.nodes(); ++k) {
-        const Node node{k % strip_width, k / strip_width % strip_width,
-                        k / strip_width / strip_width};
-        const double concave = -resolution_.rate * squared_distance(position_of(node), {});
+        const double concave =
+            -resolution_.rate * squared_distance(position_of(BrickShape::node(k)), {});
         if (side == 0) support.heights.push_back(rest.data()[k] + concave);
         rest.data()[k] += 2 * concave;
       }

@@ -56,7 +56,8 @@ struct Survey {
       const double of_columns = std::min(1 / of_rows, variance / plain);
       const double stretch =
           std::exp2(std::round(std::log2((of_rows + narrow) / (of_columns + narrow)) / 4));
-      if (std::isfinite(stretch) && stretch > 0) survey.stretch[d] = stretch;
+      if (!std::isnan(stretch))
+        survey.stretch[d] = std::clamp(stretch, 1 / most_stretch, most_stretch);
     }
     return survey;
   }
@@ -65,6 +66,7 @@ struct Survey {
   static constexpr std::size_t rows = 24;
   /// A window of this variance, beside the plain one, adds next to no nodes.
   static constexpr double narrow = 0.03;
+  static constexpr double most_stretch = 32;
   using Values = std::array<double, rows>;
 
   /// The sums of 1, y - x and its square, over one point of each panel.

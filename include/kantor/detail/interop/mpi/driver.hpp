@@ -137,7 +137,7 @@ class SharedDriver {
       if (!OperatorChoice().form_plan(cost, threads_, solve_on, plan)) oriented.report_infeasible();
     });
     if (reached_engine) return;
-    plan.finish(nullptr, OperatorChoice::accelerator_of(cost), 1);
+    plan.finish(nullptr, accelerator_of(cost), 1);
     oriented.report_without_potentials(nothing_yet);
   }
 
