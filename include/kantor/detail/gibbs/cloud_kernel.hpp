@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstdint>
 #include <numeric>
 #include <optional>
@@ -91,8 +92,14 @@ class CloudKernel {
       const double* const beta = tile.align(tiles_.prices().data(), scratch.beta);
       scratch.list_places(tile);
       costs_->each_row(tile, scratch.costs, [&](int r, const Row& costs) {
-        gibbs_entries(costs, alpha_[tile.first + r], beta, settings_.epsilon, settings_.floor,
-                      scratch.entries.data());
+        const double alpha = alpha_[tile.first + r];
+        if (forms_[tile.index] == Form::product && alpha < infinity) {
+          kernels().exponentiate(costs.values, alpha, beta, 1 / settings_.epsilon, settings_.floor,
+                                 costs.size, scratch.entries.data());
+        } else {
+          gibbs_entries(costs, alpha, beta, settings_.epsilon, settings_.floor,
+                        scratch.entries.data());
+        }
         set_row(r, {scratch.entries.data(), scratch.places.data(), tile.width});
       });
     });
@@ -100,8 +107,13 @@ class CloudKernel {
 
  private:
   /// A tile is kept as lists of its entries, or else computed in every sweep: by `ProductTiles`, or
-  /// from the costs.
+  /// from the costs. The lists of a product hold its corrections.
   enum class Form { listed, product, computed };
+
+  /// The entries of a product may be up to exp of this, which saves a pass for the largest.
+  static constexpr double most_exponent = 24;
+  /// A product that is further off than this share has lost too much to be corrected.
+  static constexpr double most_correction = 1e-3;
 
   struct Lists {
     Array<double> values;
@@ -148,25 +160,89 @@ class CloudKernel {
     return tile.rows * std::min<std::int64_t>({per_row, worthwhile, longest_list});
   }
 
-  /// Whether a sample of its columns shows a tile to be too full for lists, and smooth enough for
-  /// products. Its alphas are then set, without all its costs being computed.
-  bool takes_products(const Tile& tile, Scratch& scratch) {
-    const int step = sampling_step();
-    constexpr int fewest_samples = 4;
-    if (!products_ || tile.width < fewest_samples * step * panel_width) return false;
-    double* const alpha = alpha_.data() + tile.first;
-    if (!products_->normalise(tile, alpha, scratch.products)) return false;
+  /// What a sample of its columns shows of a tile.
+  struct Look {
+    bool too_full_for_lists = false;
+    bool accurate = true;
+    /// Whether the sample's largest entries are proven to be near enough to the rows' own.
+    bool bounded = true;
+  };
+
+  /// With `normalise`, it first sets the alphas at which the sample's largest entries are 1.
+  Look look_at(const Tile& tile, bool normalise, Scratch& scratch) {
+    constexpr int enough_panels = 32;
+    const int step = std::max(sampling_step(), tile.width / (enough_panels * panel_width));
     const Tile sample = tile.sample(step, scratch.runs);
     const double* const beta = sample.align(tiles_.prices().data(), scratch.beta);
+    double* const entries = scratch.entries.data();
+    Look look;
     std::int64_t kept = 0;
-    bool accurate = true;
     costs_->each_row(sample, scratch.costs, [&](int r, const Row& costs) {
-      if (alpha[r] == infinity) return;
-      kept += count_within(-settings_.floor, alpha[r], costs, beta, scratch);
-      const int near = count_within(2, alpha[r], costs, beta, scratch);
-      accurate = accurate && product_suffices(tile.first + r, 1 + (near - 1) * step / 2);
+      const int place = tile.first + r;
+      if (alpha_[place] == infinity) return;
+      const double alpha =
+          normalise ? kernels().least_difference(costs.values, beta, costs.size) : alpha_[place];
+      const double excess = normalise ? products_->highest_exponent(place, alpha) : 0;
+      look.bounded = look.bounded && excess <= most_exponent;
+      if (!look.bounded) return;
+      alpha_[place] = alpha;
+      kept += count_within(-settings_.floor - excess, alpha, costs, beta, scratch);
+      const double sum = kernels().exponentiate(costs.values, alpha, beta, 1 / settings_.epsilon,
+                                                settings_.floor, costs.size, entries);
+      // The effective size of the sample, less the entry that may be the row's only large one.
+      const double squares = std::max(scaling_kernels().dot(entries, entries, costs.size), 1.0);
+      const double others = std::max(sum * sum / squares - 1, 0.0);
+      look.accurate = look.accurate && entries_needed(place) <= 1 + others * step / 4;
     });
-    return accurate && kept * step > 2 * list_room(tile);
+    look.too_full_for_lists = kept * step > 2 * list_room(tile);
+    return look;
+  }
+
+  /// Whether a tile is too full for lists, and products are accurate enough, if need be with
+  /// corrections. Its alphas are then set, without all its costs being computed.
+  bool takes_products(const Tile& tile, Scratch& scratch) {
+    constexpr int fewest_samples = 4;
+    if (!products_ || tile.width < fewest_samples * sampling_step() * panel_width) return false;
+    const Look first = look_at(tile, true, scratch);
+    if (first.bounded && first.too_full_for_lists && first.accurate) return true;
+    if (!products_->normalise(tile, alpha_.data() + tile.first, scratch.products)) return false;
+    const Look second = look_at(tile, false, scratch);
+    return second.too_full_for_lists && (second.accurate || correct(tile, scratch));
+  }
+
+  /// Lists what the largest entries of a tile's products lack of their exact values. If a row sums
+  /// to s, the errors of its entries below s / k average out as those of k equal ones would.
+  bool correct(const Tile& tile, Scratch& scratch) {
+    // In few dimensions, a product saves less than its corrections cost.
+    if (tiles_.points().dimension() <= ClusterBounds::most_dimensions) return false;
+    // Later steps change which entries are the largest.
+    constexpr double margin = 16;
+    std::array<double, CloudTiles::tile_rows> bounds{};
+    products_->multiply(tile, alpha_.data() + tile.first, scratch.products, bounds.data());
+    scratch.list_places(tile);
+    Lists& lists = scratch.lists;
+    lists.values.clear();
+    lists.places.clear();
+    for (int r = 0; r < tile.rows; ++r)
+      bounds.data()[r] /= margin * std::max(entries_needed(tile.first + r), 1.0);
+    const std::int64_t room = list_room(tile);
+    if (!ProductTiles::find_above(tile, bounds.data(), room, scratch.products)) return false;
+    for (int r = 0; r < tile.rows; ++r) {
+      const int row = tile.first + r;
+      for (const int column : scratch.products.found.data()[r]) {
+        const int place = scratch.places[column];
+        const double exponent =
+            (alpha_[row] - products_->cost(row, place)) + tiles_.prices()[place];
+        const double exact = std::exp(exponent / settings_.epsilon);
+        const double rounded = ProductTiles::entry(scratch.products, r, column);
+        if (!(std::abs(exact - rounded) <= most_correction * rounded)) return false;
+        lists.values.push_back(exact - rounded);
+        lists.places.push_back(place);
+      }
+      lists.starts.data()[r + 1] = static_cast<int>(lists.values.size());
+    }
+    lists_[tile.index] = lists;
+    return true;
   }
 
   void build_tile(const Tile& tile, Scratch& scratch) {
@@ -184,8 +260,8 @@ class CloudKernel {
     costs_->each_row(tile, scratch.costs, [&](int r, const Row& costs) {
       double& alpha = alpha_[tile.first + r];
       if (alpha < infinity) alpha = kernels().least_difference(costs.values, beta, costs.size);
-      if (alpha < infinity && accurate && !product_suffices(tile.first + r, 1))
-        accurate = product_suffices(tile.first + r, count_within(2, alpha, costs, beta, scratch));
+      const double needed = alpha < infinity && accurate ? entries_needed(tile.first + r) : 0;
+      if (!(needed <= 1)) accurate = needed <= count_within(2, alpha, costs, beta, scratch);
       if (alpha < infinity && listing)
         listing = list_row(costs, alpha, beta, list_room(tile), scratch);
       lists.starts.data()[r + 1] = static_cast<int>(lists.values.size());
@@ -194,12 +270,12 @@ class CloudKernel {
     forms_[tile.index] = listing ? Form::listed : accurate ? Form::product : Form::computed;
   }
 
-  /// Errors average out over the entries that carry the row's mass: those `near` to its largest.
-  [[nodiscard]] bool product_suffices(int place, int near) const {
+  /// Over how many entries of equal size the errors of a row's products must average out.
+  [[nodiscard]] double entries_needed(int place) const {
     constexpr double share_of_tolerance = 0.25;
     const double excess =
         products_->error(place, alpha_[place]) / (share_of_tolerance * settings_.tolerance);
-    return excess * excess <= std::max(near, 1);
+    return excess * excess;
   }
 
   /// How many entries are at least exp(-depth). Their columns are left in `scratch.selected`.
@@ -247,7 +323,12 @@ class CloudKernel {
     std::array<double, CloudTiles::tile_rows> factors{};
     double* const u = factors.data();
     products_->multiply(tile, alpha_.data() + tile.first, scratch.products, u);
-    for (int r = 0; r < tile.rows; ++r) u[r] = scaled(r, u[r]);
+    const Lists& corrections = lists_[tile.index];
+    for (int r = 0; r < tile.rows; ++r) {
+      const auto [values, places, size] = corrections.row(r);
+      u[r] = scaled(r, u[r] + scaling_kernels().listed_dot(values, places, size, v_.data()));
+      scaling_kernels().listed_add(values, places, size, u[r], sums);
+    }
     ProductTiles::accumulate(tile, scratch.products, u, sums);
   }
 

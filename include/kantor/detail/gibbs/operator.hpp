@@ -46,7 +46,7 @@ class GibbsOperator {
 
   /// Fixes the kernel K[i, j] = exp((alpha[i] - C[i, j] + beta[j]) / epsilon) that `sweep` and
   /// `truncate` use. A beta of -inf leaves a column out, and an alpha of +inf a row; every other
-  /// alpha is replaced by min_j C[i, j] - beta[j].
+  /// alpha is replaced by min_j C[i, j] - beta[j], or by up to a few dozen epsilons more.
   virtual void build(const Array<double>& beta, const Settings& settings, Array<double>& alpha) = 0;
   /// sums = K' u, where `scale` makes u from K v. Both products must see the same entries.
   virtual void sweep(const Array<double>& v, RowScaling scale, Array<double>& sums) = 0;

@@ -25,6 +25,8 @@ class ProductTiles {
   using Tile = CloudTiles::Tile;
   struct Scratch {
     Array<float> rows, entries;
+    /// By row, the columns that `find_above` found.
+    std::array<Array<int>, panel_width> found;
   };
 
   /// The tiles' prices are beta.
@@ -41,18 +43,22 @@ class ProductTiles {
     Pace pace;
     for (int place = 0; place < targets.size(); ++place) {
       pace.add(dimension_);
+      double own_squares = 0;
       for (int d = 0; d < dimension_; ++d) {
         const double q = targets.point(place)[d] - target_mean_[d];
         brackets[place] -=
             tiles.geometry().scale * q * (q - 2 * (source_mean_[d] - target_mean_[d]));
-        squares += q * q;
+        own_squares += q * q;
         split(q, place, depth_ > dimension_ ? 1 + d : -1, 1 + depth_ - dimension_ + d);
       }
+      squares += own_squares;
+      farthest_q_ = std::max(farthest_q_, std::sqrt(own_squares));
     }
     typical_q_ = std::sqrt(squares / targets.size());
     highest_ = *std::max_element(brackets.begin(), brackets.end());
     for (int place = 0; place < targets.places(); ++place)
       split((brackets[place] - highest_) / settings.epsilon, place, 0, depth_ + 1);
+    v_.assign(targets.places(), 1);
   }
 
   /// The relative error to expect in an entry of the row at this place.
@@ -61,10 +67,13 @@ class ProductTiles {
     constexpr double largest_q = 1e15;
     constexpr double mean_float_rounding = 0x1p-25;
     if (!(typical_q_ > smallest_q && typical_q_ < largest_q)) return infinity;
-    double squares = 0;
-    for (int d = 0; d < dimension_; ++d) squares += factor(place, d) * factor(place, d);
     return mean_float_rounding *
-           (std::abs(bracket(place, alpha)) + std::sqrt(squares) * typical_q_);
+           (std::abs(bracket(place, alpha)) + factor_length(place) * typical_q_);
+  }
+
+  /// A bound on the exponents of that row, by Cauchy-Schwarz.
+  [[nodiscard]] double highest_exponent(int place, double alpha) const {
+    return bracket(place, alpha) + factor_length(place) * farthest_q_;
   }
 
   /// Replaces the finite alphas of a tile's rows by those that make their largest entries 1.
@@ -93,7 +102,8 @@ class ProductTiles {
       v_[place] = as_share(v[place], v_scale_);
   }
 
-  /// dots = K v for the rows of a tile, whose alphas are given. Leaves K in `scratch`.
+  /// dots = K v for the rows of a tile, whose alphas are given. Leaves K in `scratch`. Until it is
+  /// set, v is all ones.
   void multiply(const Tile& tile, const double* alpha, Scratch& scratch, double* dots) const {
     pack_rows(tile, alpha, scratch);
     for (int r = 0; r < panel_width; ++r) {
@@ -110,6 +120,40 @@ class ProductTiles {
       gaussian_kernels().multiply_gaussians(run, v_.data() + place, dots);
     });
     for (int r = 0; r < panel_width; ++r) dots[r] *= v_scale_;
+  }
+
+  /// An entry of the tile that `scratch` holds.
+  static float entry(const Scratch& scratch, int r, std::ptrdiff_t column) {
+    const std::ptrdiff_t lane = column % panel_width;
+    return scratch.entries[(column - lane + r) * panel_width + lane];
+  }
+
+  /// Finds the entries of that tile that exceed their rows' bounds. False if there are over `room`.
+  static bool find_above(const Tile& tile, const double* bounds, std::int64_t room,
+                         Scratch& scratch) {
+    for (Array<int>& columns : scratch.found) columns.clear();
+    for (int first = 0; first < tile.width && room >= 0; first += panel_width) {
+      for (int r = 0; r < tile.rows; ++r) {
+        const float* const entries = &scratch.entries[(std::ptrdiff_t{first} + r) * panel_width];
+        const auto bound = static_cast<float>(bounds[r]);
+        int count = 0;
+        for (int lane = 0; lane < panel_width; ++lane) count += entries[lane] > bound ? 1 : 0;
+        for (int lane = 0; count > 0 && lane < panel_width; ++lane) {
+          if (entries[lane] > bound) scratch.found.data()[r].push_back(first + lane);
+        }
+        room -= count;
+      }
+    }
+    return room >= 0;
+  }
+
+  /// The cost between two places, in `double`.
+  [[nodiscard]] double cost(int row, int place) const {
+    const double* const x = tiles_->points().point(row);
+    const double* const y = tiles_->partners().point(place);
+    double squares = 0;
+    for (int d = 0; d < dimension_; ++d) squares += (x[d] - y[d]) * (x[d] - y[d]);
+    return tiles_->geometry().offset + tiles_->geometry().scale * squares;
   }
 
   /// sums += K' u, by place, for the tile that `scratch` holds.
@@ -169,6 +213,11 @@ class ProductTiles {
     const double p = tiles_->points().point(place)[d] - source_mean_[d];
     return 2 * tiles_->geometry().scale * p / settings_.epsilon;
   }
+  [[nodiscard]] double factor_length(int place) const {
+    double squares = 0;
+    for (int d = 0; d < dimension_; ++d) squares += factor(place, d) * factor(place, d);
+    return std::sqrt(squares);
+  }
   [[nodiscard]] double bracket(int place, double alpha) const {
     double squares = 0;
     for (int d = 0; d < dimension_; ++d) {
@@ -188,8 +237,9 @@ class ProductTiles {
   /// The greatest of the columns' brackets, which is counted with the rows'.
   double highest_ = 0;
   double typical_q_ = 0;
+  double farthest_q_ = 0;
   Array<float> columns_, v_;
-  double v_scale_ = 0;
+  double v_scale_ = 1;
 };
 
 }  // namespace kantor::detail

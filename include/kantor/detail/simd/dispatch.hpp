@@ -44,15 +44,22 @@
 
 namespace kantor::detail {
 
-inline constexpr std::array<double, 14> inverse_factorials = [] {
-  std::array<double, 14> values{1};
-  double factorial = 1;
-  for (std::size_t k = 1; k < values.size(); ++k) {
-    factorial *= static_cast<double>(k);
-    values[k] = 1 / factorial;
-  }
-  return values;
-}();
+/// Polynomials for exp(r) on |r| <= (log 2) / 2, with relative errors below 3e-17 and 2e-8. They
+/// are 1 + r + r^2 q(r), where q is the rest of the Taylor series after Chebyshev economisation.
+inline constexpr std::array<double, 12> exp_series{1,
+                                                   1,
+                                                   0.5000000000000001,
+                                                   0.1666666666666667,
+                                                   0.04166666666662413,
+                                                   0.008333333333326136,
+                                                   0.001388888891721154,
+                                                   0.00019841269874817515,
+                                                   2.4801521299750923e-05,
+                                                   2.75572554044176e-06,
+                                                   2.7620086491464514e-07,
+                                                   2.5105215165649368e-08};
+inline constexpr std::array<float, 7> float_exp_series{
+    1, 1, 0.500000001F, 0.16666577F, 0.0416664649F, 0.00836318012F, 0.00139336504F};
 
 /// One lane in standard C++: for other compilers, and the reference that tests compare with.
 namespace plain {

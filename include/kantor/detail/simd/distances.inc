@@ -61,13 +61,14 @@ inline void expanded_distances(int dimension, const double* x, const double* y, 
   constexpr std::ptrdiff_t step = panel_width;
   const std::ptrdiff_t size = dimension * step;
   for (int p = 0; p < panels; ++p, y += size, b += step, out += step) {
+    // The passes over this panel fetch the next, at an even pace.
+    std::uintptr_t ahead = bytes_of<double>(size);
     for (int j = 0; j < panel_width; j += 2 * width) {
       for (int row = 0; row < panel_width; row += height) {
-        // The passes over this panel take turns to fetch the halves of the next.
-        const std::uintptr_t ahead = bytes_of<double>(size + row / height % 2 * step / 2);
         Vec sums[2 * height] = {};  // NOLINT(*-avoid-c-arrays): std::array drops vector attributes
         for (std::ptrdiff_t k = 0; k < size; k += step) {
-          prefetch_beyond(y + k, ahead);
+          prefetch_beyond(y, ahead);
+          ahead += bytes_of<double>(2 * width * height) / step;
           KANTOR_UNROLL
           for (int s = 0; s < 2 * height; ++s)
             sums[s] =

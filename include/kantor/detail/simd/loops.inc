@@ -43,6 +43,7 @@ inline double extremes(const double* c, int n, double* greatest) {
   Vec high = splat(-infinity);
   unsigned ordered = all_lanes;
   for (int j = 0; j < n; j += width) {
+    prefetch_beyond(c + j, read_ahead);
     // The last vector may overlap the one before.
     const Vec v = n >= width ? load(c + std::min(j, n - width)) : load_tail(c, n, c[0]);
     ordered &= lanes_at_most(v, v);

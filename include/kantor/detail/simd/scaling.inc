@@ -1,7 +1,7 @@
 // Sinkhorn's kernel: making it, sweeping it, and turning it into the plan. Part of loops.inc.
 
-/// exp(x) = 2^k exp(r), with k the integer nearest to x / log 2 and exp(r) from its Taylor series,
-/// which is exact to rounding for |r| <= (log 2) / 2. No lane ever holds a denormal number.
+/// exp(x) = 2^k exp(r), with k the integer nearest to x / log 2 and exp(r) from `exp_series`. No
+/// lane ever holds a denormal number.
 ///
 /// It works in place on `Count` vectors, a step at a time for all, since one chain of products is
 /// too long for the processor to overlap with the next.
@@ -11,7 +11,7 @@ inline void exponentials(Vec* x, Vec floor) {
   constexpr double log2_low = 0x1.a39ef35793c76p-33;
   constexpr double rounder = 0x1.8p52 + 1023;  // leaves the biased exponent in the lowest bits
   // NOLINTNEXTLINE(*-avoid-c-arrays): std::array drops vector attributes
-  Vec r[Count], r2[Count], even[Count], odd[Count];
+  Vec r[Count], series[Count];
   KANTOR_UNROLL
   for (int v = 0; v < Count; ++v) {
     const Vec clamped = min(max(x[v], floor), splat(709));
@@ -25,24 +25,16 @@ inline void exponentials(Vec* x, Vec floor) {
     std::memcpy(&scale, &power, sizeof scale);
     x[v] = x[v] >= floor ? scale : splat(0);
   }
-  // Even and odd terms are two chains of half the length.
   KANTOR_UNROLL
-  for (int v = 0; v < Count; ++v) {
-    r2[v] = r[v] * r[v];
-    even[v] = splat(inverse_factorials[12]);
-    odd[v] = splat(inverse_factorials[13]);
-  }
+  for (int v = 0; v < Count; ++v) series[v] = splat(exp_series.back());
   KANTOR_UNROLL
-  for (std::size_t term = 10; term >= 2; term -= 2) {
+  for (std::size_t term = exp_series.size() - 1; term > 0; --term) {
     KANTOR_UNROLL
-    for (int v = 0; v < Count; ++v) {
-      even[v] = multiply_add(even[v], r2[v], splat(inverse_factorials[term]));
-      odd[v] = multiply_add(odd[v], r2[v], splat(inverse_factorials[term + 1]));
-    }
+    for (int v = 0; v < Count; ++v)
+      series[v] = multiply_add(series[v], r[v], splat(exp_series[term - 1]));
   }
   KANTOR_UNROLL
-  for (int v = 0; v < Count; ++v)
-    x[v] *= multiply_add(multiply_add(odd[v], r[v], even[v]), r2[v], r[v]) + splat(1);
+  for (int v = 0; v < Count; ++v) x[v] *= series[v];
 }
 
 inline Vec exponential(Vec x, Vec floor) {
@@ -90,47 +82,71 @@ inline double exponentiate(const double* c, double f, const double* g, double ra
   return sum_of_lanes(sum);
 }
 
-/// As `exponential`, for x <= 0.
-inline Floats exponential(Floats x, Floats floor) {
+/// As `exponentials`, for -80 <= floor and x <= 80.
+template <int Count>
+inline void exponentials(Floats* x, Floats floor) {
   constexpr float log2_high = 0x1.62e4p-1F;
   constexpr float log2_low = 0x1.7f7d1cp-20F;
   constexpr float rounder = 0x1.8p23F + 127;
-  const Floats clamped = max(x, floor);
-  const Floats biased =
-      multiply_add(clamped, splat_floats(std::numbers::log2e_v<float>), splat_floats(rounder));
-  const Floats k = biased - rounder;
-  const Floats r =
-      multiply_add(k, splat_floats(-log2_low), multiply_add(k, splat_floats(-log2_high), clamped));
-  Floats series = splat_floats(static_cast<float>(inverse_factorials[7]));
+  Floats r[Count], series[Count];  // NOLINT(*-avoid-c-arrays): std::array drops vector attributes
   KANTOR_UNROLL
-  for (std::size_t term = 7; term > 0; --term) {
-    series =
-        multiply_add(series, r, splat_floats(static_cast<float>(inverse_factorials[term - 1])));
+  for (int v = 0; v < Count; ++v) {
+    const Floats clamped = max(x[v], floor);
+    const Floats biased =
+        multiply_add(clamped, splat_floats(std::numbers::log2e_v<float>), splat_floats(rounder));
+    const Floats k = biased - rounder;
+    r[v] = multiply_add(k, splat_floats(-log2_low),
+                        multiply_add(k, splat_floats(-log2_high), clamped));
+    FloatBits power{};
+    std::memcpy(&power, &biased, sizeof power);
+    power <<= 23U;
+    Floats scale{};
+    std::memcpy(&scale, &power, sizeof scale);
+    x[v] = x[v] >= floor ? scale : splat_floats(0);
+    series[v] = splat_floats(float_exp_series.back());
   }
-  FloatBits power{};
-  std::memcpy(&power, &biased, sizeof power);
-  power <<= 23U;
-  Floats scale{};
-  std::memcpy(&scale, &power, sizeof scale);
-  return series * (x >= floor ? scale : splat_floats(0));
+  KANTOR_UNROLL
+  for (std::size_t term = float_exp_series.size() - 1; term > 0; --term) {
+    const Floats coefficient = splat_floats(float_exp_series[term - 1]);
+    KANTOR_UNROLL
+    for (int v = 0; v < Count; ++v) series[v] = multiply_add(series[v], r[v], coefficient);
+  }
+  KANTOR_UNROLL
+  for (int v = 0; v < Count; ++v) x[v] *= series[v];
 }
 
-/// `float_width` entries.
-inline Floats float_exponentials(const double* c, Vec f, const double* g, Vec rate, Floats floor) {
+inline Floats exponential(Floats x, Floats floor) {
+  exponentials<1>(&x, floor);
+  return x;
+}
+
+/// `float_width` exponents.
+inline Floats float_exponents(const double* c, Vec f, const double* g, Vec rate) {
   constexpr int high = float_width - width;
-  const Floats x =
-      narrowed((f - (load(c) - load(g))) * rate, (f - (load(c + high) - load(g + high))) * rate);
-  return exponential(x, floor);
+  return narrowed((f - (load(c) - load(g))) * rate, (f - (load(c + high) - load(g + high))) * rate);
 }
 
 inline void exponentiate_floats(const double* c, double f, const double* g, double rate,
                                 double floor, int n, float* out) {
   const Floats floors = splat_floats(static_cast<float>(floor));
+  constexpr int count = width == 1 ? 1 : 4;
   int j = 0;
+  for (; j + count * float_width <= n; j += count * float_width) {
+    Floats x[count];  // NOLINT(*-avoid-c-arrays): std::array drops vector attributes
+    KANTOR_UNROLL
+    for (int v = 0; v < count; ++v) {
+      const int at = j + v * float_width;
+      prefetch_beyond(c + at, bytes_of<double>(n));
+      if (width == 8) prefetch_beyond(c + at + width, bytes_of<double>(n));
+      x[v] = float_exponents(c + at, splat(f), g + at, splat(rate));
+    }
+    exponentials<count>(&x[0], floors);
+    KANTOR_UNROLL
+    for (int v = 0; v < count; ++v) store_floats(out + j + v * float_width, x[v]);
+  }
   for (; j + float_width <= n; j += float_width) {
-    prefetch_beyond(c + j, bytes_of<double>(n));
-    if (width == 8) prefetch_beyond(c + j + width, bytes_of<double>(n));
-    store_floats(out + j, float_exponentials(c + j, splat(f), g + j, splat(rate), floors));
+    store_floats(out + j,
+                 exponential(float_exponents(c + j, splat(f), g + j, splat(rate)), floors));
   }
   if (j >= n) return;
   std::array<double, float_width> last_c{};
@@ -140,8 +156,9 @@ inline void exponentiate_floats(const double* c, double f, const double* g, doub
     last_c.data()[k] = c[std::min(j + k, n - 1)];
     last_g.data()[k] = g[std::min(j + k, n - 1)];
   }
-  store_floats(last_out.data(),
-               float_exponentials(last_c.data(), splat(f), last_g.data(), splat(rate), floors));
+  store_floats(
+      last_out.data(),
+      exponential(float_exponents(last_c.data(), splat(f), last_g.data(), splat(rate)), floors));
   for (int k = 0; j + k < n; ++k) out[j + k] = last_out.data()[k];
 }
 
