@@ -9,6 +9,7 @@
 
 #include "kantor/detail/cost/expanded_tiles.hpp"
 #include "kantor/detail/gibbs/kernel.hpp"
+#include "kantor/detail/gibbs/product_check.hpp"
 #include "kantor/detail/gibbs/product_tiles.hpp"
 #include "kantor/detail/gibbs/row.hpp"
 
@@ -66,6 +67,17 @@ class CloudKernel {
       sweep_computed(tile, scaled, scratch_[worker], block_sums);
     });
     sums_.total(tiles_, sums);
+  }
+
+  /// As `ProductCheck::measure`. In few dimensions a pass in `double` is about as quick.
+  std::optional<double> measure(double allowed, PlanFactors& plan,
+                                GibbsOperator::RowSettling settle, Array<double>& row_costs) {
+    const auto is_product = [](Form form) { return form == Form::product; };
+    if (!products_ || !tiles_.geometry().many_dimensions() ||
+        !std::all_of(forms_.begin(), forms_.end(), is_product))
+      return std::nullopt;
+    return ProductCheck(tiles_, *products_, alpha_, settings_)
+        .measure(allowed, static_cast<int>(scratch_.size()), plan, settle, row_costs);
   }
 
   void truncate(const Array<double>& u, const Array<double>& v, TruncatedPlan& plan) {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
+#include <utility>
 
 #include "kantor/detail/cost/cloud_rows.hpp"
 #include "kantor/detail/cost/expanded_tiles.hpp"
@@ -116,6 +118,11 @@ class CloudOperator final : public GibbsOperator {
   }
 
   void measure(PlanFactors& plan, RowSettling settle, Array<double>& row_costs) override {
+    const double allowed = std::exchange(allowed_error_, 0);
+    const std::optional<double> error =
+        allowed > 0 ? kernel_.measure(allowed, plan, settle, row_costs) : std::nullopt;
+    measuring_error_ = error.value_or(0);
+    if (error) return;
     kernel_ = {};
     CloudGibbsRows rows = rows_of(plan);
     TileSums sums;
@@ -135,6 +142,12 @@ class CloudOperator final : public GibbsOperator {
     sums.total(rows.tiles, plan.column_sums);
   }
 
+  bool allow_measuring_error(double error) override {
+    allowed_error_ = error;
+    return true;
+  }
+  [[nodiscard]] double measuring_error() const override { return measuring_error_; }
+
   /// P * values.
   void apply(const PlanFactors& plan, MatrixView<const double> values,
              MatrixView<double> product) const {
@@ -150,12 +163,13 @@ class CloudOperator final : public GibbsOperator {
         sorted[k * places + place] = values(targets.index(place), k);
     }
     rows.each_tile([&](const Tile& tile, int /*block*/, Scratch& scratch) {
-      rows.each_row(tile, scratch, [&](int i, const Row& /*costs*/, GibbsRow /*row*/) {
+      rows.each_row(tile, scratch, [&](int i, const Row& /*costs*/, GibbsRow row) {
+        const double factor = plan.row_factor(i, row);
         tile.each_run([&](std::ptrdiff_t place, std::ptrdiff_t column, int count) {
           for (std::int64_t k = 0; k < values.cols; ++k) {
-            product(i, k) += plan.row_factors[i] *
-                             scaling_kernels().dot(scratch.entries.data() + column,
-                                                   sorted.data() + k * places + place, count);
+            product(i, k) +=
+                factor * scaling_kernels().dot(scratch.entries.data() + column,
+                                               sorted.data() + k * places + place, count);
           }
         });
       });
@@ -175,12 +189,12 @@ class CloudOperator final : public GibbsOperator {
       sums.resize(std::min(batch, values.cols - first));
       for (TileSums& column : sums) column.open(rows.tiles);
       rows.each_tile([&](const Tile& tile, int block, Scratch& scratch) {
-        rows.each_row(tile, scratch, [&](int i, const Row& /*costs*/, GibbsRow /*row*/) {
+        rows.each_row(tile, scratch, [&](int i, const Row& /*costs*/, GibbsRow row) {
+          const double factor = plan.row_factor(i, row);
           tile.each_run([&](std::ptrdiff_t place, std::ptrdiff_t column, int count) {
             for (std::int64_t k = 0; k < sums.size(); ++k) {
-              kernels().add_scaled(scratch.entries.data() + column,
-                                   plan.row_factors[i] * values(i, first + k), count,
-                                   sums[k].of(block) + place);
+              kernels().add_scaled(scratch.entries.data() + column, factor * values(i, first + k),
+                                   count, sums[k].of(block) + place);
             }
           });
         });
@@ -205,6 +219,8 @@ class CloudOperator final : public GibbsOperator {
   const CloudIndex& index_;
   int threads_;
   CloudKernel kernel_;
+  double allowed_error_ = 0;
+  double measuring_error_ = 0;
 };
 
 }  // namespace kantor::detail

@@ -68,6 +68,9 @@ class GibbsOperator {
   /// A bound on the L1 distance between the plan and the entries that the last `measure` summed, as
   /// a share of the mass, if that is more than rounding. It counts against the tolerance.
   [[nodiscard]] virtual double measuring_error() const { return 0; }
+  /// Lets the next `measure` alone have about this much of such an error, if that saves time. It
+  /// then also bounds the relative error of the value. False if this operator has no such choice.
+  virtual bool allow_measuring_error(double /*error*/) { return false; }
 };
 
 /// A cost with a quicker way through those passes than reading its rows. Every member may be called

@@ -29,6 +29,10 @@ class ProductTiles {
     std::array<Array<int>, panel_width> found;
   };
 
+  static constexpr double float_rounding = 0x1p-24;
+  /// Of a term outside its exponent: the exponential, the factors u and v, and two sums.
+  static constexpr int term_roundings = 4 * product_stretch;
+
   /// The tiles' prices are beta.
   ProductTiles(const CloudTiles& tiles, const GibbsOperator::Settings& settings)
       : tiles_(&tiles), settings_(settings) {
@@ -59,6 +63,11 @@ class ProductTiles {
     for (int place = 0; place < targets.places(); ++place)
       split((brackets[place] - highest_) / settings.epsilon, place, 0, depth_ + 1);
     v_.assign(targets.places(), 1);
+    double apart = 0;
+    for (int d = 0; d < dimension_; ++d)
+      apart = std::hypot(apart, source_mean_[d] - target_mean_[d]);
+    magnitude_ = std::abs(highest_) + std::abs(tiles.geometry().offset) +
+                 std::abs(tiles.geometry().scale) * (farthest_q_ + apart) * (farthest_q_ + apart);
   }
 
   /// The relative error to expect in an entry of the row at this place.
@@ -105,21 +114,34 @@ class ProductTiles {
   /// dots = K v for the rows of a tile, whose alphas are given. Leaves K in `scratch`. Until it is
   /// set, v is all ones.
   void multiply(const Tile& tile, const double* alpha, Scratch& scratch, double* dots) const {
-    pack_rows(tile, alpha, scratch);
-    for (int r = 0; r < panel_width; ++r) {
-      const bool present = r < tile.rows && alpha[r] < infinity;
-      scratch.rows[depth_ * panel_width + r] =
-          present ? narrowed(bracket(tile.first + r, alpha[r])) : -huge;
-    }
-    const std::ptrdiff_t entries = std::ptrdiff_t{tile.width} * panel_width;
-    if (scratch.entries.size() < entries) scratch.entries.resize(entries);
-    std::fill_n(dots, panel_width, 0.0);
-    tile.each_run([&](std::ptrdiff_t place, std::ptrdiff_t column, int count) {
-      GaussianTile run = run_of(place, count, scratch);
-      run.entries = scratch.entries.data() + column * panel_width;
+    each_run(tile, alpha, scratch, dots, [&](const GaussianTile& run, std::ptrdiff_t place) {
       gaussian_kernels().multiply_gaussians(run, v_.data() + place, dots);
     });
-    for (int r = 0; r < panel_width; ++r) dots[r] *= v_scale_;
+  }
+
+  /// The same within `error_bound`, and the moments of `measure_gaussians` for levels by place.
+  void measure(const Tile& tile, const double* alpha, const float* levels, Scratch& scratch,
+               double* dots, double* moments) const {
+    std::fill_n(moments, 2 * panel_width, 0.0);
+    each_run(tile, alpha, scratch, dots, [&](const GaussianTile& run, std::ptrdiff_t place) {
+      gaussian_kernels().measure_gaussians(run, v_.data() + place, levels + place, dots, moments);
+    });
+    for (int r = 0; r < 2 * panel_width; ++r) moments[r] *= v_scale_;
+  }
+
+  /// A bound on the relative error of each term that `measure` and `accumulate` sum for a row, if
+  /// it is above the floor. A sum of k rounded terms is off by at most k roundings of the sum of
+  /// their sizes (Higham, "Accuracy and stability of numerical algorithms", section 3.1).
+  [[nodiscard]] double error_bound(int place, double alpha) const {
+    // Of a factor, a stretch, and the sum of the stretches.
+    const int product_roundings = 3 + product_stretch + depth_ / product_stretch;
+    const double largest_exponent = std::max(-settings_.floor, highest_exponent(place, alpha));
+    const double in_exponent = product_roundings * factor_length(place) * farthest_q_ +
+                               2 * (largest_exponent + std::abs(bracket(place, alpha)));
+    const double in_brackets =
+        2 * (dimension_ + 4) * machine_epsilon * (std::abs(alpha) + magnitude_) / settings_.epsilon;
+    const double first_order = float_rounding * (in_exponent + term_roundings) + in_brackets;
+    return std::expm1(first_order * (1 + product_roundings * float_rounding));
   }
 
   /// An entry of the tile that `scratch` holds.
@@ -191,6 +213,27 @@ class ProductTiles {
     }
   }
 
+  /// Has `fill(run, place)` compute the entries of each run of a tile, and add to the dots.
+  template <class Fill>
+  void each_run(const Tile& tile, const double* alpha, Scratch& scratch, double* dots,
+                const Fill& fill) const {
+    pack_rows(tile, alpha, scratch);
+    for (int r = 0; r < panel_width; ++r) {
+      const bool present = r < tile.rows && alpha[r] < infinity;
+      scratch.rows[depth_ * panel_width + r] =
+          present ? narrowed(bracket(tile.first + r, alpha[r])) : -huge;
+    }
+    const std::ptrdiff_t entries = std::ptrdiff_t{tile.width} * panel_width;
+    if (scratch.entries.size() < entries) scratch.entries.resize(entries);
+    std::fill_n(dots, panel_width, 0.0);
+    tile.each_run([&](std::ptrdiff_t place, std::ptrdiff_t column, int count) {
+      GaussianTile run = run_of(place, count, scratch);
+      run.entries = scratch.entries.data() + column * panel_width;
+      fill(run, place);
+    });
+    for (int r = 0; r < panel_width; ++r) dots[r] *= v_scale_;
+  }
+
   [[nodiscard]] GaussianTile run_of(std::ptrdiff_t place, int count, const Scratch& scratch) const {
     return {.depth = depth_,
             .panels = count / panel_width,
@@ -236,6 +279,9 @@ class ProductTiles {
   Array<double> source_mean_, target_mean_;
   /// The greatest of the columns' brackets, which is counted with the rows'.
   double highest_ = 0;
+  /// A bound on the terms of the brackets, but for alpha.
+  double magnitude_ = 0;
+  /// The root mean square of |q|, and its maximum.
   double typical_q_ = 0;
   double farthest_q_ = 0;
   Array<float> columns_, v_;

@@ -1,88 +1,74 @@
 // Sinkhorn's kernel between points, computed as it is swept. Part of loops.inc.
 
-/// The exponents of `Panels` panels of a tile from p on. With `Peaks` it raises each row's `lanes`
-/// to them; otherwise it leaves them in the tile's entries.
-template <bool Peaks, int Panels>
-void gaussian_block(const GaussianTile& tile, std::ptrdiff_t p, Floats* lanes) {
+enum class GaussianPass { peaks, sweep, measure };
+
+/// The exponents of `Panels` panels of a tile from p on. They raise each row's `peaks`, or else are
+/// left in the tile's entries.
+template <GaussianPass Pass, int Panels>
+void gaussian_block(const GaussianTile& tile, std::ptrdiff_t p, Floats* peaks) {
   constexpr int across = panel_width / float_width;
   constexpr int vectors = Panels * across;
   constexpr int height = width == 8 ? 8 : std::max(8 / vectors, 1);
   constexpr std::ptrdiff_t step = panel_width;
   const int depth = tile.depth;
+  const int stretch = Pass == GaussianPass::measure ? product_stretch : depth;
   const std::ptrdiff_t size = (depth + 2) * step;
-  float* const out = tile.entries;
-  // The passes over these panels fetch those that follow, at an even pace.
   const float* const columns = tile.columns + p * size;
+  const auto column = [size](int s) {
+    return s % vectors / across * size + s % across * float_width;
+  };
+  // The passes over these panels fetch those that follow, at an even pace.
   std::uintptr_t ahead = bytes_of<float>(Panels * size + 2 * step);
   for (int row = 0; row < panel_width; row += height) {
     const float* x = tile.rows + row;
-    const float* y = columns;
-    Floats sums[height * vectors];  // NOLINT(*-avoid-c-arrays): std::array drops vector attributes
+    const float* y = columns + step;
+    // NOLINTNEXTLINE(*-avoid-c-arrays): std::array drops vector attributes
+    Floats sums[height * vectors], earlier[height * vectors] = {};
     KANTOR_UNROLL
-    for (int s = 0; s < height * vectors; ++s)
-      sums[s] = load_floats(y + s % vectors / across * size + s % across * float_width);
-    y += step;
-    for (int k = 0; k < depth; ++k, x += step, y += step) {
-      prefetch_beyond(columns, ahead);
-      ahead += bytes_of<float>(Panels * height);
+    for (int s = 0; s < height * vectors; ++s) sums[s] = load_floats(columns + column(s));
+    for (int left = depth; left > 0; left -= stretch) {
+      for (int k = std::min(left, stretch); k > 0; --k, x += step, y += step) {
+        prefetch_beyond(columns, ahead);
+        ahead += bytes_of<float>(Panels * height);
+        KANTOR_UNROLL
+        for (int s = 0; s < height * vectors; ++s)
+          sums[s] = multiply_add(splat_floats(x[s / vectors]), load_floats(y + column(s)), sums[s]);
+      }
+      if constexpr (Pass != GaussianPass::measure) break;
       KANTOR_UNROLL
       for (int s = 0; s < height * vectors; ++s) {
-        const Floats ys = load_floats(y + s % vectors / across * size + s % across * float_width);
-        sums[s] = multiply_add(splat_floats(x[s / vectors]), ys, sums[s]);
+        earlier[s] += sums[s];
+        sums[s] = splat_floats(0);
       }
     }
     KANTOR_UNROLL
     for (int s = 0; s < height * vectors; ++s) {
       const int r = row + s / vectors;
-      const int panel = s % vectors / across;
-      const int lane = s % across * float_width;
-      const Floats exponents = (sums[s] + load_floats(y + panel * size + lane)) + x[s / vectors];
-      if constexpr (Peaks) {
-        lanes[r] = max(lanes[r], exponents);
+      const Floats product = Pass == GaussianPass::measure ? earlier[s] : sums[s];
+      const Floats exponents = (product + load_floats(y + column(s))) + x[s / vectors];
+      if constexpr (Pass == GaussianPass::peaks) {
+        peaks[r] = max(peaks[r], exponents);
       } else {
-        store_floats(out + ((p + panel) * step + r) * step + lane, exponents);
+        const std::ptrdiff_t line = (p + s % vectors / across) * step + r;
+        store_floats(tile.entries + line * step + s % across * float_width, exponents);
       }
     }
   }
 }
 
-template <bool Peaks>
-void gaussian_blocks(const GaussianTile& tile, int first, int end, Floats* lanes) {
+template <GaussianPass Pass>
+void gaussian_blocks(const GaussianTile tile, int first, int end, Floats* peaks) {
   // With AVX-512 a panel is one vector, and loading x for it alone would hold up the products.
   if constexpr (width == 8) {
-    for (; first + 2 <= end; first += 2) gaussian_block<Peaks, 2>(tile, first, lanes);
+    for (; first + 2 <= end; first += 2) gaussian_block<Pass, 2>(tile, first, peaks);
   }
-  for (; first < end; ++first) gaussian_block<Peaks, 1>(tile, first, lanes);
-}
-
-/// Turns the exponents of some panels into their entries K, and adds K v to the dots.
-inline void exponentiate_panels(float* entries, int panels, float floor, const float* v,
-                                double* dots) {
-  constexpr std::ptrdiff_t step = panel_width;
-  constexpr int height = 4;
-  for (int row = 0; row < panel_width; row += height) {
-    Floats lanes[height] = {};  // NOLINT(*-avoid-c-arrays): std::array drops vector attributes
-    for (std::ptrdiff_t j = 0; j < panels * step; j += float_width) {
-      float* const at = entries + (j / step * step + row) * step + j % step;
-      Floats x[height];  // NOLINT(*-avoid-c-arrays)
-      KANTOR_UNROLL
-      for (int r = 0; r < height; ++r) x[r] = load_floats(at + r * step);
-      exponentials<height>(&x[0], splat_floats(floor));
-      KANTOR_UNROLL
-      for (int r = 0; r < height; ++r) {
-        store_floats(at + r * step, x[r]);
-        lanes[r] = multiply_add(x[r], load_floats(v + j), lanes[r]);
-      }
-    }
-    KANTOR_UNROLL
-    for (int r = 0; r < height; ++r) dots[row + r] += sum_of_lanes(lanes[r]);
-  }
+  for (; first < end; ++first) gaussian_block<Pass, 1>(tile, first, peaks);
 }
 
 inline void raise_to_exponents(const GaussianTile& tile, float* peaks) {
   Floats lanes[panel_width];  // NOLINT(*-avoid-c-arrays)
   for (int r = 0; r < panel_width; ++r) lanes[r] = splat_floats(peaks[r]);
-  gaussian_blocks<true>(tile, 0, tile.panels, &lanes[0]);
+  gaussian_blocks<GaussianPass::peaks>(tile, 0, tile.panels, &lanes[0]);
   for (int r = 0; r < panel_width; ++r) {
     std::array<float, float_width> values{};
     store_floats(values.data(), lanes[r]);
@@ -90,15 +76,68 @@ inline void raise_to_exponents(const GaussianTile& tile, float* peaks) {
   }
 }
 
-inline void multiply_gaussians(const GaussianTile& tile, const float* v, double* dots) {
-  // Sums in float stay short, so that their rounding stays small.
-  constexpr int stretch = 16;
-  for (int first = 0; first < tile.panels; first += stretch) {
-    const int panels = std::min(stretch, tile.panels - first);
-    const std::ptrdiff_t column = std::ptrdiff_t{first} * panel_width;
-    gaussian_blocks<false>(tile, first, first + panels, nullptr);
-    exponentiate_panels(tile.entries + column * panel_width, panels, tile.floor, v + column, dots);
+/// Turns the exponents of the columns from `first` to `end` into entries, and adds up their rows.
+template <GaussianPass Pass>
+void exponentiate_panels(const GaussianTile& tile, std::ptrdiff_t first, std::ptrdiff_t end,
+                         const float* v, const float* levels, double* dots, double* moments) {
+  constexpr bool measures = Pass == GaussianPass::measure;
+  constexpr std::ptrdiff_t step = panel_width;
+  constexpr int height = 4;
+  const Floats floor = splat_floats(tile.floor);
+  float* const entries = tile.entries;
+  for (int row = 0; row < panel_width; row += height) {
+    // NOLINTNEXTLINE(*-avoid-c-arrays): std::array drops vector attributes
+    Floats sums[height] = {}, firsts[height] = {}, seconds[height] = {}, x[height], gaps[height];
+    for (std::ptrdiff_t j = first; j < end; j += float_width) {
+      float* const at = entries + (j / step * step + row) * step + j % step;
+      KANTOR_UNROLL
+      for (int r = 0; r < height; ++r) {
+        x[r] = load_floats(at + r * step);
+        if (measures) gaps[r] = load_floats(levels + j) - max(x[r], floor);
+      }
+      exponentials<height>(&x[0], floor);
+      KANTOR_UNROLL
+      for (int r = 0; r < height; ++r) {
+        store_floats(at + r * step, x[r]);
+        sums[r] = multiply_add(x[r], load_floats(v + j), sums[r]);
+        if constexpr (measures) {
+          const Floats term = x[r] * load_floats(v + j) * gaps[r];
+          firsts[r] += term;
+          seconds[r] = multiply_add(term, gaps[r], seconds[r]);
+        }
+      }
+    }
+    KANTOR_UNROLL
+    for (int r = 0; r < height; ++r) {
+      dots[row + r] += sum_of_lanes(sums[r]);
+      if constexpr (measures) {
+        moments[row + r] += sum_of_lanes(firsts[r]);
+        moments[step + row + r] += sum_of_lanes(seconds[r]);
+      }
+    }
   }
+}
+
+template <GaussianPass Pass>
+void gaussian_rows(const GaussianTile& tile, const float* v, const float* levels, double* dots,
+                   double* moments) {
+  // No lane adds up more than 2 `product_stretch` terms, so that their rounding stays small.
+  constexpr int panels_in_float = std::min(2 * product_stretch * float_width / panel_width, 16);
+  for (int first = 0; first < tile.panels; first += panels_in_float) {
+    const int end = std::min(first + panels_in_float, tile.panels);
+    gaussian_blocks<Pass>(tile, first, end, nullptr);
+    exponentiate_panels<Pass>(tile, std::ptrdiff_t{first} * panel_width,
+                              std::ptrdiff_t{end} * panel_width, v, levels, dots, moments);
+  }
+}
+
+inline void multiply_gaussians(const GaussianTile& tile, const float* v, double* dots) {
+  gaussian_rows<GaussianPass::sweep>(tile, v, nullptr, dots, nullptr);
+}
+
+inline void measure_gaussians(const GaussianTile& tile, const float* v, const float* levels,
+                              double* dots, double* moments) {
+  gaussian_rows<GaussianPass::measure>(tile, v, levels, dots, moments);
 }
 
 inline void accumulate_panels(const float* entries, int panels, const float* u, double scale,

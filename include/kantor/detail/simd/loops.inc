@@ -107,6 +107,7 @@ inline constexpr ScalingKernels scaling_table{
 inline constexpr GaussianKernels gaussian_table{
     .raise_to_exponents = raise_to_exponents,
     .multiply_gaussians = multiply_gaussians,
+    .measure_gaussians = measure_gaussians,
     .accumulate_panels = accumulate_panels,
 };
 inline constexpr PowerKernels power_table{

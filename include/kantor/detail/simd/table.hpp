@@ -146,6 +146,8 @@ struct GaussianTile {
   /// For each panel, its rows.
   float* entries = nullptr;
 };
+/// `measure_gaussians` sums a product in stretches of this many terms, which bounds its rounding.
+inline constexpr int product_stretch = 16;
 
 /// Of a row p of a plan: the sums of p[j] and of p[j] c[j].
 struct RowTotals {
@@ -266,6 +268,10 @@ struct GaussianKernels {
   void (*raise_to_exponents)(const GaussianTile& tile, float* peaks);
   /// Fills in the entries K of a tile, and adds K v to the `panel_width` dots.
   void (*multiply_gaussians)(const GaussianTile& tile, const float* v, double* dots);
+  /// The same, with a level for each column. With t the level less the exponent, it adds the sums
+  /// of K v t to the first `panel_width` moments, and those of K v t^2 to the next.
+  void (*measure_gaussians)(const GaussianTile& tile, const float* v, const float* levels,
+                            double* dots, double* moments);
   /// sums += scale K' u, for the entries of such a tile.
   void (*accumulate_panels)(const float* entries, int panels, const float* u, double scale,
                             double* sums);

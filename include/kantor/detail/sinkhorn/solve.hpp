@@ -166,7 +166,7 @@ class SinkhornSolve {
                            memory_.imbalance.bridge(dual_, here, memory_.next);
       if (!bridged && (excess <= 1 || !can_refine)) {
         if (near) dual_.settle_dormant(here);
-        Summary summary = measure(scaling_.potentials());
+        Summary summary = measure_quickly(scaling_.potentials(), error);
         excess = std::max(excess, can_refine ? solution_.excess() : solution_.cost_excess());
         if (accept(summary, excess)) return summary;
         // Only rounding keeps the marginals from a tolerance that the kernel has met three times.
@@ -191,11 +191,11 @@ class SinkhornSolve {
     const ValueError value = dual_.value_error(here, aimed_share * tolerance_);
     // The error of the marginals below which no cut-off part is sought.
     const double unsuspicious = value.allowed() / suspicion() * (here.error / here.violation);
-    const double most_error = std::min(aim.error, unsuspicious);
-    if (!(rate * here.error <= most_error && rate * value.excess() <= 1) || overload() > 0)
+    if (!(rate * here.error <= unsuspicious && rate * value.excess() <= 1) || overload() > 0)
       return std::nullopt;
-    Summary summary = measure(x);
-    if (summary.marginal_error <= most_error && accept(summary, solution_.excess())) return summary;
+    Summary summary = measure_quickly(x, rate * here.error);
+    if (summary.marginal_error <= unsuspicious && accept(summary, solution_.excess()))
+      return summary;
     dual_.restart(aim.error, aim.precision);
     return std::nullopt;
   }
@@ -261,6 +261,16 @@ class SinkhornSolve {
     rule_.set_epsilon(options_.epsilon);
     dual_.column_potentials(x, solution_.factors.beta);
     return solution_.read(dual_.kernel(), rule_, x, tolerance_);
+  }
+
+  /// The same for a point of about this error. What that leaves of the tolerance may go to the
+  /// rounding of a quicker pass, which stands only if the plan passes with it.
+  Summary measure_quickly(const Array<double>& x, double error) {
+    if (!dual_.kernel().allow_measuring_error(tolerance_ - error)) return measure(x);
+    const Summary summary = measure(x);
+    const double share = dual_.kernel().measuring_error() / tolerance_;
+    const bool passes = summary.marginal_error <= tolerance_ && solution_.excess() + share <= 1;
+    return passes || share == 0 ? summary : measure(x);
   }
 
   /// The plan of the best potentials so far or, if a stop leaves no time for a pass, of the last
