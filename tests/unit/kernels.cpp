@@ -255,6 +255,21 @@ TEST_CASE("dot sums the products of two arrays", "[kernels]") {
   });
 }
 
+TEST_CASE("elementwise products are stored, or added to a sum", "[kernels]") {
+  const int n = GENERATE(panel_width, 3 * panel_width);
+  Generator generator(n);
+  const ArrayXd x = draw(generator, n);
+  const ArrayXd y = draw(generator, n);
+  for (const Kernels* set : kantor::detail::available_kernels()) {
+    CAPTURE(set->name, n);
+    Guarded<double> out(n);
+    set->multiply_elementwise(x.data(), y.data(), n, out.data());
+    CHECK((out.values() == x * y).all());
+    set->add_elementwise(x.data(), y.data(), n, out.data());
+    CHECK(out.values().isApprox(2 * x * y, 1e-15));
+  }
+}
+
 TEST_CASE("extremes finds the least and greatest entries, and a NaN anywhere", "[kernels]") {
   for_each_set_and_length([](const Kernels& set, int n, Generator& generator) {
     for (const ArrayXd& c : {draw_costs(generator, n), ArrayXd(draw(generator, n) + 5),
@@ -385,6 +400,19 @@ TEST_CASE("a tile of Gaussians is filled in and multiplied from both sides", "[k
     CHECK(dots.values().matrix().isApprox(kernel * v.cast<double>(), 2e-6));
     CHECK(sums.values().matrix().isApprox(3 * kernel.transpose() * u.cast<double>(), 2e-6));
     CHECK((entries.values() > 0).all());
+
+    const Eigen::VectorXf levels = -v;
+    const Eigen::ArrayXXd gaps =
+        (-kernel.array().log()).rowwise() + levels.cast<double>().transpose().array();
+    Guarded<double> measured(ArrayXd::Zero(panel_width).eval());
+    Guarded<double> moments(ArrayXd::Zero(2 * std::ptrdiff_t{panel_width}).eval());
+    set->measure_gaussians({depth, panels, -60, rows.data(), columns.data(), entries.data()},
+                           v.data(), levels.data(), measured.data(), moments.data());
+    Eigen::VectorXd expected(2 * panel_width);
+    expected << (kernel.array() * gaps).matrix() * v.cast<double>(),
+        (kernel.array() * gaps.square()).matrix() * v.cast<double>();
+    CHECK(measured.values().matrix().isApprox(kernel * v.cast<double>(), 2e-6));
+    CHECK(moments.values().matrix().isApprox(expected, 2e-6));
 
     Guarded<float> peaks(panel_width);
     set->raise_to_exponents({depth, panels, -60, rows.data(), columns.data()}, peaks.data());

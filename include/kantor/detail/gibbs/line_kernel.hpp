@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <cstddef>
 #include <cstdint>
 
 #include "kantor/detail/base/watch.hpp"
@@ -31,13 +32,12 @@ class LineTilts {
   void tabulate() {
     blocks_ = (axis.size + block - 1) / block;
     by_column_.resize(std::int64_t{2} * blocks_ * block * block);
-    by_row_.resize(by_column_.size());
     for (int k = -blocks_; k < blocks_; ++k) {
       if (k % blocks_between_checkpoints == 0) checkpoint();
       for (int a = 0; a < block; ++a) {
         for (int b = 0; b < block; ++b) {
           const double tilt = std::exp(std::clamp(exponent(a, k * block + b), -steepest, steepest));
-          by_column_[offset(k) + b * block + a] = by_row_[offset(k) + a * block + b] = tilt;
+          by_column_[offset(k) + b * block + a] = tilt;
         }
       }
     }
@@ -50,8 +50,6 @@ class LineTilts {
   }
   /// The tilts of the columns from block k on, a column at a time.
   [[nodiscard]] const double* by_column(int k) const { return by_column_.data() + offset(k); }
-  /// Those of block k alone, a row at a time.
-  [[nodiscard]] const double* by_row(int k) const { return by_row_.data() + offset(k); }
 
  private:
   static constexpr int blocks_between_checkpoints = 1024;
@@ -61,7 +59,7 @@ class LineTilts {
   }
 
   int blocks_ = 0;
-  Array<double> by_column_, by_row_;
+  Array<double> by_column_;
 };
 
 /// The kernels K[i, j] = exp((gamma[i] - c(i, j) + beta[j]) / epsilon) of a few parallel lines,
@@ -161,6 +159,8 @@ class LineKernel {
   /// How many numbers for each point the centres' rows may take, before they are computed again.
   static constexpr int kept_per_point = 48;
   static constexpr int short_line = 512;
+  /// A block's columns are taken this many at a time, which stay in the first-level cache.
+  static constexpr std::ptrdiff_t strip = 48;
 
   struct Block {
     /// Whether the block is a matrix product. Its entries are otherwise computed one by one.
@@ -278,9 +278,6 @@ class LineKernel {
   void multiply_block(int k, bool costed, Scratch& scratch) const {
     const Block& info = blocks_[k];
     const int width = info.width();
-    scratch.scaled.assign(std::ptrdiff_t{width} * lanes, 0);
-    product_kernels().add_elementwise(centre_row(k, scratch), at(scratch.in, info.columns.begin),
-                                      width * lanes, scratch.scaled.data());
     const double* tilts = tilts_->by_column(info.columns.begin / block - info.origin);
     if (costed) {
       scratch.tilts.resize(std::ptrdiff_t{width} * block);
@@ -290,7 +287,16 @@ class LineKernel {
       tilts = scratch.tilts.data();
     }
     std::array<double, std::size_t{block} * lanes> sums{};
-    product_kernels().add_products(tilts, scratch.scaled.data(), width, 1, sums.data(), lanes);
+    const double* const centre = centre_row(k, scratch);
+    scratch.scaled.resize(strip * lanes);
+    for (std::ptrdiff_t j = 0; j < width; j += strip) {
+      const auto count = static_cast<int>(std::min(strip, width - j));
+      product_kernels().multiply_elementwise(centre + j * lanes,
+                                             at(scratch.in, info.columns.begin) + j * lanes,
+                                             count * lanes, scratch.scaled.data());
+      product_kernels().add_products(tilts + j * block, scratch.scaled.data(), count, 1,
+                                     sums.data(), lanes);
+    }
     product_kernels().add_elementwise(sums.data(), at(factors_, k * block), block * lanes,
                                       at(scratch.out, k * block));
   }
@@ -300,13 +306,24 @@ class LineKernel {
     std::array<double, std::size_t{block} * lanes> rows{};
     product_kernels().add_elementwise(at(scratch.in, k * block), at(factors_, k * block),
                                       block * lanes, rows.data());
-    scratch.scaled.assign(std::ptrdiff_t{info.width()} * lanes, 0);
-    for (int j = 0; j < info.width(); j += block) {
-      product_kernels().add_products(tilts_->by_row((info.columns.begin + j) / block - info.origin),
-                                     rows.data(), block, 1, at(scratch.scaled, j), lanes);
+    const double* const tilts = tilts_->by_column(info.columns.begin / block - info.origin);
+    const double* const centre = centre_row(k, scratch);
+    scratch.scaled.resize(strip * lanes);
+    for (std::ptrdiff_t j = 0; j < info.width(); j += strip) {
+      const auto count = static_cast<int>(std::min(strip, info.width() - j));
+      product_kernels().multiply_doubles({.rows = count,
+                                          .depth = block,
+                                          .cols = lanes,
+                                          .left = tilts + j * block,
+                                          .left_row_stride = block,
+                                          .left_depth_stride = 1,
+                                          .right = rows.data(),
+                                          .right_stride = lanes,
+                                          .out = scratch.scaled.data(),
+                                          .out_stride = lanes});
+      product_kernels().add_elementwise(centre + j * lanes, scratch.scaled.data(), count * lanes,
+                                        at(scratch.out, info.columns.begin) + j * lanes);
     }
-    product_kernels().add_elementwise(centre_row(k, scratch), scratch.scaled.data(),
-                                      info.width() * lanes, at(scratch.out, info.columns.begin));
   }
 
   const LineTilts* tilts_ = nullptr;

@@ -117,6 +117,7 @@ inline constexpr PowerKernels power_table{
 };
 inline constexpr ProductKernels product_table{
     .add_elementwise = add_elementwise,
+    .multiply_elementwise = multiply_elementwise,
     .add_squares = add_squares,
     .positive_sums = positive_sums,
     .add_products = add_tile<false>,

@@ -160,8 +160,20 @@ inline void descend(float* weights, float* velocity, float decay, float rate, st
 }
 
 inline void add_elementwise(const double* x, const double* y, int n, double* sum) {
-  for (int j = 0; j < n; j += width)
-    store(sum + j, multiply_add(load(x + j), load(y + j), load(sum + j)));
+  for (int j = 0; j < n; j += 8) {
+    prefetch_beyond(x + j, bytes_of<double>(n));
+    KANTOR_UNROLL
+    for (int at = j; at < j + 8; at += width)
+      store(sum + at, multiply_add(load(x + at), load(y + at), load(sum + at)));
+  }
+}
+
+inline void multiply_elementwise(const double* x, const double* y, int n, double* out) {
+  for (int j = 0; j < n; j += 8) {
+    prefetch_beyond(x + j, bytes_of<double>(n));
+    KANTOR_UNROLL
+    for (int at = j; at < j + 8; at += width) store(out + at, load(x + at) * load(y + at));
+  }
 }
 
 inline void widen_onto(const float* x, double scale, double shift, const double* y, int n,

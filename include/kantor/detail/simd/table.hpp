@@ -279,8 +279,10 @@ struct GaussianKernels {
 
 /// For Gromov problems, grids and neural networks.
 struct ProductKernels {
-  /// sum += x * y. n is a multiple of `panel_width`.
+  /// sum += x * y, and out = x * y. n is a multiple of `panel_width`. Both fetch the n numbers that
+  /// follow x.
   void (*add_elementwise)(const double* x, const double* y, int n, double* sum);
+  void (*multiply_elementwise)(const double* x, const double* y, int n, double* out);
   /// first += a (x - centre)^2 and second += b (x - centre)^2.
   void (*add_squares)(const double* x, double centre, int n, double a, double* first, double b,
                       double* second);
