@@ -51,7 +51,7 @@ class GibbsOperator {
 
   /// Fixes the kernel K[i, j] = exp((alpha[i] - C[i, j] + beta[j]) / epsilon) that `sweep` and
   /// `truncate` use. A beta of -inf leaves a column out, and an alpha of +inf a row; every other
-  /// alpha is replaced by min_j C[i, j] - beta[j], or by something a few epsilons above.
+  /// alpha is replaced by min_j C[i, j] - beta[j], or by up to a few dozen epsilons more.
   virtual void build(const Array<double>& beta, const Settings& settings, Array<double>& alpha) = 0;
   /// sums = K' u, where `scale` makes u from K v. Both products must see the same entries.
   virtual void sweep(const Array<double>& v, RowScaling scale, Array<double>& sums) = 0;
@@ -82,6 +82,9 @@ class GibbsOperator {
   /// A bound on the L1 distance between the plan and the entries that the last `measure` summed, as
   /// a share of the mass, if that is more than rounding. It counts against the tolerance.
   [[nodiscard]] virtual double measuring_error() const { return 0; }
+  /// Lets the next `measure` alone have about this much of such an error, if that saves time. It
+  /// then also bounds the relative error of the value. False if this operator has no such choice.
+  virtual bool allow_measuring_error(double /*error*/) { return false; }
 };
 
 /// A cost with a quicker way through those passes than reading its rows. Every member may be called

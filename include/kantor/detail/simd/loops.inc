@@ -43,6 +43,7 @@ inline double extremes(const double* c, int n, double* greatest) {
   Vec high = splat(-infinity);
   unsigned ordered = all_lanes;
   for (int j = 0; j < n; j += width) {
+    prefetch_beyond(c + j, read_ahead);
     // The last vector may overlap the one before.
     const Vec v = n >= width ? load(c + std::min(j, n - width)) : load_tail(c, n, c[0]);
     ordered &= lanes_at_most(v, v);
@@ -106,6 +107,7 @@ inline constexpr ScalingKernels scaling_table{
 inline constexpr GaussianKernels gaussian_table{
     .raise_to_exponents = raise_to_exponents,
     .multiply_gaussians = multiply_gaussians,
+    .measure_gaussians = measure_gaussians,
     .accumulate_panels = accumulate_panels,
 };
 inline constexpr PowerKernels power_table{
@@ -115,6 +117,7 @@ inline constexpr PowerKernels power_table{
 };
 inline constexpr ProductKernels product_table{
     .add_elementwise = add_elementwise,
+    .multiply_elementwise = multiply_elementwise,
     .add_squares = add_squares,
     .positive_sums = positive_sums,
     .add_products = add_tile<false>,
