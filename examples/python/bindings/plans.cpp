@@ -106,7 +106,7 @@ detail::PlanFactors read_factors(const nb::dict& stored, Calls calls) {
   each_factor(factors, [&](const char* name, detail::Array<double>& values) {
     detail::read_vector(name, fields.get<Eigen::VectorXd>(name), values);
   });
-  // A solve that was stopped may have left these two empty.
+  // A solve may have left these two empty.
   if ((!factors.row_factors.empty() && factors.row_factors.size() != factors.row_sums.size()) ||
       (!factors.column_sums.empty() && factors.column_sums.size() != factors.beta.size())) {
     detail::reject("the stored LazyPlan is damaged: its arrays differ in length");

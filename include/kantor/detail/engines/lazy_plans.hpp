@@ -20,8 +20,7 @@ KANTOR_ENTRY std::shared_ptr<const Accelerator> accelerator_of(const GivenCost& 
 inline void apply_by_accelerator(const GibbsPlan& plan, Orientation orientation,
                                  MatrixView<const double> values, MatrixView<double> product) {
   const PlanFactors& factors = plan.factors;
-  if (plan.accelerator->apply_by_sums(factors, orientation, values, product)) return;
-  if (!factors.row_factors.empty())
+  if (!factors.row_factors.empty() || !plan.accelerator->needs_row_factors())
     return plan.accelerator->apply(factors, orientation, values, product);
   PlanFactors whole = factors;
   whole.row_factors.assign(plan.cost->rows(), 1);

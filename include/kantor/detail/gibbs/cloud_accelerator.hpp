@@ -37,17 +37,16 @@ class CloudAccelerator final : public Accelerator {
   }
   void apply(const PlanFactors& plan, Orientation orientation, MatrixView<const double> values,
              MatrixView<double> product) const override {
-    const CloudOperator passes(*cost_->cloud(), plan.threads);
+    const CloudRows& cloud = *cost_->cloud();
+    if (midpoint::suits(cloud.geometry()) &&
+        midpoint::apply(cloud, plan, orientation, values, product))
+      return;
+    const CloudOperator passes(cloud, plan.threads);
     if (orientation == Orientation::transposed)
       return passes.apply_transpose(plan, values, product);
     passes.apply(plan, values, product);
   }
-  [[nodiscard]] bool apply_by_sums(const PlanFactors& plan, Orientation orientation,
-                                   MatrixView<const double> values,
-                                   MatrixView<double> product) const override {
-    return midpoint::suits(cost_->cloud()->geometry()) &&
-           midpoint::apply(*cost_->cloud(), plan, orientation, values, product);
-  }
+  [[nodiscard]] bool needs_row_factors() const override { return false; }
 
  private:
   std::shared_ptr<const CostRows> cost_;

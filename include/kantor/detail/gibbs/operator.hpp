@@ -77,7 +77,8 @@ class GibbsOperator {
     column_softmins(alpha, epsilon, softmins);
   }
   /// Completes a plan from its epsilon and beta: `settle` for each row, then the column sums, and
-  /// row_costs[i] = sum_j P[i, j] C[i, j]. The vectors over the rows already have their size.
+  /// row_costs[i] = sum_j P[i, j] C[i, j], of which only the total matters unless epsilon is far
+  /// above the costs. The vectors over the rows already have their size.
   virtual void measure(PlanFactors& plan, RowSettling settle, Array<double>& row_costs) = 0;
   /// A bound on the L1 distance between the plan and the entries that the last `measure` summed, as
   /// a share of the mass, if that is more than rounding. It counts against the tolerance.
@@ -98,12 +99,8 @@ class Accelerator {
   /// product = P * values, or P' * values.
   virtual void apply(const PlanFactors& plan, Orientation orientation,
                      MatrixView<const double> values, MatrixView<double> product) const = 0;
-  /// The same from the rows' sums, without their factors. False if `apply` should do it.
-  [[nodiscard]] virtual bool apply_by_sums(const PlanFactors& /*plan*/, Orientation /*orientation*/,
-                                           MatrixView<const double> /*values*/,
-                                           MatrixView<double> /*product*/) const {
-    return false;
-  }
+  /// If so, `apply` is never given a plan without them.
+  [[nodiscard]] virtual bool needs_row_factors() const { return true; }
 };
 
 }  // namespace kantor::detail

@@ -14,7 +14,7 @@ struct GibbsRow {
   double sum = 0;
 };
 
-/// Row i of the plan is row_factors[i] times the `GibbsRow` of the cost's row. A stopped solve may
+/// Row i of the plan is row_factors[i] times the `GibbsRow` of the cost's row. A solve may
 /// leave no row factors, and then each row is scaled to its sum.
 struct PlanFactors {
   static constexpr double floor = -600;
