@@ -60,7 +60,7 @@ TEST_CASE("products in float meet the tolerance at large and small epsilons", "[
   const Answer answer = solve_as(cloud, instance, method);
 
   CHECK(faults(instance, method, answer) == no_faults);
-  method.threads = 3;
+  method.threads = 2;
   CHECK(solve_as(cloud, instance, method).plan == answer.plan);
 }
 

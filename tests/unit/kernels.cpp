@@ -256,7 +256,7 @@ TEST_CASE("dot sums the products of two arrays", "[kernels]") {
 }
 
 TEST_CASE("elementwise products are stored, or added to a sum", "[kernels]") {
-  const int n = GENERATE(panel_width, 3 * panel_width);
+  const int n = panel_width * GENERATE(1, 3);
   Generator generator(n);
   const ArrayXd x = draw(generator, n);
   const ArrayXd y = draw(generator, n);
