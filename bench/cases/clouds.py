@@ -8,6 +8,7 @@ import cells
 from cases.large import Draw, large_case, size_label
 from contest import KANTOR, POT, RELEASE, Case, Record, Table, row_for_each
 from inputs.large import bins, bins_as_cloud, clouds, heavy_tailed, images, square_under_kl
+from problems.large import FLOAT_TOLERANCE
 from trials.large import SinkhornTrial
 from trials.variants import TWO_THREADS
 
@@ -19,6 +20,10 @@ INPUTS: dict[str, tuple[str, Draw]] = {
     "heavy-tails": ("Heavy tails", heavy_tailed),
     "3-D": ("3-D", partial(clouds, dimension=3)),
     "64-D": ("64-D", partial(clouds, dimension=64)),
+    "64-D-rough": (
+        "64-D to 1e-4",
+        lambda n, random: replace(clouds(n, random, 64), tolerance=FLOAT_TOLERANCE),
+    ),
     "grid": ("Grid", images),
     "kl": ("KL, square", square_under_kl),
     "kl-far": ("KL, square and a far pair", partial(square_under_kl, away=10)),
@@ -41,6 +46,7 @@ CASES = [
     *(_case("3-D", 0.1, n, ALL) for n in (40_000, 100_000)),
     _case("3-D", 0.01, 100_000, OTHERS),
     *(_case("64-D", epsilon, 20_000, OTHERS) for epsilon in (0.1, 0.01)),
+    _case("64-D-rough", 0.1, 20_000, OTHERS),
     *(_case("grid", epsilon, 512**2) for epsilon in (0.01, 0.0001)),
     *(_case(name, 0.003, 2200) for name in ("kl", "kl-far")),
     *(_case(name, 0.01, 4000) for name in ("line-grid", "line-cloud")),

@@ -68,7 +68,7 @@ def linear(problem: Problem, threads: int) -> tuple[float, Solution]:
 
 def large(problem: LargeProblem, threads: int) -> tuple[float, LargeSolution]:
     rule = _rule(problem.rule, problem.mass, (problem.tau, problem.tau))
-    method = back_end(problem.epsilon, threads, tolerance=TOLERANCE)
+    method = back_end(problem.epsilon, threads, tolerance=problem.tolerance)
     cost = problem.sparse
     if cost is None:
         metric = problem.metric.name.lower()

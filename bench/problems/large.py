@@ -9,7 +9,7 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.spatial.distance import cdist
 
-from problems.linear import Array, Indices, Potentials, Rule
+from problems.linear import TOLERANCE, Array, Indices, Potentials, Rule
 
 FLOAT_TOLERANCE = 1e-4  # Of the L1 marginal error of the peers that run in single precision.
 CHECKED_PAIRS = 10**10  # Of an exact answer.
@@ -44,6 +44,7 @@ class LargeProblem:
     mass: float = 0.0
     tau: float = 0.0
     epsilon: float = 0.0
+    tolerance: float = TOLERANCE  # Of kantor's Sinkhorn.
     metric: Metric = Metric.SQUARED_EUCLIDEAN
 
     @property

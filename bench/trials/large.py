@@ -96,7 +96,7 @@ class SinkhornTrial(LargeTrial):
         ours = self.measured()
         at = _potentials(ours.answer)
         error = marginal_error(self.problem, at)
-        if not error <= accepted_error(self.problem, TOLERANCE):
+        if not error <= accepted_error(self.problem, self.problem.tolerance):
             raise WrongAnswerError(f"error {error:.1e}")
         outcomes = {KANTOR: Outcome(ours.seconds, {**ours.figures, "error": error})}
         if self.threads == 1:

@@ -24,7 +24,8 @@ class GridOperator final : public GibbsOperator {
   }
 
   [[nodiscard]] double most_work_per_row(double epsilon) const override {
-    constexpr double work_per_entry = 2.5;
+    // An entry takes a third of this, but the lattice of midpoints also needs fewer sweeps.
+    constexpr double work_per_entry = 7;
     double band = 0;
     for (const Axis& axis : lattice_.axes)
       band += std::min<double>(axis.size, 2 * std::sqrt(-deep_floor * epsilon / axis.unit));

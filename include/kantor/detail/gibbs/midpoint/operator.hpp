@@ -29,7 +29,10 @@ class Operator final : public GibbsOperator {
         threads_(threads),
         kernel_(cost, Orientation::given, threads) {}
 
-  [[nodiscard]] int local_dimension() const override { return rival_->local_dimension(); }
+  /// In space, a sample of a grid would take longer than the grid.
+  [[nodiscard]] int local_dimension() const override {
+    return cost_.dimension() < most_dimensions ? cost_.dimension() : rival_->local_dimension();
+  }
   [[nodiscard]] bool plan_is_lazy() const override { return true; }
   [[nodiscard]] double newton_sweeps() const override {
     return built_ ? sweeps_of_newton : rival_->newton_sweeps();
