@@ -97,6 +97,50 @@ TEST_CASE("far points leave the value of the lattice's check within the toleranc
   CHECK((plan.colwise().sum().array() - 1.0 / 260).abs().sum() <= result.marginal_error + 1e-15);
 }
 
+TEST_CASE("the lattice reports a plan without mass", "[sinkhorn]") {
+  Generator generator(6);
+  const Clouds clouds = draw_clouds(generator, Layout::blob, 260, 260, 2);
+  const ByMidpoints lattice;
+
+  const auto result = kantor::solve(kantor::PointCloud(clouds.x, clouds.y.array() + 1000),
+                                    kantor::Unbalanced{1}, kantor::Sinkhorn{.epsilon = 1});
+
+  CHECK(result.status == Status::converged);
+  CHECK((result.mass == 0 && result.cost == 0));
+}
+
+TEST_CASE("the lattice's operator truncates a plan point by point too, as MPI asks", "[sinkhorn]") {
+  namespace detail = kantor::detail;
+  constexpr int size = 260;
+  Generator generator(7);
+  const Clouds clouds = draw_clouds(generator, Layout::blob, size, size, 2);
+  const detail::CloudRows cost(detail::table_of(clouds.x), detail::table_of(clouds.y),
+                               Metric::squared_euclidean, 0);
+  const ByMidpoints lattice;
+  const auto kernel = detail::CloudAccelerator::operator_for(cost, 1);
+  detail::Array<double> zeros;
+  zeros.resize(size);
+  detail::Array<double> u = zeros;
+  kernel->build(zeros, {.epsilon = 0.01, .floor = -40, .tolerance = 1e-6}, u);
+  REQUIRE(kernel->sweeping_error() > 0);
+  detail::Array<double> ones;
+  ones.assign(size, 1);
+  const auto normalise = [&](int first, int count, double* dots) {
+    for (int r = 0; r < count; ++r) u[first + r] = dots[r] = 1 / dots[r];
+  };
+  kernel->sweep(ones, normalise, zeros);
+  detail::TruncatedPlan plan;
+  plan.clear(size, 4);
+
+  kernel->truncate(u, ones, plan);
+
+  for (int i = 0; i < size; ++i) {
+    double sum = 0;
+    for (const auto& entry : plan.row(i)) sum += entry.mass;
+    CHECK_THAT(sum, WithinAbs(1, 1e-6));
+  }
+}
+
 TEST_CASE("a long-tailed cloud of billions of pairs takes few sweeps, on any number of threads",
           "[large]") {
   constexpr int size = 33000;

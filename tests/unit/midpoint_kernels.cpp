@@ -15,14 +15,8 @@ namespace testing::midpoints {
 namespace {
 
 namespace detail = kantor::detail;
+using detail::table_of;
 using detail::midpoint::Kernel;
-using Eigen::ArrayXd;
-
-detail::PointTable table_of(const MatrixXd& points) {
-  detail::PointTable table(points.rows(), points.cols());
-  Eigen::Map<RowMajorMatrix<double>>(table.row(0), points.rows(), points.cols()) = points;
-  return table;
-}
 
 detail::Array<double> array_of(const VectorXd& values) {
   detail::Array<double> array;

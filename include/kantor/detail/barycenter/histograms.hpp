@@ -78,9 +78,10 @@ inline void with_finite_rows(const GivenCost& cost, int threads, Slack slack,
   });
 }
 
-/// Whether a large cloud of this kind has an operator whose sweeps skip most pairs at any epsilon.
-inline bool sweeps_in_linear_time(const CostRows& cost) {
-  return cost.cloud() != nullptr && midpoint::suits(cost.cloud()->geometry());
+/// Whether the lattice of midpoints is likely to beat one kernel that all the histograms share.
+inline bool prefers_midpoints(const CostRows& cost) {
+  return cost.cloud() != nullptr && midpoint::suits(cost.cloud()->geometry()) &&
+         (cost.dimension() < midpoint::most_dimensions || cost.entries() > most_shared_entries());
 }
 
 /// Checks the arguments, and calls `solve_problem(problem, weights)`, which returns the summary and
@@ -100,11 +101,10 @@ Barycenter<ScalarOf<C>> find_barycenter(const C& cost, const Histograms& histogr
   drop_unshared(problem.histograms, problem.shares);
   for (Weights& histogram : problem.histograms) histogram.rescale(1);
   const CostAdapter<C> given(cost, static_cast<int>(histograms.rows()), m);
-  // Other clouds gain more from one kernel that all the histograms share.
-  const bool near_linear = given.accelerator() != nullptr ||
-                           (given.cloud != nullptr && sweeps_in_linear_time(*given.cloud->rows));
+  const bool accelerated = given.accelerator() != nullptr ||
+                           (given.cloud != nullptr && prefers_midpoints(*given.cloud->rows));
   const std::shared_ptr<const Accelerator> accelerator =
-      near_linear ? accelerator_of(given) : nullptr;
+      accelerated ? accelerator_of(given) : nullptr;
   problem.accelerator = accelerator.get();
   // Every `Metric` has a positive semidefinite kernel on one set of points.
   problem.definite = given.cloud != nullptr && is_symmetric(*given.cloud->rows);

@@ -25,7 +25,8 @@ class GibbsOperator {
   /// How far the kernel may be from the exact one.
   struct Settings {
     double epsilon = 1;
-    /// Entries below exp(floor) may be dropped.
+    /// Entries below exp(floor) may be dropped. Unless the kernel is `precise`, so may any that
+    /// together are a small share of the tolerance in their row.
     double floor = least_exponent;
     /// When false, entries may be rounded to the precision of `float`.
     bool precise = false;
@@ -60,12 +61,11 @@ class GibbsOperator {
   /// Hands `plan` the rows of diag(u) K diag(v), or random samples of them with the same expected
   /// entries. Newton's preconditioner and the search for cut-off parts use that sparse plan.
   virtual void truncate(const Array<double>& u, const Array<double>& v, TruncatedPlan& plan) = 0;
-  /// Sets such a plan between groups of points, if the kernel has any. Only if this returns false
-  /// may `truncate` be called.
+  /// Sets such a plan between groups of points, if the kernel has any.
   virtual bool group(const ScaledKernel& /*plan*/, GroupedPlan& /*grouped*/) { return false; }
 
-  // The rest work from the cost itself, in double precision, and leave the kernel as it is, except
-  // that it must be built again after `measure`.
+  // The rest work from the cost itself, with errors well within the tolerance, and leave the kernel
+  // as it is, except that it must be built again after `measure`.
 
   /// alpha[i] = min_j C[i, j] - beta[j].
   virtual void row_minima(const Array<double>& beta, Array<double>& alpha) = 0;

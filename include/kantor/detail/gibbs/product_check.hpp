@@ -124,7 +124,7 @@ class ProductCheck {
     for (int j = 0; j < plan.beta.size(); ++j) centre += plan.column_sums[j] * plan.beta[j] / mass;
     for (int j = 0; j < plan.beta.size(); ++j)
       deviation += plan.column_sums[j] * (plan.beta[j] - centre) * (plan.beta[j] - centre);
-    value += std::sqrt(squares * deviation);
+    value += std::sqrt(squares) * std::sqrt(deviation);
     const double size = std::max(std::abs(sum_of(row_costs)), plan.epsilon * mass);
     const double higher_orders = std::exp(4 * *std::max_element(bounds_.begin(), bounds_.end()));
     return std::max(value / size, misplaced / mass) * higher_orders;

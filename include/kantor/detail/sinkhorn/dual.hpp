@@ -167,10 +167,12 @@ class SemiDual {
     const double mass_step = rule_.mass_step(at.w(), at.mass());
     next = at.x;
     next[m] += epsilon * mass_step;
-    const bool exact = sum_over_ranges<int>(m, threads_, [&](int begin, int end) {
-                         while (begin < end && !beyond_kernel(at, begin)) ++begin;
-                         return end - begin;
-                       }) > 0;
+    const auto count_beyond = [&](int begin, int end) {
+      int count = 0;
+      for (int j = begin; j < end; ++j) count += beyond_kernel(at, j) ? 1 : 0;
+      return count;
+    };
+    const bool exact = sum_over_ranges<int>(m, threads_, count_beyond) > 0;
     if (exact) exact_softmins(at);
 
     memory_.column_logs.resize(m);
@@ -232,7 +234,7 @@ class SemiDual {
   /// what `float` can hold.
   static constexpr double floor_depth = 8;
   static constexpr double lowest_floor = -80;
-  /// Dropped entries stay this many e-folds below the tolerance.
+  /// Entries below the floor stay this many e-folds below the tolerance.
   static constexpr double drift_safety = 3;
   /// The relative error of a sum over a kernel in `float`.
   static constexpr double float_rounding = 1e-7;

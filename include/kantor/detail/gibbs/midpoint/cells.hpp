@@ -105,6 +105,8 @@ class Cells {
   static constexpr double farthest = 0x1p23;
   /// Half the widest cell. A cell has more nodes to visit than a single point has.
   static constexpr double widest_half = 6;
+  /// A cell is the work of one thread between two checkpoints.
+  static constexpr int most_points = 4096;
   /// What a further cell costs is repaid where the points times the half-width come to this.
   static constexpr double crowded = 1000;
 
@@ -146,13 +148,17 @@ class Cells {
       const Cell cell = open.pop_back();
       const auto axis = static_cast<std::size_t>(
           std::max_element(cell.half.begin(), cell.half.end()) - cell.half.begin());
-      if (cell.half[axis] <= std::clamp(crowded / cell.count, least_half, most_half)) {
+      const bool narrow =
+          cell.half[axis] <= std::clamp(crowded / cell.count, least_half, most_half);
+      if (narrow && cell.count <= most_points) {
         cells_.push_back(cell);
         continue;
       }
       Item* const begin = items.data() + cell.first;
       const auto is_low = [&](const Item& item) { return item.position[axis] < cell.centre[axis]; };
-      const auto low = static_cast<int>(std::partition(begin, begin + cell.count, is_low) - begin);
+      const int low =
+          narrow ? cell.count / 2
+                 : static_cast<int>(std::partition(begin, begin + cell.count, is_low) - begin);
       open.push_back(box_of(items, cell.first + low, cell.count - low));
       open.push_back(box_of(items, cell.first, low));
     }

@@ -368,9 +368,8 @@ class Factor {
   void each_batch(const Block& block, const Patch& patch, const Body& body) const {
     const Cells::Cell& cell = (*cells_)[patch.cell];
     const std::span runs(block.runs.data() + patch.first_run, static_cast<std::size_t>(patch.runs));
-    constexpr int points_between_checkpoints = 32 * power_batch;
+    checkpoint();
     for (int done = 0; done < cell.count; done += power_batch) {
-      if (done % points_between_checkpoints == 0) checkpoint();
       body({patch.extents, runs, std::min(power_batch, cell.count - done),
             cells_->ratios(cell.first + done)},
            cell.first + done, block.scales.data() + patch.first_scale + done);

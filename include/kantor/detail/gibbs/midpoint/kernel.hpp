@@ -64,8 +64,8 @@ class Kernel {
   Kernel(const CloudRows& cost, Orientation orientation, int threads)
       : cost_(cost), transposed_(orientation == Orientation::transposed), threads_(threads) {}
 
-  /// As `GibbsOperator::build`, but an alpha may be a few epsilons above the least of its row.
-  /// Returns false, and leaves the alphas alone, if the rival is quicker or memory is short.
+  /// As `GibbsOperator::build`. Returns false, and leaves the alphas alone, if the rival is quicker
+  /// or memory is short.
   bool build(const Array<double>& beta, const Request& request, Array<double>& alpha) {
     release();
     if (!(request.error >= least_error)) return false;
@@ -112,10 +112,16 @@ class Kernel {
   [[nodiscard]] double rounding(const Array<double>& row_sums,
                                 const Array<double>& column_sums) const {
     const auto dot = scaling_kernels().dot;
-    constexpr double roundings = 4;
     return roundings * machine_epsilon *
            (dot(row_sums.data(), rows_.sizes.data(), rows_.cells.points()) +
             dot(column_sums.data(), columns_.sizes.data(), columns_.cells.points()));
+  }
+  /// The same for any one entry.
+  [[nodiscard]] double worst_rounding() const {
+    const auto largest = [](const Array<double>& sizes) {
+      return *std::max_element(sizes.begin(), sizes.end());
+    };
+    return roundings * machine_epsilon * (largest(rows_.sizes) + largest(columns_.sizes));
   }
 
   [[nodiscard]] const Resolution& resolution() const { return resolution_; }
@@ -139,6 +145,10 @@ class Kernel {
     double words = 0;
   };
 
+  /// In epsilons, by how much a row's alpha may miss the least of its row.
+  static constexpr double most_shortfall = 60;
+  /// An exponent is rounded about this many times.
+  static constexpr double roundings = 4;
   /// Nodes are numbered by `int`.
   static constexpr double most_words = 1e9;
   /// The rounding of a larger exponent would be near 1.
@@ -193,7 +203,7 @@ class Kernel {
     return !(machine_epsilon * resolution_.rate / 2 * largest <= std::max(error, always_allowed));
   }
 
-  /// Calls `body(cell, worker)` on all threads.
+  /// Calls `body(cell)` on all threads.
   template <class Body>
   void each_cell(const Cells& cells, const Body& body) const {
     constexpr int batch = 16;
@@ -213,7 +223,7 @@ class Kernel {
     double size = std::min(std::abs(potential), largest_exponent);
     size += resolution_.rate / 2 * std::abs(side.frame.remainder(position));
     for (const double x : position) size += resolution_.rate * resolution_.reach() * std::abs(x);
-    side.sizes[side.cells.index(place)] = size;
+    side.sizes[side.cells.index(place)] = potential > -infinity ? size : 0;
     return potential < largest_exponent;
   }
 
@@ -251,7 +261,6 @@ class Kernel {
   /// The best partners of a cell's corners, or none if they may be far worse than its points' own.
   void find_anchors(const Cells::Cell& cell, NearestPartners& nearest, const Array<double>& beta,
                     Array<Anchor>& anchors) const {
-    constexpr double most_shortfall = 60;
     const unsigned corners = 1U << static_cast<unsigned>(cost_.dimension());
     anchors.clear();
     for (unsigned corner = 0; corner < corners && cell.count > static_cast<int>(corners);
@@ -274,7 +283,8 @@ class Kernel {
     if (shortfall > most_shortfall) anchors.clear();
   }
 
-  /// Gives each row a potential at which an entry of it is 1, and none is far larger.
+  /// Gives each row a potential at which an entry of it is 1, and none is above
+  /// exp(most_shortfall).
   bool set_rows(const ClusterBounds& bounds, const Array<double>& beta, const Array<double>& alpha,
                 Array<double>& found) {
     found = alpha;
@@ -306,12 +316,9 @@ class Kernel {
   }
 
   bool factorise(const Budget& budget) {
-    const int brick_nodes = BrickShape::of(cost_.dimension()).nodes();
-    // The search holds a cell in several times as many bricks as its patch would fill.
-    constexpr double bricks_per_full_brick = 16;
     Support support;
     if (!SupportSearch(rows_.cells, columns_.cells, resolution_)
-             .find(bricks_per_full_brick * budget.words / brick_nodes, threads_, support))
+             .find(budget.words, threads_, support))
       return false;
     // Each node has its height and its sum.
     Budget needed{.work = 0, .words = 2 * static_cast<double>(support.heights.size())};

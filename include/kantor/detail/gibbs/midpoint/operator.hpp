@@ -47,6 +47,7 @@ class Operator final : public GibbsOperator {
     if (settings.precise) wanted.floor = settings.floor;
     built_ = !rounds_badly_ && kernel_.build(beta, wanted, alpha);
     if (!built_) return rival_->build(beta, settings, alpha);
+    alpha_ = alpha;
     beta_ = beta;
   }
 
@@ -61,11 +62,18 @@ class Operator final : public GibbsOperator {
   }
 
   [[nodiscard]] double sweeping_error() const override {
-    return built_ ? sweeping_share * settings_.tolerance : rival_->sweeping_error();
+    return built_ ? sweeping_share * settings_.tolerance + kernel_.worst_rounding()
+                  : rival_->sweeping_error();
   }
 
   void truncate(const Array<double>& u, const Array<double>& v, TruncatedPlan& plan) override {
-    rival_->truncate(u, v, plan);
+    if (!built_) return rival_->truncate(u, v, plan);
+    // The lattice has no entries to hand out, so the rival gets the same kernel.
+    Array<double> factors = alpha_;
+    rival_->build(beta_, settings_, factors);
+    for (int i = 0; i < u.size(); ++i)
+      factors[i] = u[i] > 0 ? u[i] * std::exp((alpha_[i] - factors[i]) / settings_.epsilon) : 0;
+    rival_->truncate(factors, v, plan);
   }
 
   /// The links are those of a small problem between the groups' leaders.
@@ -139,7 +147,8 @@ class Operator final : public GibbsOperator {
       const bool has_digits =
           found.far_error <= plan_error || cost_.entries() > most_pairs_for_digits();
       if (!rounds_badly_ && found.value_error <= allowed && has_digits) {
-        const double mean_cost = found.cost / sum_of(plan.row_sums) + cost_.geometry().offset;
+        const double mass = sum_of(plan.row_sums);
+        const double mean_cost = (mass > 0 ? found.cost / mass : 0) + cost_.geometry().offset;
         for (int i = 0; i < row_costs.size(); ++i) row_costs[i] = plan.row_sums[i] * mean_cost;
         return plan.row_factors.clear();
       }

@@ -67,8 +67,9 @@ class SupportSearch {
     for (std::size_t d = 0; d < axes_; ++d) probes_ *= 3;
   }
 
-  /// False if the boxes of one size would hold more than `most_contacts` cells in all.
-  bool find(double most_contacts, int threads, Support& support) {
+  /// False as soon as it is plain that the bricks and patches would have more than `most_nodes`.
+  bool find(double most_nodes, int threads, Support& support) {
+    const double most_contacts = contacts_per_brick * most_nodes / shape_.nodes();
     scratch_.resize(threads);
     Array<Box> boxes;
     Array<Halves> halves;
@@ -92,13 +93,15 @@ class SupportSearch {
   }
 
  private:
+  /// The search holds a cell in several times as many bricks as its patch would fill.
+  static constexpr int contacts_per_brick = 16;
   static constexpr std::size_t most_corners = 1U << unsigned{most_dimensions};
   static constexpr int most_probes = 2 * direction_batch;
-  static constexpr std::size_t most_nodes = std::size_t{strip_width} * strip_width * strip_width;
+  static constexpr std::size_t largest_brick = std::size_t{strip_width} * strip_width * strip_width;
   /// The corners of a box's halves are its *probes*, numbered in base 3.
   using Probes = std::array<double, most_probes>;
   using Corners = std::array<double, most_corners>;
-  using Field = std::array<double, most_nodes>;
+  using Field = std::array<double, largest_brick>;
 
   struct Box {
     Node origin{};
@@ -176,7 +179,7 @@ class SupportSearch {
     return (corner & 1U) + 3 * (corner >> 1U & 1U) + 9 * (corner >> 2U);
   }
 
-  /// Returns how many cells the halves hold.
+  /// Returns how many cells the halves hold, and counts a brick as `contacts_per_brick` more.
   std::int64_t halve(const Box& box, int size, Scratch& scratch, Halves& halves) const {
     std::array<Probes, 2> greatest{};
     for (std::size_t side = 0; side < 2; ++side)
@@ -210,6 +213,7 @@ class SupportSearch {
       if (half.cells[0].empty() || half.cells[1].empty()) continue;
       held += half.cells[0].size() + half.cells[1].size();
       if (size == 2 * strip_width) {
+        held += contacts_per_brick;
         add_brick(half, scratch, halves.support);
       } else {
         halves.boxes.push_back(std::move(half));

@@ -99,8 +99,13 @@ class SharedOperator final : public GibbsOperator {
     ranks_.gather(rows_, part_, row_costs);
     plan.column_sums = own_plan_.column_sums;
     ranks_.reduce(plan.column_sums, MPI_SUM);
+    whole_.assign(1, own_.measuring_error());
+    ranks_.reduce(whole_, MPI_MAX);
+    measuring_error_ = whole_[0];
     measured_ = true;
   }
+
+  [[nodiscard]] double measuring_error() const override { return measuring_error_; }
 
  private:
   Array<double>& own_part(const Array<double>& by_row) {
@@ -115,6 +120,7 @@ class SharedOperator final : public GibbsOperator {
   bool lazy_;
   PlanFactors own_plan_;
   bool measured_ = false;
+  double measuring_error_ = 0;
   Array<double> part_, whole_;
 };
 
