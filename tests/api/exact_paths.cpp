@@ -264,7 +264,8 @@ TEST_CASE("solves that are each stopped early add up to a whole one", "[exact][c
 
   with_form(problem, as_cloud, [&](const auto& new_cost) {
     const auto cost = new_cost();
-    kantor::Solver solver;
+    // A thread that waits for another passes as many checkpoints as the wait has room for.
+    kantor::Solver solver(NetworkSimplex{.threads = 1});
     const auto checkpoints_of_a_solve = [&] {
       const StopAtCheckpoint never;
       resume_as(solver, cost, problem.instance);

@@ -160,7 +160,7 @@ class Factor {
       block_.coefficients.reserve(strips * strip_width);
       for (int c = block_.first_cell; c < block_.end_cell; ++c) {
         left_.clear();
-        for (const Contact& contact : by_cell[c]) left_.push_back(&contact);
+        for (const Contact& contact : by_cell[c]) left_.push_back(contact);
         while (!left_.empty()) {
           checkpoint();
           take_pieces();
@@ -187,10 +187,10 @@ class Factor {
     void take_pieces() {
       const BrickShape shape = BrickShape::of(resolution_.dimension);
       pieces_.clear();
-      Node low = support_.bricks[left_[0]->brick];
+      Node low = support_.bricks[left_[0].brick];
       Node high = low;
-      const auto is_taken = [&](const Contact* contact) {
-        const Node& origin = support_.bricks[contact->brick];
+      const auto is_taken = [&](const Contact& contact) {
+        const Node& origin = support_.bricks[contact.brick];
         for (std::size_t d = 0; d < most_dimensions; ++d) {
           if (std::max(high[d] - origin[d], origin[d] - low[d]) >= widest_patch) return false;
         }
@@ -199,18 +199,18 @@ class Factor {
           high[d] = std::max(high[d], origin[d]);
         }
         for (int slab = 0; slab < shape.slabs; ++slab) {
-          const int line = contact->begin.data()[slab];
-          if (const int lines = contact->end.data()[slab] - line; lines > 0) {
+          const int line = contact.begin.data()[slab];
+          if (const int lines = contact.end.data()[slab] - line; lines > 0) {
             pieces_.push_back({{origin[0], origin[1] + line, origin[2] + slab},
                                lines,
-                               contact->brick,
+                               contact.brick,
                                shape.start(slab, line)});
           }
         }
         return true;
       };
       std::ptrdiff_t kept = 0;
-      for (const Contact* contact : left_) {
+      for (const Contact& contact : left_) {
         if (!is_taken(contact)) left_[kept++] = contact;
       }
       left_.resize(kept);
@@ -310,7 +310,7 @@ class Factor {
     Heights heights_;
     Block& block_;
     Array<int> own_bricks_;
-    Array<const Contact*> left_;
+    Array<Contact> left_;
     Array<Piece> pieces_;
     Array<double> zeros_;
   };
