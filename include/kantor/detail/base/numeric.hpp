@@ -48,10 +48,15 @@ inline double relative_error(double error, double scale) {
   return ratio >= 0 ? ratio : infinity;
 }
 
+inline double largest_magnitude(const double* values, std::ptrdiff_t count) {
+  double largest = 0;
+  for (std::ptrdiff_t k = 0; k < count; ++k) largest = std::max(largest, std::abs(values[k]));
+  return largest;
+}
+
 /// A power of two near the largest magnitude of some values, whose inverse is finite too.
 inline double binary_unit(const double* values, std::ptrdiff_t count) {
-  double largest = nearly_zero;
-  for (std::ptrdiff_t k = 0; k < count; ++k) largest = std::max(largest, std::abs(values[k]));
+  const double largest = std::max(nearly_zero, largest_magnitude(values, count));
   constexpr int highest_exponent = 1000;
   return largest < infinity ? std::ldexp(1.0, std::min(std::ilogb(largest), highest_exponent)) : 1;
 }

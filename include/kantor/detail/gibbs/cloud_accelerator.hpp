@@ -23,7 +23,6 @@ class CloudAccelerator final : public Accelerator {
 
   /// The cost must outlive the result.
   static std::unique_ptr<GibbsOperator> operator_for(const CloudRows& cost, int threads) {
-    (void)cost.index(threads);
     auto tiles = std::make_unique<CloudOperator>(cost, threads);
     if (!midpoint::suits(cost.geometry())) return tiles;
     return std::make_unique<midpoint::Operator>(cost, std::move(tiles), threads);

@@ -72,7 +72,7 @@ class CloudGibbsRows {
 class CloudOperator final : public GibbsOperator {
  public:
   CloudOperator(const CloudRows& cost, int threads)
-      : cost_(cost), index_(cost.index()), threads_(threads) {}
+      : cost_(cost), index_(cost.index(threads)), threads_(threads) {}
 
   [[nodiscard]] int local_dimension() const override {
     return cost_.dimension() <= ClusterBounds::most_dimensions ? cost_.dimension() : 0;

@@ -6,6 +6,7 @@
 #include <cstdint>
 
 #include "kantor/detail/base/pace.hpp"
+#include "kantor/detail/cost/cloud_rows.hpp"
 #include "kantor/detail/cost/cloud_tiles.hpp"
 #include "kantor/detail/gibbs/operator.hpp"
 
@@ -171,11 +172,8 @@ class ProductTiles {
 
   /// The cost between two places, in `double`.
   [[nodiscard]] double cost(int row, int place) const {
-    const double* const x = tiles_->points().point(row);
-    const double* const y = tiles_->partners().point(place);
-    double squares = 0;
-    for (int d = 0; d < dimension_; ++d) squares += (x[d] - y[d]) * (x[d] - y[d]);
-    return tiles_->geometry().offset + tiles_->geometry().scale * squares;
+    return cost_between(tiles_->geometry(), tiles_->points().point(row),
+                        tiles_->partners().point(place));
   }
 
   /// sums += K' u, by place, for the tile that `scratch` holds.
@@ -197,11 +195,6 @@ class ProductTiles {
   static float as_share(double x, double scale) {
     constexpr double tiny = 1e-18;
     return std::abs(x) > tiny * scale ? static_cast<float>(x / scale) : 0;
-  }
-  static double largest_magnitude(const double* values, std::ptrdiff_t count) {
-    double largest = 0;
-    for (std::ptrdiff_t k = 0; k < count; ++k) largest = std::max(largest, std::abs(values[k]));
-    return largest;
   }
 
   /// The factors of the rows that take part, and zeros for their brackets.

@@ -7,6 +7,9 @@
 
 namespace kantor::detail {
 
+/// Beside a largest term of 1, terms below exp of this are lost in the rounding of a sum.
+inline constexpr double negligible_exponent = -50;
+
 /// Fills `out` with exp((alpha - C[j] + beta[j]) / epsilon), where alpha is the least C[j] -
 /// beta[j] or infinite for a row of zeros, and returns the sum.
 inline double gibbs_entries(const Row& row, double alpha, const double* beta, double epsilon,

@@ -101,9 +101,6 @@ class RowOperator : public GibbsOperator {
   [[nodiscard]] RowPasses& passes() { return passes_; }
 
  private:
-  /// Beside a largest term of 1, such terms are lost in the rounding of a sum.
-  static constexpr double negligible_exponent = -50;
-
   static std::span<std::byte> bytes_of(Reals storage) {
     const auto size = static_cast<std::size_t>(storage.size);
     if (storage.floats != nullptr) return std::as_writable_bytes(std::span(storage.floats, size));

@@ -211,9 +211,7 @@ class Ascent {
   }
 
   static double length_of(const Array<double>& step) {
-    double length = 0;
-    for (const double change : step) length = std::max(length, std::abs(change));
-    return length;
+    return largest_magnitude(step.data(), step.size());
   }
 
   Anderson anderson_;

@@ -211,9 +211,6 @@ class Outliers {
     }
   }
 
-  /// Beside a largest term of 1, such terms are lost in the rounding of a sum.
-  static constexpr double negligible_exponent = -50;
-
   const CostRows* cost_ = nullptr;
   /// The points of the block.
   Array<int> sources_, targets_;
