@@ -33,7 +33,7 @@ inline constexpr double plan_error = 1e-12;
 class Kernel {
  public:
   /// The nodes of all patches may always take this many words, and this many for each point.
-  static constexpr Threshold<double> free_words{1 << 25};
+  static constexpr Threshold<double> free_words{1 << 26};
   static constexpr Threshold<double> words_per_point{160};
   /// The rival's time is multiplied by this.
   static constexpr Threshold<double> preference{1};
