@@ -62,6 +62,25 @@ TEST_CASE("a solve that runs out of iterations says so and returns what it has",
   }
 }
 
+TEST_CASE("an exact method's first report has a share of the mass still to place", "[control]") {
+  const Instance instance = Generator(2).plain(30, 30, GENERATE(from_range(all_rules)));
+  std::vector<double> errors;
+  const auto note = [&](const Progress& now) {
+    errors.push_back(now.marginal_error);
+    return false;
+  };
+  const Eigen::MatrixXd line = instance.cost.col(0);
+  static_cast<void>(solve(instance, reporting_to(BackEnd::simplex, note)));
+  static_cast<void>(
+      kantor::solve(kantor::PointCloud(line, line), kantor::NetworkSimplex{.on_progress = note}));
+  static_cast<void>(kantor::assign(instance.cost, {.on_progress = note}));
+
+  REQUIRE(errors.size() == 3);
+  CHECK((errors[0] >= 0 && errors[0] <= 1));
+  CHECK(errors[1] == 1);
+  CHECK(errors[2] == 1);
+}
+
 TEST_CASE("a limit of just the iterations needed changes nothing", "[control]") {
   const BackEnd back_end = GENERATE(from_range(all_back_ends));
   const RuleKind kind = GENERATE(from_range(all_rules));

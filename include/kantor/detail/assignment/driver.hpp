@@ -27,7 +27,7 @@ class AssignDriver final : public Assigner {
     AssignOutcome outcome{.status = Status::stopped};
     static_cast<void>(completes([&] {
       call.cost.read([&](const CostRows& cost) {
-        if (options.on_progress && !watch.report({})) unwind();
+        if (options.on_progress && !watch.report({.marginal_error = 1})) unwind();
         checkpoint();
         BackendTraits<NetworkSimplex>::memory.require(cost.rows(), cost.cols());
         const std::optional<AssignOutcome> found = by_paths(cost, gate, sides);

@@ -24,7 +24,7 @@ class LineSolver {
   std::optional<Summary> solve(const CostRows& cost, const Problem& problem,
                                const NetworkSimplex& options, ExactSolution& solution) {
     has_guess_ = false;
-    if (options.on_progress) options.on_progress({});
+    if (options.on_progress) options.on_progress({.marginal_error = 1});
     checkpoint();
     const LineRows rows(*cost.cloud(), rows_);
     RowPasses passes(rows, 1, &passes_);

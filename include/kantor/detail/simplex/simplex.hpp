@@ -121,7 +121,8 @@ class Simplex {
     for (int v = 0; v < tree.root(); ++v) {
       if (tree.artificial(v)) flow += tree.flow(v);
     }
-    const double error = flow > 0 ? flow / network_.problem().larger_total() : 0;
+    // Mass that is not placed may be on several of them.
+    const double error = flow > 0 ? std::min(flow / network_.problem().larger_total(), 1.0) : 0;
     if (!options_.on_progress({.iterations = pivots_, .marginal_error = error}))
       halt_ = Status::stopped;
   }
