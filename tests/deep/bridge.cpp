@@ -7,6 +7,9 @@
 #include <string>
 #include <vector>
 
+#include "kantor/detail/gromov/implicit/tuning.hpp"
+#include "support/thresholds.hpp"
+
 namespace testing {
 namespace {
 
@@ -292,6 +295,22 @@ TEST_CASE("an entropic step's loss is its plan times its cost, with the plan hel
   const Tensors found = torch::autograd::grad({loss.value}, inputs, {}, /*retain_graph=*/true);
   const Tensors wanted = torch::autograd::grad({expected}, inputs);
   for (std::size_t k = 0; k < inputs.size(); ++k) CHECK(found[k].allclose(wanted[k], 1e-4, 1e-7));
+}
+
+TEST_CASE("a step that keeps only a sparse plan still gives its loss the whole plan") {
+  torch::manual_seed(5);
+  const libtorch::Outputs source{draw({6, 3})};
+  const libtorch::Outputs target{draw({5, 2}), draw({5, 3}).softmax(1)};
+  const Tensor classes = torch::arange(6) % 3;
+  adapt::GromovStep step({.loss = Loss::squared});
+  const Lowered large(kantor::detail::tuning::most_stored_points, 0);
+  const Tensor expected = step_loss(step, source, classes, target).plan;
+  const Lowered huge(kantor::detail::most_entries_of_a_dense_step, 0);
+
+  const Tensor plan = step_loss(step, source, classes, target).plan;
+
+  REQUIRE(plan.sizes() == torch::IntArrayRef{6, 5});
+  CHECK(plan.allclose(expected));
 }
 
 TEST_CASE("changing the plan of a loss leaves its gradient alone", "[torch]") {

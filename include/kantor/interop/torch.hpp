@@ -95,9 +95,10 @@ requires std::same_as<Step, adapt::JointStep> || std::same_as<Step, adapt::Gromo
             detail::matrix_of("target.probabilities", target.probabilities)},
            detail::classes_of("known", known));
   const torch::TensorOptions options = detail::options_like(target.embeddings);
+  const torch::Tensor plan =
+      result.plan.size() > 0 ? to_tensor(result.plan) : to_tensor(result.sparse_plan);
   StepLoss loss{result.status, result.mass,
-                torch::scalar_tensor(result.loss, torch::kDouble).to(options),
-                to_tensor(result.plan).to(options)};
+                torch::scalar_tensor(result.loss, torch::kDouble).to(options), plan.to(options)};
   detail::attach_outputs(loss.value, source, result.source);
   detail::attach_outputs(loss.value, target, result.target);
   return loss;
