@@ -23,6 +23,9 @@ TIDY = "clang-tidy-22"
 STANDARD = "-std=c++20"
 INCLUDE_PATHS = [f"-I{ROOT / 'include'}", f"-I{ROOT / 'tests'}", "-isystem/usr/include/eigen3"]
 
+# The library's headers are checked along with the sources here, which use them all.
+WITH_LIBRARY = ("include", "tests")
+
 
 @cache
 def compiler_headers() -> str:
@@ -73,6 +76,8 @@ def passes(database: Path, file: Path, members: list[Path]) -> bool:
     # A copy must still find the headers that lie beside the original.
     beside = sorted({f"-iquote{member.parent}" for member in members})
     paths = [f"-isystem{database}", *INCLUDE_PATHS, *beside, compiler_headers()]
+    if not any((members or [file])[0].is_relative_to(ROOT / folder) for folder in WITH_LIBRARY):
+        paths.append("--system-header-prefix=kantor/")
     flags = [f"--extra-arg={flag}" for flag in (STANDARD, *paths)]
     command = [TIDY, "--quiet", f"--config-file={ROOT / '.clang-tidy'}", f"-p={database}"]
     run = subprocess.run([*command, *flags, file], capture_output=True, text=True, check=False)

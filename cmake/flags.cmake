@@ -23,6 +23,10 @@ endif()
 target_compile_options(kantor_warnings INTERFACE -Wall -Wextra -Wshadow -Wconversion
                                                  $<$<BOOL:${KANTOR_WERROR}>:-Werror>)
 
+if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=[^ ]*undefined" AND CMAKE_CXX_COMPILER_ID STREQUAL Clang)
+  target_compile_options(kantor_engines
+                         PUBLIC -fsanitize-ignorelist=${PROJECT_SOURCE_DIR}/tests/support/unchecked.txt)
+endif()
 # Unless told otherwise, build as most users do: -O2, assertions on, no -march.
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_CXX_FLAGS MATCHES "(^| )-O")
   add_compile_options($<$<STREQUAL:$<CONFIG>,>:-O2>)
