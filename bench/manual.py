@@ -20,12 +20,15 @@ def records_of(sessions: Sessions) -> Records:
 
 
 def _conditions(session: Session) -> str:
-    listed = (f"{name} {v}" for name, v in session.versions.items() if name not in UNLISTED)
-    versions = sorted(listed, key=str.lower)
     threads = "one thread" if session.threads == 1 else f"{session.threads} threads"
-    used = f"\nThe run used {cells.listed(versions)}." if versions else ""
     caller = f" and kantor called from {session.timed_from}" if session.timed_from else ""
-    return f"on {session.machine}, with {threads}{caller}.{used}"
+    return f"on {session.machine}, with {threads}{caller}."
+
+
+def _versions(sessions: Sequence[Session]) -> list[str]:
+    """A sentence, unless there is nothing to name."""
+    used = {f"{k} {v}" for each in sessions for k, v in each.versions.items() if k not in UNLISTED}
+    return [f"The runs used {cells.listed(sorted(used, key=str.lower))}."] if used else []
 
 
 def _named(names: Sequence[str], everyone: Sequence[str]) -> str:
@@ -51,7 +54,7 @@ def caption(sessions: Sequence[Session]) -> str:
     exceptions = [
         f"Those of {_named(groups[other], everyone)} were measured {other}" for other in others
     ]
-    return "\n".join([f"These figures were measured {most}", *exceptions])
+    return "\n".join([f"These figures were measured {most}", *exceptions, *_versions(sessions)])
 
 
 def markdown(table: Table, sessions: Sessions) -> str:

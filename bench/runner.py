@@ -36,8 +36,8 @@ class Runner:
                 continue
             solvers = []
             versions.update(trial.versions)
-            for peer in self.peers:
-                if (its := peer.solvers_for(trial.problem)) and self._takes_part(peer, case):
+            for peer in _in_order(self.peers, case):
+                if (its := peer.solvers_for(trial.problem)) and self._is_available(peer):
                     solvers += its
                     versions[peer.name] = str(self._versions[peer.name])
             race = Race(case, trial, self.setting.threads, histories[case.series or case.name])
@@ -50,9 +50,7 @@ class Runner:
                 records[case.name] = record
                 yield results.new_session(self.setting, table.timed_from, versions, records)
 
-    def _takes_part(self, peer: Peer, case: Case) -> bool:
-        if case.peers is not None and peer.name not in case.peers:
-            return False
+    def _is_available(self, peer: Peer) -> bool:
         if peer.name not in self._versions:
             try:
                 self._versions[peer.name] = peer.load()
@@ -60,6 +58,13 @@ class Runner:
                 self._versions[peer.name] = None
                 say(f"The peer {peer.name} is skipped: {error}.")
         return self._versions[peer.name] is not None
+
+
+def _in_order(peers: Sequence[Peer], case: Case) -> Sequence[Peer]:
+    """A case that names its peers puts the likely winner first, whose time then limits the rest."""
+    if case.peers is None:
+        return peers
+    return [peer for name in case.peers for peer in peers if peer.name == name]
 
 
 def _report(case: Case, record: Record) -> None:

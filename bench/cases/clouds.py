@@ -13,7 +13,7 @@ from trials.large import SinkhornTrial
 from trials.variants import TWO_THREADS
 
 LIMIT = 200  # Of release 1.0. The trial gives the other peers less.
-OTHERS = (POT, "OTT-JAX", "GeomLoss")
+OTHERS = ("OTT-JAX", "GeomLoss", POT)
 ALL = (*OTHERS, RELEASE)
 INPUTS: dict[str, tuple[str, Draw]] = {
     "plane": ("`plane`", clouds),
