@@ -7,8 +7,9 @@ set(package_dir ${CMAKE_INSTALL_DATADIR}/cmake/kantor)
 configure_package_config_file(cmake/kantor-config.cmake.in package/kantor-config.cmake
                               INSTALL_DESTINATION ${package_dir} PATH_VARS CMAKE_INSTALL_INCLUDEDIR
                               NO_SET_AND_CHECK_MACRO NO_CHECK_REQUIRED_COMPONENTS_MACRO)
+# Most programs need no change for a major release, so one that asks for 1.0 accepts 2.0.
 write_basic_package_version_file(${PROJECT_BINARY_DIR}/package/kantor-config-version.cmake
-                                 COMPATIBILITY SameMajorVersion ARCH_INDEPENDENT)
+                                 COMPATIBILITY AnyNewerVersion ARCH_INDEPENDENT)
 
 install(DIRECTORY include/ DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(FILES ${PROJECT_BINARY_DIR}/package/kantor-config.cmake

@@ -41,7 +41,8 @@ function(kantor_define_targets include_dir problem_var)
   set_target_properties(kantor_engines PROPERTIES POSITION_INDEPENDENT_CODE ON)
   # They are optimised even in a debug build, unless its flags choose a level.
   if(NOT MSVC AND NOT CMAKE_CXX_FLAGS MATCHES "(^| )-O")
-    target_compile_options(kantor_engines PRIVATE $<$<NOT:$<CONFIG:Release,RelWithDebInfo,MinSizeRel>>:-O2>)
+    set(optimised $<OR:$<CONFIG:Release>,$<CONFIG:RelWithDebInfo>,$<CONFIG:MinSizeRel>>)
+    target_compile_options(kantor_engines PRIVATE $<$<NOT:${optimised}>:-O2>)
   endif()
 
   if(arg_OWN)

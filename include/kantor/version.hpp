@@ -1,9 +1,9 @@
 #pragma once
 
-// A program that is written against one release works with every later one. CMake reads these too.
+// CMake reads these too. docs/installing.md says what later releases keep.
 
 // NOLINTBEGIN(*-macro-to-enum, *-macro-usage): they are for the preprocessor.
-#define KANTOR_VERSION_MAJOR 1
+#define KANTOR_VERSION_MAJOR 2
 #define KANTOR_VERSION_MINOR 0
 #define KANTOR_VERSION_PATCH 0
 

@@ -11,7 +11,7 @@ if(KANTOR_GIT_URL)
 elseif(KANTOR_FOLDER)
   add_subdirectory("${KANTOR_FOLDER}" kantor)
 else()
-  find_package(kantor 1.0 REQUIRED)
+  find_package(kantor 1.0 REQUIRED) # A later release must serve.
 endif()
 
 # These reach the user's targets, and not kantor's.
