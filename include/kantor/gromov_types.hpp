@@ -54,8 +54,8 @@ class CustomLoss {
 
 /// How hard a Gromov solve looks for the best of its many local optima.
 enum class Search {
-  /// Races many starts and finishes the best. The result does not depend on the order of the
-  /// points.
+  /// Races many starts and finishes the best. Between stored structures, the result does not
+  /// depend on the order of the points.
   thorough,
   /// One descent, for inner loops and large batches.
   quick,
@@ -91,7 +91,7 @@ struct GromovSummary {
   /// L1 distance by which the plan breaks the rule's constraints, as a fraction of the larger
   /// total.
   double marginal_error = 0;
-  /// Linearisations, over all starts.
+  /// Linear problems solved on all pairs, over all starts.
   std::int64_t iterations = 0;
   /// No plan has a lower objective, so a plan that meets this bound is a global optimum. It is -inf
   /// if none is known.

@@ -25,7 +25,7 @@ HEADERS = re.sub(
 
 
 def blocks_of_the_manual():
-    for page in ("README.md", "docs/python.md"):
+    for page in ("README.md", "docs/python.md", "docs/pot.md"):
         text = (ROOT / page).read_text()
         for block in re.finditer(r"```python\n(.*?)```", text, re.DOTALL):
             line = text.count("\n", 0, block.start(1))
