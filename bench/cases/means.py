@@ -28,11 +28,11 @@ def _small(group: str, title: str, families: Sequence[str], *epsilons: float) ->
     ]
 
 
-SMALL = {
-    "exact-main": _small("exact-main", "Exact, main inputs", MAIN),
-    "exact-further": _small("exact-further", "Exact, further inputs", FURTHER),
-    "sinkhorn": _small("sinkhorn", "Sinkhorn, main inputs", ("plane", "digits"), *EPSILONS),
-}
+SMALL = [
+    _small("exact-main", "Exact, main inputs", MAIN),
+    _small("exact-further", "Exact, further inputs", FURTHER),
+    _small("sinkhorn", "Sinkhorn, main inputs", ("plane", "digits"), *EPSILONS),
+]
 
 
 def _mean(
@@ -82,16 +82,12 @@ def _headline(records: Records) -> Iterator[list[str]]:
 
 
 def _small_means(records: Records) -> Iterator[list[str]]:
-    """Until all of a mean's cases have results, one that is stored whole stands for them."""
-
-    def cell(group: str, cases: Sequence[Case], n: int) -> str:
-        complete = all(f"{each.series}/{n}" in records for each in cases)
-        whole = {} if complete else records.get(f"small/{group}/{n}", {})
-        means = [p(whole) or _mean(cases, n, records, p) for p in (_pot, _other)]
+    def cell(cases: Sequence[Case], n: int) -> str:
+        means = [_mean(cases, n, records, pick) for pick in (_pot, _other)]
         return ", ".join(map(cells.speed, filter(None, means)))
 
-    for group, cases in SMALL.items():
-        yield [cases[0].labels[0], *(cell(group, cases, n) for n in SMALL_SIZES)]
+    for cases in SMALL:
+        yield [cases[0].labels[0], *(cell(cases, n) for n in SMALL_SIZES)]
 
 
 SUMMARY_HEADING = ("Speed against", *(f"{title}, n = {n}" for title, _, n in COLUMNS))
@@ -105,7 +101,7 @@ SMALL_HEADING = (
     "Speed against POT, and the fastest other peer",
     *(f"n = {n}" for n in SMALL_SIZES),
 )
-SMALL_CASES = [each for cases in SMALL.values() for each in cases]
+SMALL_CASES = [each for cases in SMALL for each in cases]
 TABLES = [
     Table("small", SMALL_CASES, SMALL_HEADING, "lrrrr", _small_means),
     Table("summary", (), SUMMARY_HEADING, "lrrrrr", _summary),

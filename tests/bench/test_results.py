@@ -82,11 +82,10 @@ def test_a_page_without_its_marks_is_refused(tmp_path):
 def test_every_stored_result_is_of_a_case_and_says_where_it_is_from(file):
     table = next(table for table in TABLES if table.name == file.stem)
     known = {case.name for case in table.cases}
-    means = {f"small/{name.split('/')[1]}/{name.split('/')[-1]}" for name in known}
     for session in results.load(table.name):
         assert session.machine
         assert session.date
-        assert set(session.cases) <= known | (means if table.name == "small" else set())
+        assert set(session.cases) <= known
 
 
 def test_cases_have_distinct_names_below_those_of_their_tables():
