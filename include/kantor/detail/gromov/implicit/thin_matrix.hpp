@@ -163,17 +163,15 @@ struct Eigenpairs {
   /// A column for each.
   ThinMatrix vectors;
 
-  /// A template, so that Eigen's solver is compiled only where it is used.
-  template <class Real = double>
   explicit Eigenpairs(const ThinMatrix& matrix) {
     const int size = matrix.rows();
-    Array<Real> entries;
+    Array<double> entries;
     for (int i = 0; i < size; ++i) {
       for (int k = 0; k < size; ++k) entries.push_back((matrix(i, k) + matrix(k, i)) / 2);
     }
-    Array<Real> rising;
+    Array<double> rising;
     rising.resize(size);
-    Array<Real> columns = entries;
+    Array<double> columns = entries;
     if (size > 0) decompose_symmetric(entries.data(), size, rising.data(), columns.data());
     Array<int> order;
     order.resize(size);
