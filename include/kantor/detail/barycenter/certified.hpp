@@ -105,7 +105,7 @@ class CertifiedBarycenter {
       measure_gap();
       const bool agreed = iteration_.point().error <= tolerance_;
       const bool proven = agreed && gap_ <= allowed_gap();
-      if (proven && (!debiasing || iteration_.drift() <= allowed_drift())) return Status::converged;
+      if (proven && (!debiasing || weights_rest())) return Status::converged;
       if (iteration_.exhausted()) return Status::iteration_limit;
       if (status == Status::stalled && !agreed) return status;
       const std::optional<Status> next =
@@ -150,11 +150,13 @@ class CertifiedBarycenter {
   }
 
   /// Steps shrink with the square of the contrast, so under a flat kernel short ones prove less.
-  [[nodiscard]] double allowed_drift() const {
+  /// Those that rounding would swallow prove nothing.
+  [[nodiscard]] bool weights_rest() const {
     constexpr double least = 1e-3;
     constexpr double flat = 0.1;
     const double pace = contrast() < flat ? contrast() : 1;
-    return std::max(least, gap_leeway * tolerance_) * pace * pace;
+    const double allowed = std::max(least, gap_leeway * tolerance_) * pace * pace;
+    return iteration_.drift() + iteration_.point().rounding_bound <= allowed;
   }
 
   /// Makes the plans agree better. Returns nothing if that no longer helps.
