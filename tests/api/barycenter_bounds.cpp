@@ -90,15 +90,17 @@ TEST_CASE("the debiased mean of two points is the one between them", "[barycente
 
 TEST_CASE("debiasing steps that are lost to rounding are not taken for rest", "[barycenter]") {
   const int bins = GENERATE(3, 5, 9);
+  const double tolerance = GENERATE(1e-6, 1e-4, 3e-3);
   const VectorXd line = VectorXd::LinSpaced(bins, 0, bins - 1);
   MatrixXd ends = MatrixXd::Zero(bins, 2);
   ends(0, 0) = ends(bins - 1, 1) = 1;
   for (int quarters = 20; quarters <= 52; ++quarters) {
     const double epsilon = std::pow(10.0, quarters / 4.0);
-    const auto mean =
-        kantor::barycenter(distance_powers(line, line), ends, kantor::uniform(2),
-                           kantor::Sinkhorn{.epsilon = epsilon, .max_iterations = 300}, {true});
-    CAPTURE(bins, epsilon, mean.weights[bins / 2]);
+    const auto mean = kantor::barycenter(
+        distance_powers(line, line), ends, kantor::uniform(2),
+        kantor::Sinkhorn{.epsilon = epsilon, .tolerance = tolerance, .max_iterations = 300},
+        {true});
+    CAPTURE(bins, tolerance, epsilon, mean.weights[bins / 2]);
     CHECK((mean.status != Status::converged || mean.weights[bins / 2] > 0.99));
   }
 }

@@ -149,13 +149,13 @@ class CertifiedBarycenter {
     return farthest_ > 0 ? std::min(farthest_ / epsilon_, 1.0) : 1;
   }
 
-  /// Steps shrink with the square of the contrast, so under a flat kernel short ones prove less.
-  /// Those that rounding would swallow prove nothing.
+  /// Steps shrink with the square of the contrast, so under a flat kernel short ones prove less,
+  /// whatever the tolerance. Those that rounding would swallow prove nothing.
   [[nodiscard]] bool weights_rest() const {
     constexpr double least = 1e-3;
     constexpr double flat = 0.1;
-    const double pace = contrast() < flat ? contrast() : 1;
-    const double allowed = std::max(least, gap_leeway * tolerance_) * pace * pace;
+    const double allowed = contrast() < flat ? least * contrast() * contrast()
+                                             : std::max(least, gap_leeway * tolerance_);
     return iteration_.drift() + iteration_.point().rounding_bound <= allowed;
   }
 
